@@ -1,0 +1,1 @@
+culprit_library(db PRIVATE SQLite::SQLite3 fmt::fmt)

@@ -1,0 +1,1 @@
+culprit_library(build PUBLIC culprit_config culprit_history)

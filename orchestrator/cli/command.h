@@ -1,0 +1,26 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+namespace culprit::cli {
+
+/// The contract's exit codes.
+enum class ExitCode { Done = 0, Regression = 1, BadInput = 2, Unfinished = 3, HostFailed = 4 };
+
+/// The options that every command takes, before or after its name.
+struct Common {
+  std::filesystem::path config = "culprit.toml";
+  std::filesystem::path state_dir;  ///< Empty for .culprit beside the config.
+  bool verbose = false;
+};
+
+/// What a command does once the command line is parsed. main() turns exceptions into exit codes.
+using Action = std::function<ExitCode(const Common&)>;
+
+// Each NAME_command.cpp defines `Action define_NAME(CLI::App& command)`, which gives `command` its
+// description and options.
+
+}  // namespace culprit::cli

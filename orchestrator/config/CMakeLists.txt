@@ -1,0 +1,1 @@
+culprit_library(config PUBLIC culprit_support culprit_workloads PRIVATE tomlplusplus::tomlplusplus)

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace culprit::config {
+
+enum class System { Command, Linux, NetBsd, FreeBsd };
+
+/// What a BSD recipe builds.
+enum class Scope { Kernel, Release };
+
+/// [[build.range]]: settings for some commits only. Lists and maps add to those of [build].
+struct BuildRange {
+  /// "A..B" is A, B and what lies between: commits that descend from A and do not come after B.
+  /// Either end may be left out.
+  std::string commits;
+  std::vector<std::filesystem::path> patches;
+  std::vector<std::string> cherry_pick;
+  std::optional<std::string> command;
+  std::optional<std::string> compiler;
+  std::optional<std::string> base_config;
+  std::vector<std::filesystem::path> fragments;
+  std::map<std::string, std::string> make_variables;
+  std::map<std::string, std::string> env;
+};
+
+/// [build]
+struct Build {
+  System system = System::Command;
+  std::string command;
+  bool incremental = false;
+  std::string toolchain;  ///< A command whose output identifies the tools that `command` uses.
+  /// A make target or kernel config name, or the absolute path of a file; empty for the default.
+  std::string base_config;
+  std::vector<std::filesystem::path> fragments;
+  bool modules = true;
+  Scope scope = Scope::Kernel;
+  std::string compiler;
+  std::map<std::string, std::string> make_variables;
+  std::map<std::string, std::string> env;
+  std::vector<std::filesystem::path> patches;
+  std::vector<std::string> cherry_pick;
+  std::optional<unsigned> jobs;
+  std::chrono::milliseconds timeout = std::chrono::hours(24);
+  std::vector<BuildRange> ranges;
+};
+
+/// `build` with the ranges of these indexes laid over it, in order, and no ranges left.
+Build with_ranges(const Build& build, std::span<const std::size_t> active);
+
+}  // namespace culprit::config

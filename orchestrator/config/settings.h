@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "config/build_settings.h"
+#include "config/machine_settings.h"
+#include "config/source_settings.h"
+#include "config/workload_settings.h"
+
+namespace culprit::config {
+
+/// [search]. Its threshold is each metric's default, and is found there.
+struct Search {
+  double confidence = 0.99;
+  double resolution = 0.125;
+  unsigned jobs = 1;
+  std::optional<double> build_cost;
+  std::uint64_t seed = 1;
+};
+
+enum class ExecutorKind { Local, Slurm };
+
+/// [executor]
+struct Executor {
+  ExecutorKind kind = ExecutorKind::Local;
+  std::filesystem::path shared_dir;
+  std::string partition;
+  std::vector<std::string> sbatch_args;
+};
+
+/// [cache]
+struct Cache {
+  std::uint64_t max_size = std::uint64_t{20} << 30U;
+};
+
+/// [notify]
+struct Notify {
+  std::string command;
+};
+
+/// [nightly]
+struct Nightly {
+  unsigned alert_after = 3;  ///< Nights in a row that had work and gave no measurement.
+  std::optional<std::filesystem::path> html;
+  std::optional<std::filesystem::path> junit;
+};
+
+/// A config file, checked. Every path in it is absolute.
+struct Settings {
+  std::filesystem::path file;
+  std::string text;     ///< As read, so that a worker can parse exactly what the controller did.
+  std::string variant;  ///< The [variant.NAME] laid over it, if any.
+  std::vector<std::string> variants;  ///< All that the file names, in its order.
+  Source source;
+  std::optional<Build> build;  ///< Empty if only ready-made images are compared.
+  Machine machine;
+  std::vector<Workload> workloads;  ///< At least one.
+  Search search;
+  Executor executor;
+  Cache cache;
+  Notify notify;
+  Nightly nightly;
+};
+
+/// Both throw model::InputError, naming the file and line, the cause and the fix.
+Settings load(const std::filesystem::path& file, const std::string& variant = {});
+Settings parse(std::string text, const std::filesystem::path& file,
+               const std::string& variant = {});
+
+}  // namespace culprit::config

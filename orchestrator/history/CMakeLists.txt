@@ -1,0 +1,1 @@
+culprit_library(history PUBLIC culprit_support PRIVATE PkgConfig::libgit2)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/report.h"
+
+namespace culprit::model {
+
+/// A revision or a ready-made image, in one variant.
+struct Column {
+  std::string label;
+  std::optional<Commit> commit;
+  std::optional<Failure> failure;  ///< Why it has no figures.
+};
+
+enum class Verdict { Baseline, Better, Worse, WithinNoise, Undecided };
+
+struct Cell {
+  std::size_t runs = 0;  ///< With none, the rest means nothing.
+  double centre = 0;
+  Interval interval;
+  std::optional<Difference> difference;  ///< From the first column.
+  Verdict verdict = Verdict::Undecided;
+};
+
+struct Row {
+  Metric metric;
+  std::vector<Cell> cells;  ///< By column.
+};
+
+/// Everything that any format says about `culprit compare`.
+struct Comparison {
+  bool finished = false;
+  Setup setup;
+  double confidence = 0.99;
+  std::vector<Column> columns;
+  std::vector<Row> rows;
+  std::vector<std::string> bisect_commands;  ///< A `culprit run` line for each difference.
+  std::vector<std::string> notes;
+  Cost cost;
+  std::vector<Measurement> measurements;
+};
+
+}  // namespace culprit::model

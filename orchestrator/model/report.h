@@ -1,0 +1,165 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/commit.h"
+#include "model/finding.h"
+#include "model/metric.h"
+#include "model/result.h"
+
+namespace culprit::model {
+
+/// With diverged ends: the branch from the merge base to OLD, or to NEW.
+enum class Side { Old, New };
+
+/// A change of one metric between two commits, `before` being the ancestor.
+struct Span {
+  std::string metric;
+  CommitId before;
+  CommitId after;
+  std::size_t commits = 1;  ///< How many lie after `before`, up to and with `after`.
+  Difference difference;    ///< On the old side, `regression` means that NEW is worse for it.
+  std::optional<Side> side;
+};
+
+/// The outcome of reverting a culprit on the new end, or of trying a fix there.
+struct Verification {
+  std::string trial;  ///< Such as "revert of 0123456789ab" or "fix.patch".
+  std::optional<Difference> difference;  ///< From the new end to the trial; empty if it failed.
+  double recovered = 0;                  ///< Share of the step that came back; 1 is all of it.
+  std::string problem;                   ///< Why there is no figure, such as a conflict.
+};
+
+struct FunctionTime {
+  std::string name;
+  std::string file;   ///< Empty if unknown.
+  double before = 0;  ///< Time in it, as a share of the parent's whole run.
+  double after = 0;   ///< On the same scale, so that after - before is the time gained.
+  bool touched = false;  ///< The culprit changed its file.
+};
+
+struct Step {
+  enum class Kind { Commit, Range, Interaction };
+  Span span;
+  Kind kind = Kind::Commit;
+  double confidence = 0;
+  std::vector<CommitId> merged_by;   ///< Merges that brought it in, outermost first.
+  std::vector<CommitId> candidates;  ///< For a range: its commits, oldest first, at most 50.
+  std::vector<double> runs_before;
+  std::vector<double> runs_after;
+  std::vector<std::string> config_changes;  ///< Such as "CONFIG_FOO: n -> y".
+  std::vector<Verification> verifications;
+  std::vector<FunctionTime> profile;  ///< Largest gain first.
+};
+
+struct Undecided {
+  struct Suspect {
+    CommitId before;
+    CommitId after;
+    double chance = 0;
+  };
+  Span span;
+  OpenStep::Reason reason = OpenStep::Reason::Unfinished;
+  std::vector<Suspect> candidates;
+  std::size_t more_runs = 0;
+};
+
+struct FailedStretch {
+  FailureKind kind = FailureKind::Build;
+  CommitId first;
+  CommitId last;
+  std::size_t commits = 1;
+  bool first_is_exact = false;
+  bool reaches_new_end = false;
+  std::string reason;  ///< Of `first`.
+};
+
+/// A place where a [[build.range]] starts or ends.
+struct SettingsSwitch {
+  CommitId commit;
+  std::string description;
+  std::vector<Span> effects;  ///< Steps that the switch itself makes.
+};
+
+struct MachineShift {
+  std::string metric;
+  std::int64_t from = 0;  ///< Seconds since 1970.
+  std::int64_t until = 0;
+  double change = 0;
+};
+
+/// A commit that the graph shows. The axis runs from the old end, at 0, to the new end; with
+/// diverged ends it goes back to the merge base and then forward. Merged branches are not on it.
+struct Point {
+  CommitId commit;
+  Position position = 0;
+};
+
+struct MetricReport {
+  Metric metric;  ///< Named "workload.metric" where the config has several workloads.
+  std::optional<Difference> total;
+  double remainder = 0;
+  double noise = 0;
+  double jitter = 0;
+  std::vector<Level> levels;
+};
+
+/// One metric of one good run.
+struct Measurement {
+  std::int64_t run_id = 0;
+  std::string series;
+  CommitId commit;
+  std::string metric;
+  double value = 0;
+  std::int64_t started_at = 0;
+  std::string host;
+  std::string label;  ///< In a comparison: the column.
+};
+
+struct Cost {
+  std::size_t builds = 0;
+  std::size_t runs = 0;
+  double seconds = 0;
+};
+
+/// What was measured, and how.
+struct Setup {
+  std::string system;    ///< "linux", "netbsd", "freebsd" or "command".
+  std::string machine;   ///< Such as "QEMU (tcg), 2 CPUs, 1 GiB".
+  std::string workload;  ///< Such as "compile".
+  bool instruction_clock = false;  ///< Its limits must be said wherever its figures appear.
+  std::string commit_url;          ///< Holds "{commit}"; empty if there is no known forge.
+};
+
+/// Everything that any format says about a search.
+struct Report {
+  bool finished = false;
+  std::string range;  ///< As the user typed it.
+  CommitId old_end;
+  CommitId new_end;
+  std::optional<CommitId> merge_base;  ///< Only with diverged ends.
+  std::size_t length = 0;              ///< Positions on the axis.
+  Setup setup;
+  double confidence = 0.99;
+  bool not_reproduced = false;
+  std::vector<MetricReport> metrics;
+  std::vector<Step> steps;  ///< Largest first, as are the next three.
+  std::vector<Step> minor_steps;
+  std::vector<Undecided> undecided;
+  std::vector<Span> gradual;
+  std::vector<FailedStretch> failures;
+  std::vector<SettingsSwitch> switches;
+  std::vector<MachineShift> machine_shifts;
+  std::size_t longest_unmeasured = 0;
+  std::vector<std::string> notes;  ///< Sentences, such as that a broken end was moved inward.
+  Cost cost;
+  std::vector<Point> points;  ///< Every commit on the axis that was tried or is named, in order.
+  std::vector<Measurement> measurements;
+  std::map<CommitId, Commit> commits;  ///< Every commit above; `files` only for steps.
+};
+
+}  // namespace culprit::model

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace culprit::model {
+
+/// Named facts that together identify a recipe, a machine or a workload, such as
+/// {"compiler": "gcc 12.2.0"}. Their digest is a key; their difference says why a key changed.
+using Facts = std::map<std::string, std::string>;
+
+enum class FailureKind { Build, Boot, Panic, Timeout, Workload };
+
+/// The contract's spelling: "build", "boot", "panic", "timeout" or "workload".
+std::string_view name_of(FailureKind kind);
+std::optional<FailureKind> failure_kind_named(std::string_view name);
+
+/// The commit's fault.
+struct Failure {
+  FailureKind kind = FailureKind::Build;
+  std::string reason;  ///< A few lines for a person; untrusted text.
+  /// The command exited with 125: it cannot test this commit, so a second try is pointless.
+  bool skipped = false;
+};
+
+/// Probably not the commit's fault: a full disk, a process killed for memory, a vanished QEMU.
+struct HostFault {
+  std::string reason;
+  /// Set where a commit could also cause it, as by making the compiler exhaust memory: what it
+  /// becomes once it has repeated while a known good commit passed.
+  std::optional<FailureKind> if_repeated;
+};
+
+struct Built {
+  std::string artifact;  ///< Digest of the artifact's contents, and its name in the cache.
+  bool clean = true;     ///< False if objects of another commit may have gone into it.
+  /// The repository files that the build read, where the recipe knows them.
+  std::vector<std::string> inputs;
+};
+
+struct BuildResult {
+  std::variant<Built, Failure, HostFault> outcome;
+  double seconds = 0;
+  std::vector<std::string> warnings;
+};
+
+/// Seconds that the workload's command took, by the clock of the machine it ran on.
+struct Times {
+  double real = 0;
+  double user = 0;
+  double sys = 0;
+};
+
+struct Completed {
+  std::optional<Times> times;
+};
+
+struct RunResult {
+  std::variant<Completed, Failure, HostFault> outcome;
+  std::string out;     ///< The workload's standard output, bounded.
+  std::string err;     ///< Its standard error, bounded.
+  double seconds = 0;  ///< Host time for everything, boot included.
+  Facts conditions;    ///< What could disturb the host meanwhile: governor, turbo, load.
+  std::vector<std::string> warnings;
+};
+
+}  // namespace culprit::model

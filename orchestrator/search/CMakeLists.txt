@@ -1,0 +1,1 @@
+culprit_library(search PUBLIC culprit_model PRIVATE Boost::headers)

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "model/result.h"
+
+// Names for contents: the first 128 bits of SHA-256, in hexadecimal.
+namespace culprit::support {
+
+std::string digest_of_bytes(std::string_view bytes);
+std::string digest_of_facts(const model::Facts& facts);
+
+/// Of a file's bytes, or of a folder's names, bytes, link targets and execute bits.
+std::string digest_of_path(const std::filesystem::path& path);
+
+}  // namespace culprit::support
