@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "config/workload_settings.h"
+#include "model/result.h"
+
+namespace culprit::config {
+
+/// What one run's output says about one metric.
+struct Reading {
+  enum class State {
+    Value,
+    Missing,  ///< The output does not hold it.
+    Problem,  ///< It holds several different values, or something that is not a number.
+  };
+  State state = State::Missing;
+  double value = 0;  ///< Finite.
+  /// The metric's own unit if it has one; else the base unit ("s", "B/s") of what was printed.
+  std::string unit;
+  /// Unless there is a value: the place in the config, the cause and the fix. Safe to print.
+  std::string message;
+
+  bool has_value() const { return state == State::Value; }
+};
+
+/// Reads a workload's metrics from the stored output of its runs. Patterns are compiled once.
+class MetricReader {
+ public:
+  explicit MetricReader(const Workload& workload);
+
+  /// One reading for each of the workload's metrics, in their order.
+  std::vector<Reading> read(std::string_view out, std::string_view err,
+                            const std::optional<model::Times>& times) const;
+
+ private:
+  struct Compiled;
+  std::shared_ptr<const Compiled> compiled_;
+};
+
+/// `reading` in `earlier_unit`, that of the metric's first value in the series; a Problem if the
+/// program has since changed to a unit that cannot be converted.
+Reading in_earlier_unit(Reading reading, const std::string& earlier_unit, const Metric& metric);
+
+}  // namespace culprit::config
