@@ -28,7 +28,7 @@ struct Span {
 
 /// The outcome of reverting a culprit on the new end, or of trying a fix there.
 struct Verification {
-  std::string trial;  ///< Such as "revert of 0123456789ab" or "fix.patch".
+  std::string trial;                     ///< Such as "revert of 0123456789ab" or "fix.patch".
   std::optional<Difference> difference;  ///< From the new end to the trial; empty if it failed.
   double recovered = 0;                  ///< Share of the step that came back; 1 is all of it.
   std::string problem;                   ///< Why there is no figure, such as a conflict.
@@ -36,10 +36,11 @@ struct Verification {
 
 struct FunctionTime {
   std::string name;
-  std::string file;   ///< Empty if unknown.
-  double before = 0;  ///< Time in it, as a share of the parent's whole run.
-  double after = 0;   ///< On the same scale, so that after - before is the time gained.
+  std::string file;      ///< Empty if unknown.
+  double before = 0;     ///< Time in it, as a share of the parent's whole run.
+  double after = 0;      ///< On the same scale, so that after - before is the time gained.
   bool touched = false;  ///< The culprit changed its file.
+  double margin = 0;     ///< What chance alone could make of after - before, on the same scale.
 };
 
 struct Step {
@@ -53,7 +54,9 @@ struct Step {
   std::vector<double> runs_after;
   std::vector<std::string> config_changes;  ///< Such as "CONFIG_FOO: n -> y".
   std::vector<Verification> verifications;
-  std::vector<FunctionTime> profile;  ///< Largest gain first.
+  std::vector<FunctionTime> profile;    ///< Largest gain first.
+  std::string profile_method;           ///< A sentence on how `profile` was taken.
+  std::optional<std::string> accepted;  ///< The note of `culprit ack`, which may be empty.
 };
 
 struct Undecided {
@@ -128,9 +131,9 @@ struct Cost {
 
 /// What was measured, and how.
 struct Setup {
-  std::string system;    ///< "linux", "netbsd", "freebsd" or "command".
-  std::string machine;   ///< Such as "QEMU (tcg), 2 CPUs, 1 GiB".
-  std::string workload;  ///< Such as "compile".
+  std::string system;              ///< "linux", "netbsd", "freebsd" or "command".
+  std::string machine;             ///< Such as "QEMU (tcg), 2 CPUs, 1 GiB".
+  std::string workload;            ///< Such as "compile".
   bool instruction_clock = false;  ///< Its limits must be said wherever its figures appear.
   std::string commit_url;          ///< Holds "{commit}"; empty if there is no known forge.
 };
@@ -146,6 +149,8 @@ struct Report {
   Setup setup;
   double confidence = 0.99;
   bool not_reproduced = false;
+  std::optional<double> expected;     ///< The change that --expect named.
+  std::optional<Estimate> remaining;  ///< Of an unfinished search.
   std::vector<MetricReport> metrics;
   std::vector<Step> steps;  ///< Largest first, as are the next three.
   std::vector<Step> minor_steps;
