@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+#include "model/commit.h"
+
+// A private bare copy of a repository that is remote, or that others rewrite.
+namespace culprit::history {
+
+/// Whether git would take `repo` for a URL, the form "host:path" included.
+bool is_url(const std::string& repo);
+
+/// Creates or updates the mirror of `source`, a URL or a path, in `folder`, which Repository::open
+/// then accepts. No commit that it ever fetched is lost, whatever is force-pushed or deleted.
+/// Throws model::InputError if the first fetch fails, and model::HostError if a later one does.
+void update_mirror(const std::string& source, const std::filesystem::path& folder);
+
+/// update_mirror(), then the tip of `branch`, or of the source's HEAD if that is empty.
+model::CommitId fetch_branch(const std::string& source, const std::filesystem::path& folder,
+                             const std::string& branch);
+
+}  // namespace culprit::history
