@@ -43,3 +43,5 @@ if(CULPRIT_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+include(Packaging.cmake OPTIONAL)

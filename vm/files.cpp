@@ -49,6 +49,14 @@ void Descriptor::write(std::string_view bytes) const {
   }
 }
 
+Pipe Pipe::open() {
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) {
+    throw_errno("make a pipe");
+  }
+  return {.read_end = Descriptor(ends[0]), .write_end = Descriptor(ends[1])};
+}
+
 void throw_errno(const std::string& action) {
   const int cause = errno;
   throw std::system_error(cause, std::generic_category(), "cannot " + action);

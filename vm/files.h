@@ -27,6 +27,14 @@ class Descriptor {
   int number_ = -1;
 };
 
+struct Pipe {
+  Descriptor read_end;
+  Descriptor write_end;
+
+  /// Both ends are close-on-exec.
+  static Pipe open();
+};
+
 /// Throws std::system_error for errno, saying "cannot ACTION".
 [[noreturn]] void throw_errno(const std::string& action);
 

@@ -12,11 +12,13 @@
 namespace culprit::vm {
 
 struct Command {
-  std::vector<std::string> arguments;        ///< The first is looked up on PATH.
-  std::filesystem::path folder;              ///< Empty for the current one.
-  std::map<std::string, std::string> env;    ///< Laid over this process's environment.
-  std::vector<std::string> unset_env;        ///< Taken out of it.
-  std::vector<unsigned> cpus;                ///< Empty for all.
+  std::vector<std::string> arguments;      ///< The first is looked up on PATH.
+  std::filesystem::path folder;            ///< Empty for the current one.
+  std::map<std::string, std::string> env;  ///< Laid over this process's environment.
+  std::vector<std::string> unset_env;      ///< Taken out of it.
+  std::vector<unsigned> cpus;              ///< Empty for all.
+  /// A child is killed when the thread that started it ends, unless it has cleaning up to do.
+  bool outlives_parent = false;
 };
 
 /// `script` under `sh -c`.

@@ -1,0 +1,81 @@
+#include <fmt/format.h>
+#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/spdlog.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <exception>
+#include <map>
+
+#include "cli/command.h"
+#include "model/errors.h"
+#include "support/text.h"
+
+namespace culprit::cli {
+
+#define COMMAND(name) Action define_##name(CLI::App& command);
+#include "commands.inc"
+#undef COMMAND
+
+namespace {
+
+std::map<const CLI::App*, Action> add_commands(CLI::App& app, Common& common) {
+  const auto add_common_options = [&](CLI::App& to) {
+    to.add_option("-c,--config", common.config, "The config file (default: ./culprit.toml)")
+        ->type_name("FILE");
+    to.add_option("--state-dir", common.state_dir,
+                  "Where measurements and builds are kept (default: .culprit beside the config)")
+        ->type_name("FOLDER");
+    to.add_flag("-v,--verbose", common.verbose, "Log more");
+  };
+  std::map<const CLI::App*, Action> actions;
+  const auto add = [&](const char* name, Action (*define)(CLI::App&)) {
+    CLI::App* command = app.add_subcommand(name);
+    actions[command] = define(*command);
+    add_common_options(*command);
+  };
+  add_common_options(app);
+#define COMMAND(name) add(#name, define_##name);
+#include "commands.inc"
+#undef COMMAND
+  return actions;
+}
+
+int fail(ExitCode code, const std::exception& error) {
+  std::fputs(fmt::format("culprit: {}\n", support::printable(error.what())).c_str(), stderr);
+  return static_cast<int>(code);
+}
+
+int run_command_line(int count, char** words) {
+  CLI::App app("Finds the commits that made a system slower, or faster.", "culprit");
+  app.set_version_flag("--version", "culprit " CULPRIT_VERSION);
+  app.require_subcommand(1);
+  Common common;
+  const auto actions = add_commands(app, common);
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : static_cast<int>(ExitCode::BadInput);
+  }
+  spdlog::set_default_logger(spdlog::stderr_logger_st("culprit"));
+  spdlog::set_pattern("%Y-%m-%d %H:%M:%S %v");
+  spdlog::set_level(common.verbose ? spdlog::level::debug : spdlog::level::info);
+  return static_cast<int>(actions.at(app.get_subcommands().front())(common));
+}
+
+}  // namespace
+}  // namespace culprit::cli
+
+int main(int count, char** words) {
+  using culprit::cli::ExitCode;
+  // A closed pipe is then an error that can be handled where it happens.
+  std::signal(SIGPIPE, SIG_IGN);
+  try {
+    return culprit::cli::run_command_line(count, words);
+  } catch (const culprit::model::InputError& error) {
+    return culprit::cli::fail(ExitCode::BadInput, error);
+  } catch (const std::exception& error) {
+    return culprit::cli::fail(ExitCode::HostFailed, error);
+  }
+}

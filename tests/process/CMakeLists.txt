@@ -1,0 +1,1 @@
+culprit_tests(process culprit_vm)

@@ -1,0 +1,83 @@
+#include "vm/process.h"
+
+#include <fcntl.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <system_error>
+
+#include "vm/files.h"
+
+namespace culprit::vm {
+namespace {
+
+using ::testing::EndsWith;
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+TEST(Process, KeepsStreamsApartAndPassesInputAndEnvironment) {
+  Command command = shell(R"sh(cat; echo "$GREETING ${HOME-unset} $(pwd)" >&2; exit 3)sh");
+  command.env["GREETING"] = "hello";
+  command.unset_env = {"HOME"};
+  command.folder = "/";
+  const Output output = run(command, {.input = "fed"});
+  EXPECT_EQ(output.out, "fed");
+  EXPECT_EQ(output.err, "hello unset /\n");
+  EXPECT_EQ(describe(output.exit), "exited with 3");
+}
+
+TEST(Process, TellsASignalFromAnExitCode) {
+  EXPECT_EQ(run(shell("kill -9 $$")).exit.signal, SIGKILL);
+  EXPECT_EQ(run(shell("exit 9")).exit.signal, 0);
+}
+
+TEST(Process, TimesOutEvenWhileItPrintsWithoutEnd) {
+  const Output output = run(shell("yes"), {.timeout = std::chrono::milliseconds(100), .limit = 64});
+  EXPECT_TRUE(output.exit.timed_out);
+  EXPECT_LT(output.out.size(), 128);
+}
+
+TEST(Process, KeepsTheStartAndEndOfLongOutputAndLogs) {
+  const TemporaryFolder folder;
+  const Output output = run(shell("seq 100000"), {.limit = 100, .log = folder.path() / "log"});
+  EXPECT_TRUE(output.truncated);
+  EXPECT_THAT(output.out, StartsWith("1\n2\n"));
+  EXPECT_THAT(output.out, HasSubstr("[588795 bytes left out]"));
+  EXPECT_THAT(output.out, EndsWith("99999\n100000\n"));
+  EXPECT_EQ(read_file(folder.path() / "log"), output.out);
+}
+
+TEST(Process, KillsWhatACommandLeavesInItsGroup) {
+  Pipe pipe = Pipe::open();
+  Process child(shell("sleep 1000 &"), {.out = pipe.write_end.number()});
+  pipe.write_end = {};
+  ASSERT_TRUE(child.wait(std::chrono::minutes(1)));
+  char byte = 0;
+  EXPECT_EQ(::read(pipe.read_end.number(), &byte, 1), 0);
+}
+
+TEST(Process, PassesNoOtherDescriptor) {
+  const Descriptor inheritable(::fcntl(STDERR_FILENO, F_DUPFD, 100));
+  EXPECT_FALSE(
+      run(shell("test -e /proc/self/fd/" + std::to_string(inheritable.number()))).exit.ok());
+}
+
+TEST(Process, ThrowsWhenItCannotStart) {
+  EXPECT_THROW(run({.arguments = {"no-such-program-anywhere"}}), std::system_error);
+  EXPECT_THROW(run({.arguments = {"true"}, .folder = "/no/such/folder"}), std::system_error);
+}
+
+TEST(Process, QuotedWordsStayText) {
+  for (const std::string word : {"", "a b", "it's", "$(id)`id`", "a\nb", "*", "~", "A=b"}) {
+    EXPECT_EQ(run(shell("printf %s " + shell_quote(word))).out, word);
+  }
+}
+
+TEST(Files, AFullDiskIsAnError) {
+  EXPECT_THROW(Descriptor::open("/dev/full", O_WRONLY).write("x"), std::system_error);
+}
+
+}  // namespace
+}  // namespace culprit::vm

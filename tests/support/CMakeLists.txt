@@ -1,0 +1,1 @@
+culprit_tests(support culprit_support)
