@@ -1,0 +1,143 @@
+#include "db/sqlite.h"
+
+#include <fmt/format.h>
+#include <sqlite3.h>
+
+namespace culprit::db {
+namespace {
+
+constexpr int kBusyMilliseconds = 60'000;
+
+[[noreturn]] void throw_for(sqlite3* database, const std::string& file) {
+  const int code = sqlite3_errcode(database);
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) {
+    throw Unusable(fmt::format(
+        "{} is damaged, or is no database ({}), and was left untouched. Restore it from a backup, "
+        "try sqlite3's .recover on a copy, or start afresh with --state-dir",
+        file, sqlite3_errmsg(database)));
+  }
+  throw Error(fmt::format("{}: {}", file, sqlite3_errmsg(database)));
+}
+
+[[noreturn]] void throw_for(sqlite3* database) {
+  throw_for(database, sqlite3_db_filename(database, "main"));
+}
+
+/// SQLite would bind a null pointer as NULL.
+const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+}  // namespace
+
+Statement::Statement(sqlite3_stmt* handle) : handle_(handle, sqlite3_finalize) {}
+
+void Statement::check(int status) const {
+  if (status != SQLITE_OK) {
+    throw_for(sqlite3_db_handle(handle_.get()));
+  }
+}
+
+void Statement::bind_one(std::int64_t value) {
+  check(sqlite3_bind_int64(handle_.get(), ++parameter_, value));
+}
+
+void Statement::bind_one(double value) {
+  check(sqlite3_bind_double(handle_.get(), ++parameter_, value));
+}
+
+void Statement::bind_one(const std::optional<double>& value) {
+  if (value) {
+    bind_one(*value);
+  } else {
+    check(sqlite3_bind_null(handle_.get(), ++parameter_));
+  }
+}
+
+void Statement::bind_one(std::string_view value) {
+  check(sqlite3_bind_text64(handle_.get(), ++parameter_, never_null(value), value.size(),
+                            SQLITE_TRANSIENT, SQLITE_UTF8));
+}
+
+void Statement::bind_one(Blob value) {
+  check(sqlite3_bind_blob64(handle_.get(), ++parameter_, never_null(value.bytes),
+                            value.bytes.size(), SQLITE_TRANSIENT));
+}
+
+bool Statement::step() {
+  column_ = 0;
+  if (sqlite3_step(handle_.get()) == SQLITE_ROW) {
+    return true;
+  }
+  parameter_ = 0;
+  check(sqlite3_reset(handle_.get()));
+  return false;
+}
+
+std::int64_t Statement::integer() { return sqlite3_column_int64(handle_.get(), column_++); }
+
+double Statement::real() { return sqlite3_column_double(handle_.get(), column_++); }
+
+std::optional<double> Statement::optional_real() {
+  const bool null = sqlite3_column_type(handle_.get(), column_) == SQLITE_NULL;
+  const double value = real();
+  return null ? std::nullopt : std::optional(value);
+}
+
+std::string Statement::text() {
+  const auto* bytes = static_cast<const char*>(sqlite3_column_blob(handle_.get(), column_));
+  const auto size = static_cast<std::size_t>(sqlite3_column_bytes(handle_.get(), column_++));
+  return size == 0 ? std::string() : std::string(bytes, size);
+}
+
+Connection::Connection(const std::filesystem::path& file, Mode mode)
+    : handle_(nullptr, sqlite3_close_v2) {
+  const int flags =
+      mode == Mode::ReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+  sqlite3* opened = nullptr;
+  const int status = sqlite3_open_v2(file.c_str(), &opened, flags, nullptr);
+  handle_.reset(opened);
+  if (status != SQLITE_OK) {
+    throw_for(opened, file);
+  }
+  sqlite3_busy_timeout(opened, kBusyMilliseconds);
+}
+
+void Connection::execute(const std::string& sql) const {
+  if (sqlite3_exec(handle_.get(), sql.c_str(), nullptr, nullptr, nullptr) != SQLITE_OK) {
+    throw_for(handle_.get());
+  }
+}
+
+Statement Connection::prepare(std::string_view sql) const {
+  sqlite3_stmt* prepared = nullptr;
+  if (sqlite3_prepare_v2(handle_.get(), sql.data(), static_cast<int>(sql.size()), &prepared,
+                         nullptr) != SQLITE_OK) {
+    throw_for(handle_.get());
+  }
+  return Statement(prepared);
+}
+
+std::int64_t Connection::changes() const { return sqlite3_changes64(handle_.get()); }
+
+std::int64_t Connection::last_id() const { return sqlite3_last_insert_rowid(handle_.get()); }
+
+Transaction::Transaction(const Connection& connection)
+    : connection_(connection), open_(sqlite3_get_autocommit(connection.handle_.get()) != 0) {
+  if (open_) {
+    connection_.execute("BEGIN IMMEDIATE");
+  }
+}
+
+Transaction::~Transaction() {
+  if (open_) {
+    sqlite3_exec(connection_.handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+  }
+}
+
+void Transaction::commit() {
+  if (open_) {
+    connection_.execute("COMMIT");
+    open_ = false;
+  }
+}
+
+}  // namespace culprit::db

@@ -1,0 +1,1 @@
+culprit_tests(db culprit_db)
