@@ -1,0 +1,181 @@
+// A plain move starts git twice and libgit2 not at all, whose start alone takes longer.
+#include "history/checkout.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/split.hpp>
+#include <utility>
+
+#include "history/amend.h"
+#include "history/git_program.h"
+#include "history/libgit.h"
+#include "history/submodules.h"
+#include "model/errors.h"
+#include "vm/files.h"
+
+namespace culprit::history {
+namespace {
+
+// These overrule whatever the user's own git config says.
+constexpr auto checkout_config = R"(bare = false
+autocrlf = false
+symlinks = true
+fileMode = true
+fsmonitor = false
+sparseCheckout = false
+splitIndex = false
+untrackedCache = false
+[index]
+version = 4
+[checkout]
+workers = 0
+[submodule]
+recurse = false
+[gc]
+auto = 0
+)";
+
+std::string read_if_present(const std::filesystem::path& file) {
+  return std::filesystem::exists(file) ? vm::read_file(file) : "";
+}
+
+std::vector<std::string> split_at_nul(const std::string& text) {
+  std::vector<std::string> parts;
+  boost::split(parts, text, [](char letter) { return letter == '\0'; });
+  std::erase(parts, "");
+  return parts;
+}
+
+/// Changes whenever a tag of the repository in `git_folder` does.
+std::string stamp_of_tags(const std::filesystem::path& git_folder) {
+  std::error_code error;
+  const auto changed = [&](const std::filesystem::path& path) {
+    return std::filesystem::last_write_time(path, error).time_since_epoch().count();
+  };
+  auto newest = std::max(changed(git_folder / "packed-refs"), changed(git_folder / "refs/tags"));
+  std::size_t count = 0;
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(git_folder / "refs/tags", error)) {
+    newest = std::max(newest, changed(entry));
+    ++count;
+  }
+  return fmt::format("{} {}", newest, count);
+}
+
+/// The tags of `repository` as a packed-refs file, for `git describe`.
+std::string packed_tags(git_repository* repository) {
+  std::string packed;
+  const auto add = [](const char* name, git_oid* target, void* text) {
+    *static_cast<std::string*>(text) += fmt::format("{} {}\n", to_id(*target).hex(), name);
+    return 0;
+  };
+  check(git_tag_foreach(repository, add, &packed), "list the tags");
+  return packed;
+}
+
+}  // namespace
+
+Checkout::Checkout(std::filesystem::path repository, std::filesystem::path tree,
+                   std::filesystem::path mirrors)
+    : repository_(std::move(repository)), tree_(std::move(tree)), mirrors_(std::move(mirrors)) {}
+
+void Checkout::move_to(const model::CommitId& commit, Leftovers leftovers,
+                       const std::vector<Amendment>& amendments) const {
+  if (!std::filesystem::exists(repository_)) {
+    throw model::HostError(fmt::format("the repository {} has gone", repository_.string()));
+  }
+  const bool reused = std::filesystem::exists(tree_);
+  try {
+    lay_out(commit, leftovers, amendments);
+  } catch (const model::HostError&) {
+    if (!reused) {
+      throw;
+    }
+    // A crash or a build may have damaged the tree in any way, and nothing in it is precious.
+    vm::remove_tree(tree_);
+    lay_out(commit, leftovers, amendments);
+  }
+}
+
+void Checkout::lay_out(const model::CommitId& commit, Leftovers leftovers,
+                       const std::vector<Amendment>& amendments) const {
+  link_to_repository();
+  const std::filesystem::path git_folder = tree_ / ".git";
+  const std::string tree_id = amended_tree(tree_, commit, amendments);
+
+  // An interrupted move leaves files that the index does not know.
+  const std::filesystem::path moving = git_folder / "culprit-moving";
+  if (std::filesystem::exists(moving)) {
+    leftovers = Leftovers::Remove;
+  }
+  vm::write_file(moving, "");
+  std::filesystem::remove(git_folder / "index.lock");
+  vm::write_file(git_folder / "HEAD", commit.hex() + '\n');
+  run_git(git_command(tree_, {"read-tree", "--reset", "-u", tree_id}));
+  if (leftovers == Leftovers::Remove) {
+    run_git(git_command(tree_, {"clean", "-ffdxq"}));
+  }
+  move_submodules(tree_id, leftovers);
+  std::filesystem::remove(moving);
+}
+
+void Checkout::link_to_repository() const {
+  const std::filesystem::path git_folder = tree_ / ".git";
+  const std::filesystem::path record = git_folder / "culprit-source";
+  const auto record_for = [&](const std::filesystem::path& source_git_folder) {
+    return source_git_folder.string() + '\0' + stamp_of_tags(source_git_folder) + '\0' +
+           repository_.string();
+  };
+  const std::string recorded = read_if_present(record);
+  if (!recorded.empty() && recorded == record_for(recorded.substr(0, recorded.find('\0')))) {
+    return;
+  }
+  const auto source = open_handle(repository_);
+  const auto source_git_folder = std::filesystem::canonical(git_repository_commondir(source.get()));
+  const std::string current = record_for(source_git_folder);
+  if (!std::filesystem::is_directory(git_folder)) {
+    std::filesystem::remove(git_folder);
+  }
+  create_repository(git_folder, checkout_config);
+  vm::publish_file(git_folder / "objects/info/alternates",
+                   (source_git_folder / "objects").string() + '\n');
+  vm::publish_file(git_folder / "packed-refs", packed_tags(source.get()));
+  vm::publish_file(record, current);
+}
+
+void Checkout::move_submodules(const std::string& tree_id, Leftovers leftovers) const {
+  const std::filesystem::path record = tree_ / ".git" / "culprit-submodules";
+  const std::string recorded = read_if_present(record);
+  const std::vector<Submodule> submodules = std::filesystem::exists(tree_ / ".gitmodules")
+                                                ? submodules_of(tree_, tree_id)
+                                                : std::vector<Submodule>();
+  bool any_removed = false;
+  for (const std::string& path : split_at_nul(recorded)) {
+    if (std::ranges::count(submodules, path, &Submodule::path) == 0 &&
+        std::filesystem::is_directory(std::filesystem::symlink_status(tree_ / path))) {
+      vm::remove_tree(tree_ / path);
+      any_removed = true;
+    }
+  }
+  if (any_removed) {  // Ordinary files may have taken a submodule's place.
+    run_git(git_command(tree_, {"read-tree", "--reset", "-u", tree_id}));
+  }
+  std::string paths;
+  for (const Submodule& submodule : submodules) {
+    paths += submodule.path + '\0';
+  }
+  if (paths != recorded) {
+    vm::publish_file(record, paths);
+  }
+  for (const Submodule& submodule : submodules) {
+    Checkout(source_of(submodule, repository_, mirrors_), tree_ / submodule.path, mirrors_)
+        .move_to(submodule.commit, leftovers);
+  }
+}
+
+std::vector<std::string> Checkout::files() const {
+  return split_at_nul(run_git(git_command(tree_, {"ls-files", "-z"})));
+}
+
+}  // namespace culprit::history

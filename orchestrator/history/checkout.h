@@ -1,0 +1,56 @@
+#pragma once
+
+#include <filesystem>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "model/commit.h"
+
+namespace culprit::history {
+
+/// A change laid over a commit.
+struct Amendment {
+  enum class Kind { CherryPick, Revert, Patch };
+  Kind kind = Kind::Patch;
+  model::CommitId commit;  ///< To pick or revert; a merge counts against its first parent.
+  std::filesystem::path patch;
+};
+
+/// The commit cannot be laid out as asked: a patch conflicts, or a submodule's commit is lost.
+class CheckoutConflict : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+/// A private working tree that borrows the objects of a repository, and never writes to it. Moving
+/// touches only the files that differ, patches included, so that make rebuilds no more than it
+/// must. It heals after a kill at any moment. For one process at a time.
+class Checkout {
+ public:
+  enum class Leftovers { Keep, Remove };
+
+  /// Submodules that `repository` does not hold are fetched into `mirrors`.
+  Checkout(std::filesystem::path repository, std::filesystem::path tree,
+           std::filesystem::path mirrors);
+
+  /// Afterwards HEAD is `commit`, and the files are its own with `amendments` applied in order. One
+  /// that the commit already has is passed over. Throws CheckoutConflict or model::HostError.
+  void move_to(const model::CommitId& commit, Leftovers leftovers,
+               const std::vector<Amendment>& amendments = {}) const;
+
+  /// The tracked files, relative to the tree.
+  std::vector<std::string> files() const;
+
+ private:
+  void lay_out(const model::CommitId& commit, Leftovers leftovers,
+               const std::vector<Amendment>& amendments) const;
+  void link_to_repository() const;
+  void move_submodules(const std::string& tree_id, Leftovers leftovers) const;
+
+  std::filesystem::path repository_;
+  std::filesystem::path tree_;
+  std::filesystem::path mirrors_;
+};
+
+}  // namespace culprit::history

@@ -1,0 +1,109 @@
+#include "history/libgit.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <mutex>
+
+#include "model/errors.h"
+#include "support/text.h"
+#include "vm/process.h"
+
+namespace culprit::history {
+namespace {
+
+void start_libgit() {
+  git_libgit2_init();
+  // Git distrusts another user's repository because its hooks and config can run programs.
+  // libgit2 runs neither, and the git program is never started inside the user's repository.
+  git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
+  // Like git, do not hash each object again on reading it.
+  git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+  // Harmless to a reader, or refused later with a better message.
+  std::array extensions{"worktreeconfig",    "preciousobjects", "partialclone",
+                        "relativeworktrees", "objectformat",    "refstorage"};
+  git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions.data(), extensions.size());
+}
+
+std::string last_libgit_error() {
+  const git_error* error = git_error_last();
+  return error != nullptr ? support::one_line(error->message) : "unknown error";
+}
+
+}  // namespace
+
+void check(int status, std::string_view action) {
+  if (status >= 0) {
+    return;
+  }
+  const git_error* error = git_error_last();
+  const std::string message = fmt::format("cannot {}: {}", action, last_libgit_error());
+  if (error != nullptr && (error->klass == GIT_ERROR_OS || error->klass == GIT_ERROR_NOMEMORY)) {
+    throw model::HostError(message);
+  }
+  throw model::InputError(message);
+}
+
+Owned<git_repository> open_handle(const std::filesystem::path& path) {
+  static std::once_flag started;
+  std::call_once(started, start_libgit);
+
+  git_repository* opened = nullptr;
+  const int status =
+      git_repository_open_ext(&opened, path.c_str(), GIT_REPOSITORY_OPEN_NO_SEARCH, nullptr);
+  if (status == 0) {
+    return {opened, git_repository_free};
+  }
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored)) {
+    throw model::InputError(fmt::format(
+        "the repository {} does not exist; set source.repo to a git repository's path or URL",
+        path.string()));
+  }
+  if (status == GIT_ENOTFOUND) {
+    throw model::InputError(
+        fmt::format("{} is not a git repository that you can read; set source.repo to a "
+                    "repository's top folder",
+                    path.string()));
+  }
+  throw model::InputError(fmt::format(
+      "cannot open the repository {}: {}; use a plain copy: git clone --mirror --no-local {} COPY",
+      path.string(), last_libgit_error(), vm::shell_quote(path.string())));
+}
+
+Owned<git_commit> lookup_commit(git_repository* repository, const model::CommitId& id) {
+  const git_oid oid = to_oid(id);
+  return acquire("read a commit", git_commit_free, git_commit_lookup, repository, &oid);
+}
+
+Owned<git_tree> lookup_tree(git_repository* repository, const git_oid& id) {
+  return acquire("read a tree", git_tree_free, git_tree_lookup, repository, &id);
+}
+
+Owned<git_tree> tree_of(git_repository* repository, const model::CommitId& commit) {
+  return lookup_tree(repository, *git_commit_tree_id(lookup_commit(repository, commit).get()));
+}
+
+std::string config_value(git_config* config, const std::string& name) {
+  git_config_entry* found = nullptr;
+  if (git_config_get_entry(&found, config, name.c_str()) != 0) {
+    return {};
+  }
+  const Owned<git_config_entry> entry(found, git_config_entry_free);
+  return entry->value != nullptr ? entry->value : "true";
+}
+
+git_oid to_oid(const model::CommitId& id) {
+  git_oid oid{};
+  std::ranges::copy(id.bytes, std::begin(oid.id));
+  return oid;
+}
+
+model::CommitId to_id(const git_oid& oid) {
+  model::CommitId id;
+  std::copy_n(std::begin(oid.id), id.bytes.size(), id.bytes.begin());
+  return id;
+}
+
+}  // namespace culprit::history

@@ -1,0 +1,132 @@
+#include "history/mirror.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+#include <sys/file.h>
+
+#include <boost/algorithm/string/replace.hpp>
+#include <set>
+#include <sstream>
+#include <vector>
+
+#include "history/git_program.h"
+#include "history/repository.h"
+#include "model/errors.h"
+#include "vm/files.h"
+
+namespace culprit::history {
+namespace {
+
+std::string mirror_config(std::string source) {
+  boost::replace_all(source, "\\", "\\\\");
+  boost::replace_all(source, "\"", "\\\"");
+  boost::replace_all(source, "\n", "\\n");
+  return fmt::format(R"(bare = true
+fsync = committed
+[gc]
+pruneExpire = never
+autoDetach = false
+[maintenance]
+autoDetach = false
+[remote "origin"]
+url = "{}"
+fetch = +refs/heads/*:refs/heads/*
+fetch = +refs/tags/*:refs/tags/*
+fetch = +refs/remotes/*:refs/remotes/*
+)",
+                     source);
+}
+
+/// The locks of a fetch that was killed would stop every later one.
+void remove_stale_locks(const std::filesystem::path& folder) {
+  std::vector<std::filesystem::path> locks{folder / "packed-refs.lock", folder / "packed-refs.new",
+                                           folder / "HEAD.lock"};
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder / "refs")) {
+    if (entry.path().extension() == ".lock") {
+      locks.push_back(entry.path());
+    }
+  }
+  for (const std::filesystem::path& lock : locks) {
+    std::filesystem::remove(lock);
+  }
+}
+
+/// Gives each present tip a ref that no fetch moves.
+void keep_tips(const std::filesystem::path& folder) {
+  std::istringstream tips(run_git(git_command(
+      folder, {"for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes"})));
+  std::set<std::string> distinct;
+  for (std::string tip; tips >> tip;) {
+    distinct.insert(tip);
+  }
+  std::string updates;
+  for (const std::string& tip : distinct) {
+    updates += fmt::format("update refs/kept/{0} {0}\n", tip);
+  }
+  run_git(git_command(folder, {"update-ref", "--stdin"}), updates);
+}
+
+std::string ask_source(const std::string& source, const std::filesystem::path& folder,
+                       std::vector<std::string> arguments) {
+  const vm::Output output = vm::run(git_command(folder, std::move(arguments)));
+  if (output.exit.ok()) {
+    return output.out;
+  }
+  static const RE2 credentials("://[^/@]*@");
+  std::string message = fmt::format("cannot fetch {}: {}", source, complaint_of(output));
+  RE2::GlobalReplace(&message, credentials, "://");
+  if (std::filesystem::exists(folder / "fetched") || output.exit.signal != 0 ||
+      message.find("No space left") != std::string::npos) {
+    throw model::HostError(message);
+  }
+  throw model::InputError(message + "\nCheck source.repo, and that git clone needs no password.");
+}
+
+/// Makes HEAD what the source's is, going by the answer of `git ls-remote --symref`.
+void follow_head(const std::filesystem::path& folder, const std::string& listing) {
+  static const RE2 branch(R"((?m)^ref: (refs/\S+)\tHEAD$)");
+  static const RE2 detached(R"((?m)^([0-9a-f]{40})\tHEAD$)");
+  std::string head;
+  if (RE2::PartialMatch(listing, branch, &head)) {
+    run_git(git_command(folder, {"symbolic-ref", "HEAD", head}));
+  } else if (RE2::PartialMatch(listing, detached, &head)) {
+    run_git(git_command(folder, {"fetch", "--quiet", "origin", "+HEAD:refs/kept/" + head}));
+    run_git(git_command(folder, {"update-ref", "--no-deref", "HEAD", "refs/kept/" + head}));
+  }
+}
+
+}  // namespace
+
+bool is_url(const std::string& repo) {
+  const std::size_t colon = repo.find(':');
+  return colon != std::string::npos && colon > 0 && colon < repo.find('/');
+}
+
+void update_mirror(const std::string& source, const std::filesystem::path& folder) {
+  const std::string origin = is_url(source) ? source : std::filesystem::absolute(source).string();
+  if (!is_url(source) && !std::filesystem::exists(folder / "fetched")) {
+    Repository::open(origin);  // For its advice on shallow and other incomplete clones.
+  }
+  std::filesystem::create_directories(folder);
+  const vm::Descriptor lock = vm::Descriptor::open(folder / "in-use", O_CREAT | O_RDWR);
+  if (flock(lock.number(), LOCK_EX) != 0) {
+    vm::throw_errno("lock " + folder.string());
+  }
+  create_repository(folder, mirror_config(origin));
+  remove_stale_locks(folder);
+  keep_tips(folder);
+  const std::string listing =
+      ask_source(origin, folder, {"ls-remote", "--symref", "origin", "HEAD"});
+  ask_source(origin, folder, {"fetch", "--quiet", "--prune", "--no-recurse-submodules", "origin"});
+  follow_head(folder, listing);
+  vm::write_file(folder / "fetched", "");
+}
+
+model::CommitId fetch_branch(const std::string& source, const std::filesystem::path& folder,
+                             const std::string& branch) {
+  update_mirror(source, folder);
+  return Repository::open(folder).resolve(branch.empty() ? "HEAD" : branch);
+}
+
+}  // namespace culprit::history

@@ -1,0 +1,134 @@
+#include "history/submodules.h"
+
+#include <fmt/format.h>
+
+#include <string_view>
+
+#include "history/checkout.h"
+#include "history/git_program.h"
+#include "history/libgit.h"
+#include "history/mirror.h"
+#include "history/repository.h"
+#include "model/errors.h"
+#include "support/digest.h"
+#include "support/text.h"
+
+namespace culprit::history {
+namespace {
+
+bool has_commit(const std::filesystem::path& folder, const model::CommitId& commit) {
+  try {
+    const auto repository = open_handle(folder);
+    return lookup_commit(repository.get(), commit) != nullptr;
+  } catch (const model::InputError&) {
+    return false;
+  }
+}
+
+std::string absolute_url(std::string_view url, std::string base) {
+  if (!url.starts_with("./") && !url.starts_with("../")) {
+    return std::string(url);
+  }
+  base += base.ends_with('/') ? "" : "/";
+  while (url.starts_with("./") || url.starts_with("../")) {
+    if (url.starts_with("../") && base.size() > 1) {
+      base.erase(base.find_last_of("/:", base.size() - 2) + 1);
+    }
+    url.remove_prefix(url.find('/') + 1);
+  }
+  return base.append(url);
+}
+
+/// As for git, the repository's own config overrules .gitmodules.
+std::string url_of(const Submodule& submodule, const Repository& repository) {
+  const auto config = acquire("read the repository's config", git_config_free,
+                              git_repository_config_snapshot, repository.handle());
+  const std::string configured = config_value(config.get(), "submodule." + submodule.name + ".url");
+  const std::string remote = repository.remote_url();
+  return absolute_url(configured.empty() ? submodule.url : configured,
+                      remote.empty() ? repository.location().string() : remote);
+}
+
+std::vector<std::string> submodule_names(git_config* modules) {
+  std::vector<std::string> names;
+  const auto add = [](const git_config_entry* entry, void* list) {
+    const std::string key = entry->name;
+    const std::size_t start = key.find('.') + 1;
+    static_cast<std::vector<std::string>*>(list)->push_back(
+        key.substr(start, key.rfind('.') - start));
+    return 0;
+  };
+  check(git_config_foreach_match(modules, R"(^submodule\..+\.path$)", add, &names),
+        "read .gitmodules");
+  return names;
+}
+
+}  // namespace
+
+std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
+                                     const std::string& tree_id) {
+  const auto repository = open_handle(checkout);
+  git_config* opened = nullptr;
+  if (git_config_open_ondisk(&opened, (checkout / ".gitmodules").c_str()) != 0) {
+    throw CheckoutConflict("the commit's .gitmodules is malformed");
+  }
+  const Owned<git_config> modules(opened, git_config_free);
+  const auto root = acquire("read a tree", git_object_free, git_revparse_single, repository.get(),
+                            (tree_id + "^{tree}").c_str());
+  const auto tree = lookup_tree(repository.get(), *git_object_id(root.get()));
+
+  std::vector<Submodule> submodules;
+  for (const std::string& name : submodule_names(modules.get())) {
+    const auto setting = [&](std::string_view key) {
+      return config_value(modules.get(), fmt::format("submodule.{}.{}", name, key));
+    };
+    git_tree_entry* found = nullptr;
+    // Only a path that git itself has checked out is followed, so none leads out of the tree.
+    if (setting("update") == "none" ||
+        git_tree_entry_bypath(&found, tree.get(), setting("path").c_str()) != 0) {
+      continue;
+    }
+    const Owned<git_tree_entry> entry(found, git_tree_entry_free);
+    if (git_tree_entry_filemode(entry.get()) == GIT_FILEMODE_COMMIT) {
+      submodules.push_back({.name = name,
+                            .path = setting("path"),
+                            .url = setting("url"),
+                            .commit = to_id(*git_tree_entry_id(entry.get()))});
+    }
+  }
+  return submodules;
+}
+
+std::filesystem::path source_of(const Submodule& submodule, const std::filesystem::path& repository,
+                                const std::filesystem::path& mirrors) {
+  const Repository outer = Repository::open(repository);
+  const std::string url = url_of(submodule, outer);
+  std::filesystem::path mirror = mirrors / support::digest_of_bytes(url);
+  const std::filesystem::path common = git_repository_commondir(outer.handle());
+  for (const std::filesystem::path& folder :
+       {common / "modules" / submodule.name, repository / submodule.path, mirror}) {
+    if (has_commit(folder, submodule.commit)) {
+      return folder;
+    }
+  }
+  const std::string what = fmt::format("commit {} of the submodule {}", submodule.commit.brief(),
+                                       support::one_line(submodule.path));
+  try {
+    update_mirror(url, mirror);
+  } catch (const model::InputError& error) {
+    throw model::HostError(
+        fmt::format("{} is not in the repository (git submodule update --init --recursive would "
+                    "put it there): {}",
+                    what, error.what()));
+  }
+  if (!has_commit(mirror, submodule.commit)) {  // A server may hold commits that are on no branch.
+    const std::string hash = submodule.commit.hex();
+    vm::run(git_command(mirror, {"fetch", "--quiet", "origin", hash + ":refs/kept/" + hash}));
+  }
+  if (!has_commit(mirror, submodule.commit)) {
+    throw CheckoutConflict(what + " is neither in the repository nor at the submodule's URL");
+  }
+  return mirror;
+}
+
+}  // namespace culprit::history

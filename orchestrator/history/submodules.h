@@ -1,0 +1,27 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "model/commit.h"
+
+namespace culprit::history {
+
+struct Submodule {
+  std::string name;
+  std::string path;
+  std::string url;  ///< May be relative to that of the repository around it.
+  model::CommitId commit;
+};
+
+/// Those that the checkout's .gitmodules names and that the commit or tree `tree_id` records.
+std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
+                                     const std::string& tree_id);
+
+/// A local repository that has the submodule's commit: the copy that `repository` holds, or else a
+/// mirror below `mirrors`. Throws CheckoutConflict if the commit is nowhere to be had.
+std::filesystem::path source_of(const Submodule& submodule, const std::filesystem::path& repository,
+                                const std::filesystem::path& mirrors);
+
+}  // namespace culprit::history
