@@ -203,25 +203,28 @@ struct Process::State {
   std::chrono::steady_clock::time_point started;
   std::optional<Exit> exit;
 
-  // The group is killed first, while the leader's id cannot yet have gone to another process.
-  void reap() {
+  // The child stays a zombie until this object goes, so that its id still names only its group.
+  // The C library's waitid() lacks the argument for CPU times.
+  void note_exit() {
     const std::chrono::duration<double> real = std::chrono::steady_clock::now() - started;
-    ::kill(-id, SIGKILL);
-    ::kill(id, SIGKILL);
-    int status = 0;
+    siginfo_t how{};
     rusage usage{};
-    while (::wait4(id, &status, 0, &usage) < 0 && errno == EINTR) {
+    if (::syscall(SYS_waitid, P_PID, id, &how, WEXITED | WNOWAIT, &usage) != 0) {
+      throw_errno("wait for process " + std::to_string(id));
     }
-    exit = Exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-                .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+    exit = Exit{.code = how.si_code == CLD_EXITED ? how.si_status : 0,
+                .signal = how.si_code == CLD_EXITED ? 0 : how.si_status,
                 .real = real.count(),
                 .user = seconds_in(usage.ru_utime),
                 .sys = seconds_in(usage.ru_stime)};
   }
 
   ~State() {
-    if (id > 0 && !exit) {
-      reap();
+    if (id > 0) {
+      ::kill(-id, SIGKILL);
+      ::kill(id, SIGKILL);
+      while (::waitpid(id, nullptr, 0) < 0 && errno == EINTR) {
+      }
     }
   }
 };
@@ -250,7 +253,7 @@ std::optional<Exit> Process::wait(std::chrono::milliseconds patience) {
   for (milliseconds left = patience; !state_->exit;) {
     pollfd watch{.fd = exit_descriptor(), .events = POLLIN};
     if (::poll(&watch, 1, static_cast<int>(std::clamp<long>(left.count(), 0, INT_MAX))) > 0) {
-      state_->reap();
+      state_->note_exit();
     }
     left = patience -
            std::chrono::duration_cast<milliseconds>(std::chrono::steady_clock::now() - start);
@@ -261,10 +264,6 @@ std::optional<Exit> Process::wait(std::chrono::milliseconds patience) {
   return state_->exit;
 }
 
-void Process::signal_group(int signal) {
-  if (!state_->exit) {
-    ::kill(-state_->id, signal);
-  }
-}
+void Process::signal_group(int signal) { ::kill(-state_->id, signal); }
 
 }  // namespace culprit::vm

@@ -51,9 +51,9 @@ TEST(Process, KeepsTheStartAndEndOfLongOutputAndLogs) {
 
 TEST(Process, KillsWhatACommandLeavesInItsGroup) {
   Pipe pipe = Pipe::open();
-  Process child(shell("sleep 1000 &"), {.out = pipe.write_end.number()});
+  ASSERT_TRUE(Process(shell("sleep 1000 &"), {.out = pipe.write_end.number()})
+                  .wait(std::chrono::minutes(1)));
   pipe.write_end = {};
-  ASSERT_TRUE(child.wait(std::chrono::minutes(1)));
   char byte = 0;
   EXPECT_EQ(::read(pipe.read_end.number(), &byte, 1), 0);
 }
