@@ -35,7 +35,8 @@ class ArtifactCache {
   /// The artifact's folder. Finding it counts as using it.
   std::optional<std::filesystem::path> find(const std::string& digest) const;
 
-  /// Takes `folder` away and returns its digest.
+  /// Takes `folder` away and returns its digest. Hard links, and symbolic ones to files that lie
+  /// beside `folder`, become copies.
   std::string add(const std::filesystem::path& folder) const;
 
   /// Copies a ready-made artifact folder, disk image or kernel; a file's first bytes tell which.

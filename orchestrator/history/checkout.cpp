@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/split.hpp>
+#include <sstream>
 #include <utility>
 
 #include "history/amend.h"
@@ -42,8 +42,10 @@ std::string read_if_present(const std::filesystem::path& file) {
 
 std::vector<std::string> split_at_nul(const std::string& text) {
   std::vector<std::string> parts;
-  boost::split(parts, text, [](char letter) { return letter == '\0'; });
-  std::erase(parts, "");
+  std::istringstream stream(text);
+  for (std::string part; std::getline(stream, part, '\0');) {
+    parts.push_back(std::move(part));
+  }
   return parts;
 }
 
@@ -174,8 +176,14 @@ void Checkout::move_submodules(const std::string& tree_id, Leftovers leftovers) 
   }
 }
 
-std::vector<std::string> Checkout::files() const {
-  return split_at_nul(run_git(git_command(tree_, {"ls-files", "-z"})));
+std::vector<TrackedFile> Checkout::files() const {
+  std::vector<TrackedFile> files;
+  // Each entry reads "MODE HASH STAGE\tPATH".
+  for (const std::string& entry : split_at_nul(run_git(git_command(tree_, {"ls-files", "-sz"})))) {
+    files.push_back({.path = entry.substr(entry.find('\t') + 1),
+                     .content = entry.substr(entry.find(' ') + 1, 2 * sizeof(model::CommitId))});
+  }
+  return files;
 }
 
 }  // namespace culprit::history

@@ -17,6 +17,11 @@ struct Amendment {
   std::filesystem::path patch;
 };
 
+struct TrackedFile {
+  std::string path;     ///< Relative to the tree.
+  std::string content;  ///< Git's hash of it, with amendments.
+};
+
 /// The commit cannot be laid out as asked: a patch conflicts, or a submodule's commit is lost.
 class CheckoutConflict : public std::runtime_error {
  public:
@@ -39,8 +44,8 @@ class Checkout {
   void move_to(const model::CommitId& commit, Leftovers leftovers,
                const std::vector<Amendment>& amendments = {}) const;
 
-  /// The tracked files, relative to the tree.
-  std::vector<std::string> files() const;
+  /// Sorted by path.
+  std::vector<TrackedFile> files() const;
 
  private:
   void lay_out(const model::CommitId& commit, Leftovers leftovers,

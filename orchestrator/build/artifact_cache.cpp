@@ -1,0 +1,235 @@
+#include "build/artifact_cache.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <string_view>
+#include <utility>
+
+#include "build/kconfig.h"
+#include "model/errors.h"
+#include "support/digest.h"
+#include "support/text.h"
+#include "vm/files.h"
+#include "vm/process.h"
+
+namespace culprit::build {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_digest(const std::string& name) {
+  return !name.empty() && name.find_first_not_of("0123456789abcdef") == std::string::npos;
+}
+
+/// Where artifacts wait on their way in or out, on the cache's own file system.
+fs::path transit_of(const fs::path& cache) {
+  fs::create_directories(cache / "transit");
+  return cache / "transit";
+}
+
+/// With cp, since std::filesystem would fill in the holes of a disk image.
+void copy_sparsely(const fs::path& from, const fs::path& to) {
+  const vm::Output output = vm::run({.arguments = {"cp", "-RH", "--preserve=mode", "--reflink=auto",
+                                                   "--sparse=always", "-T", "--", from, to}});
+  if (!output.exit.ok()) {
+    throw model::HostError(
+        fmt::format("cannot copy {} into the cache: {}", from.string(), output.err));
+  }
+}
+
+bool links_outside(const fs::directory_entry& entry, const fs::path& folder) {
+  if (!entry.is_symlink()) {
+    return entry.is_regular_file() && entry.hard_link_count() > 1;
+  }
+  return entry.is_regular_file() &&
+         *fs::relative(entry.path(), folder).begin() == "..";  // relative() follows the link.
+}
+
+/// Replaces links to a builder's files, which its next build would change, by copies.
+void detach_links(const fs::path& folder, const fs::path& builder) {
+  std::vector<fs::path> links;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (links_outside(entry, folder) && (!entry.is_symlink() || !links_outside(entry, builder))) {
+      links.push_back(entry.path());
+    }
+  }
+  for (const fs::path& link : links) {
+    const fs::path copy = link.string() + ".detached";
+    copy_sparsely(link, copy);
+    fs::rename(copy, link);
+  }
+}
+
+void sync_contents(const fs::path& folder) {
+  const auto sync = [](const fs::path& path) {
+    if (fsync(vm::Descriptor::open(path, O_RDONLY).number()) != 0) {
+      vm::throw_errno("write " + path.string());
+    }
+  };
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
+    if (!entry.is_symlink() && (entry.is_regular_file() || entry.is_directory())) {
+      sync(entry.path());
+    }
+  }
+  sync(folder);
+}
+
+std::uint64_t bytes_on_disk(const fs::path& folder) {
+  constexpr std::uint64_t block = 512;
+  std::uint64_t bytes = 0;
+  std::error_code vanished;
+  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder, vanished)) {
+    struct stat status{};
+    if (lstat(entry.path().c_str(), &status) == 0) {
+      bytes += block * static_cast<std::uint64_t>(status.st_blocks);
+    }
+  }
+  return bytes;
+}
+
+/// A bzImage ends its first sector as a disk does, so the kernels' marks are looked for first.
+const char* role_of_file(const fs::path& file) {
+  const std::string head = vm::read_file(file, 4096);
+  const auto has = [&](std::size_t offset, std::string_view mark) {
+    return head.size() >= offset && std::string_view(head).substr(offset).starts_with(mark);
+  };
+  if (has(0x202, "HdrS") || has(0, "\177ELF") || has(0, "MZ") || has(0x38, "ARMd")) {
+    return artifact::kernel;
+  }
+  const bool is_disk = has(0, "QFI\xfb") || has(510, "\x55\xaa") || has(1080, "\x53\xef") ||
+                       file.extension() == ".img" || file.extension() == ".raw";
+  return is_disk ? artifact::disk : artifact::kernel;
+}
+
+void remove_abandoned(const fs::path& transit) {
+  const auto yesterday = fs::file_time_type::clock::now() - std::chrono::hours(24);
+  for (const fs::directory_entry& entry : fs::directory_iterator(transit)) {
+    std::error_code vanished;
+    if (entry.last_write_time(vanished) < yesterday && !vanished) {
+      vm::remove_tree(entry.path());
+    }
+  }
+}
+
+}  // namespace
+
+ArtifactCache::ArtifactCache(std::filesystem::path folder) : folder_(std::move(folder)) {}
+
+std::optional<std::filesystem::path> ArtifactCache::find(const std::string& digest) const {
+  fs::path path = folder_ / digest;
+  if (!is_digest(digest) || !fs::is_directory(path)) {
+    return std::nullopt;
+  }
+  std::error_code read_only;
+  fs::last_write_time(path, fs::file_time_type::clock::now(), read_only);
+  return path;
+}
+
+std::string ArtifactCache::add(const std::filesystem::path& folder) const {
+  detach_links(folder, folder.parent_path());
+  std::string digest = support::digest_of_path(folder);
+  if (!find(digest)) {
+    fs::create_directories(folder_);
+    sync_contents(folder);
+    std::error_code error;
+    fs::rename(folder, folder_ / digest, error);
+    if (error == std::errc::cross_device_link) {
+      const vm::TemporaryFolder transit(transit_of(folder_));
+      copy_sparsely(folder, transit.path() / digest);
+      sync_contents(transit.path());
+      fs::rename(transit.path() / digest, folder_ / digest, error);
+    }
+    if (!find(digest)) {  // Losing a race to another builder is no error.
+      throw fs::filesystem_error("cannot add an artifact to the cache", folder_, error);
+    }
+  }
+  vm::remove_tree(folder);
+  return digest;
+}
+
+std::string ArtifactCache::add_ready_made(const std::filesystem::path& path) const {
+  if (!(fs::is_regular_file(path) || fs::is_directory(path)) || fs::is_empty(path)) {
+    throw model::InputError(fmt::format(
+        "{} is missing or empty; give a kernel, a disk image, or a folder with `kernel` or "
+        "`disk.img`",
+        path.string()));
+  }
+  const vm::TemporaryFolder transit(transit_of(folder_));
+  const fs::path copy = transit.path() / "artifact";
+  fs::create_directory(copy);
+  if (fs::is_directory(path)) {
+    // Entry by entry, so that `kernel` may be a link to /boot.
+    for (const fs::directory_entry& entry : fs::directory_iterator(path)) {
+      if (entry.exists()) {
+        copy_sparsely(entry.path(), copy / entry.path().filename());
+      }
+    }
+  } else {
+    copy_sparsely(path, copy / role_of_file(path));
+  }
+  return add(copy);
+}
+
+ArtifactCache::Trimmed ArtifactCache::trim(std::uint64_t max_bytes,
+                                           const std::set<std::string>& keep) const {
+  struct Entry {
+    fs::file_time_type used;
+    std::string digest;
+    std::uint64_t bytes = 0;
+  };
+  remove_abandoned(transit_of(folder_));
+  Trimmed trimmed;
+  std::vector<Entry> entries;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder_)) {
+    std::error_code vanished;
+    if (const std::string name = entry.path().filename(); is_digest(name)) {
+      entries.push_back({entry.last_write_time(vanished), name, bytes_on_disk(entry.path())});
+      trimmed.bytes_left += entries.back().bytes;
+    }
+  }
+  std::ranges::sort(entries, {}, &Entry::used);
+  for (const Entry& entry : entries) {
+    if (trimmed.bytes_left <= max_bytes || keep.contains(entry.digest)) {
+      continue;
+    }
+    // Renamed first, so that an interrupted removal leaves no half of it to be found.
+    const fs::path doomed = folder_ / "transit" / entry.digest;
+    vm::remove_tree(doomed);
+    std::error_code vanished;
+    fs::rename(folder_ / entry.digest, doomed, vanished);
+    vm::remove_tree(doomed);
+    if (!fs::exists(folder_ / entry.digest)) {
+      ++trimmed.removed;
+      trimmed.bytes_freed += entry.bytes;
+      trimmed.bytes_left -= entry.bytes;
+    }
+  }
+  return trimmed;
+}
+
+std::vector<std::string> config_changes(const std::filesystem::path& before,
+                                        const std::filesystem::path& after) {
+  if (!fs::is_regular_file(before / artifact::config) ||
+      !fs::is_regular_file(after / artifact::config)) {
+    return {};
+  }
+  const Kconfig old_options = Kconfig::parse(vm::read_file(before / artifact::config));
+  const Kconfig new_options = Kconfig::parse(vm::read_file(after / artifact::config));
+  std::set<std::string> lines;
+  for (const Kconfig* side : {&old_options, &new_options}) {
+    for (const std::string& name : side->names()) {
+      if (old_options.value(name) != new_options.value(name)) {
+        lines.insert(support::one_line(fmt::format(
+            "CONFIG_{}: {} -> {}", name, old_options.value(name), new_options.value(name))));
+      }
+    }
+  }
+  return {lines.begin(), lines.end()};
+}
+
+}  // namespace culprit::build

@@ -1,0 +1,97 @@
+#include "build/bsd/bsd_recipe.h"
+
+#include <fmt/format.h>
+
+#include "build/artifact_cache.h"
+#include "build/toolchain.h"
+#include "model/errors.h"
+#include "support/digest.h"
+#include "vm/files.h"
+
+namespace culprit::build {
+namespace {
+
+/// config(8) knows neither a byte order mark nor a carriage return.
+std::string config_text(const std::filesystem::path& file, const std::string& setting) {
+  std::string text = read_input(file, setting);
+  text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  std::erase(text, '\r');
+  return text + '\n';
+}
+
+std::string fragments_text(const config::Build& build) {
+  std::string text;
+  for (const std::filesystem::path& fragment : build.fragments) {
+    text += config_text(fragment, "build.fragments");
+  }
+  return text;
+}
+
+std::string base_name(const config::Build& build) {
+  return build.base_config.empty() ? "GENERIC" : build.base_config;
+}
+
+}  // namespace
+
+model::Facts BsdRecipe::common_facts(const std::string& system) const {
+  if (whole_release() && machine().arch != "x86_64" && machine().arch != "i386") {
+    throw model::InputError(fmt::format(
+        "{}: scope = \"release\" makes images for x86 only, not {}; use scope = \"kernel\" with "
+        "machine.image, or a build.command",
+        settings_->file.string(), machine().arch));
+  }
+  model::Facts facts{{"system", system},
+                     {"architecture", machine().arch},
+                     {"scope", whole_release() ? "release" : "kernel"},
+                     {"base config", base_name(*build_)}};
+  if (has_config_file(*build_)) {
+    facts["base config"] =
+        support::digest_of_bytes(config_text(build_->base_config, "build.base_config"));
+  }
+  if (!build_->fragments.empty()) {
+    facts["fragments"] = support::digest_of_bytes(fragments_text(*build_));
+  }
+  return facts;
+}
+
+void BsdRecipe::write_kernel_config(const std::filesystem::path& file,
+                                    const std::string& include_prefix,
+                                    const std::string& forced) const {
+  const std::string base =
+      has_config_file(*build_)
+          ? config_text(build_->base_config, "build.base_config")
+          : fmt::format("include \"{}{}\"\n", include_prefix, base_name(*build_));
+  const std::string text = base + forced + fragments_text(*build_);
+  if (!std::filesystem::exists(file) || vm::read_file(file) != text) {
+    vm::write_file(file, text);
+  }
+}
+
+void BsdRecipe::unless_current(const std::filesystem::path& stamp, const std::string& key,
+                               const std::function<void()>& make) {
+  if (std::filesystem::exists(stamp) && vm::read_file(stamp) == key) {
+    return;
+  }
+  std::filesystem::remove(stamp);
+  make();
+  vm::write_file(stamp, key);
+}
+
+std::string BsdRecipe::digest_of_userland(Job& job) {
+  return job.digest_of_files([](const std::string& path) { return !path.starts_with("sys/"); });
+}
+
+void BsdRecipe::deliver_kernel(const Job& job, const std::filesystem::path& kernel,
+                               const std::string& nm) const {
+  job.deliver(kernel, artifact::kernel);
+  if (whole_release()) {  // The image holds it, and boots by its own loader.
+    std::filesystem::remove(job.builder().out() / artifact::kernel);
+  }
+  const vm::Output symbols = vm::run({.arguments = {nm, "-n", "--defined-only", kernel}},
+                                     {.limit = std::size_t{1} << 30U});
+  if (symbols.exit.ok()) {
+    vm::write_file(job.builder().out() / artifact::symbols, symbols.out);
+  }
+}
+
+}  // namespace culprit::build

@@ -1,0 +1,194 @@
+#include "build/build.h"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <chrono>
+#include <memory>
+#include <set>
+#include <system_error>
+#include <utility>
+
+#include "build/artifact_cache.h"
+#include "build/builder.h"
+#include "build/job.h"
+#include "build/recipe.h"
+#include "build/toolchain.h"
+#include "history/checkout.h"
+#include "history/repository.h"
+#include "model/errors.h"
+#include "support/digest.h"
+#include "vm/files.h"
+
+namespace culprit::build {
+namespace {
+
+using Outcome = decltype(model::BuildResult::outcome);
+
+std::unique_ptr<Recipe> recipe_for(const config::Settings& settings, const config::Build& build) {
+  switch (build.system) {
+    case config::System::Linux:
+      return linux_recipe(settings, build);
+    case config::System::NetBsd:
+      return netbsd_recipe(settings, build);
+    case config::System::FreeBsd:
+      return freebsd_recipe(settings, build);
+    case config::System::Command:
+      break;
+  }
+  return command_recipe(settings, build);
+}
+
+/// The facts that objects depend on without make being able to tell.
+model::Facts facts_of_tools(const Recipe& recipe, const config::Build& build) {
+  model::Facts facts = recipe.facts();
+  for (const auto& [name, value] : build.make_variables) {
+    facts["make variable " + name] = value;
+  }
+  for (const auto& [name, value] : build.env) {
+    facts["environment variable " + name] = value;
+  }
+  return facts;
+}
+
+void require_tools(const std::vector<Tool>& tools) {
+  std::set<std::string> programs;
+  std::set<std::string> packages;
+  for (const Tool& tool : tools) {
+    if (!vm::find_program(tool.program)) {
+      programs.insert(tool.program);
+      packages.insert(tool.package);
+    }
+  }
+  if (!programs.empty()) {
+    throw model::InputError(
+        fmt::format("the build needs {}, not found on PATH; on Debian: sudo apt-get install {}",
+                    fmt::join(programs, ", "), fmt::join(packages, " ")));
+  }
+}
+
+std::vector<history::Amendment> amendments_of(const Request& request) {
+  using Kind = history::Amendment::Kind;
+  std::vector<history::Amendment> amendments;
+  const auto add_commits = [&](Kind kind, const std::vector<model::CommitId>& commits) {
+    for (const model::CommitId& commit : commits) {
+      amendments.push_back({.kind = kind, .commit = commit});
+    }
+  };
+  const auto add_patches = [&](const std::vector<std::filesystem::path>& patches) {
+    for (const std::filesystem::path& patch : patches) {
+      amendments.push_back({.kind = Kind::Patch, .patch = patch});
+    }
+  };
+  for (const std::string& pick : request.build.cherry_pick) {
+    add_commits(Kind::CherryPick, {history::Repository::open(request.repository).resolve(pick)});
+  }
+  add_patches(request.build.patches);
+  add_commits(Kind::Revert, request.revert);
+  add_commits(Kind::CherryPick, request.cherry_pick);
+  add_patches(request.patches);
+  return amendments;
+}
+
+/// Checks out and builds; on success the artifact is in the builder's out() folder.
+Outcome check_out_and_build(const Request& request, const Builder& builder, bool clean,
+                            Remarks& remarks) {
+  using Leftovers = history::Checkout::Leftovers;
+  try {
+    const history::Checkout checkout(request.repository, builder.tree(), builder.submodules());
+    checkout.move_to(request.commit, clean ? Leftovers::Remove : Leftovers::Keep,
+                     amendments_of(request));
+    Job job(request, builder, checkout, clean);
+    recipe_for(request.settings, request.build)->build(job, remarks);
+    return model::Built{.clean = clean, .inputs = std::move(remarks.inputs)};
+  } catch (const history::CheckoutConflict& conflict) {
+    vm::write_file(request.log, fmt::format("{}\n", conflict.what()));
+    return model::Failure{.reason = conflict.what()};
+  } catch (const Stopped& stopped) {
+    return std::visit([](const auto& setback) -> Outcome { return setback; }, stopped.setback());
+  }
+}
+
+Outcome attempt(const Request& request, Remarks& remarks) {
+  const auto start = std::chrono::steady_clock::now();
+  const bool is_system = request.build.system != config::System::Command;
+  vm::write_file(request.log, "");
+  const Builder builder(request.builder, is_system);
+
+  std::string stamp;
+  if (is_system || request.build.incremental) {
+    const auto recipe = recipe_for(request.settings, request.build);
+    stamp = support::digest_of_facts(facts_of_tools(*recipe, request.build));
+  }
+  const bool clean = builder.take_stamp() != stamp || stamp.empty() || request.clean;
+  Outcome outcome = check_out_and_build(request, builder, clean, remarks);
+
+  // A command may hide what stopped it, or succeed with its files cut short.
+  if (builder.is_full()) {
+    return model::HostFault{.reason = "the disk is full at " + builder.tree().string()};
+  }
+  if (!std::filesystem::exists(request.repository) || !std::filesystem::exists(builder.work())) {
+    return model::HostFault{
+        .reason = "the repository or the builder's folder vanished in mid-build",
+        .if_repeated = model::FailureKind::Build};
+  }
+  if (auto* built = std::get_if<model::Built>(&outcome)) {
+    std::filesystem::create_directories(builder.out());
+    built->artifact = ArtifactCache(request.cache).add(builder.out());
+  }
+  const bool cut_short = std::holds_alternative<model::HostFault>(outcome) ||
+                         std::chrono::steady_clock::now() - start >= request.build.timeout;
+  if (!stamp.empty() && !cut_short) {
+    builder.leave_stamp(stamp);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+void check_tools(const config::Settings& settings) {
+  if (!settings.build) {
+    return;
+  }
+  const auto check = [&](const config::Build& build) {
+    std::vector<Tool> tools = recipe_for(settings, build)->tools();
+    tools.push_back({.program = "git", .package = "git"});
+    require_tools(tools);
+    recipe_facts(settings, build);
+  };
+  check(*settings.build);
+  for (std::size_t index = 0; index < settings.build->ranges.size(); ++index) {
+    check(config::with_ranges(*settings.build, std::array{index}));
+  }
+}
+
+model::Facts recipe_facts(const config::Settings& settings, const config::Build& build) {
+  model::Facts facts = facts_of_tools(*recipe_for(settings, build), build);
+  for (const std::filesystem::path& patch : build.patches) {
+    std::string& patches = facts["patches"];
+    patches += patches.empty() ? "" : " ";
+    patches += support::digest_of_bytes(read_input(patch, "build.patches"));
+  }
+  if (!build.cherry_pick.empty()) {
+    facts["cherry-picks"] = fmt::format("{}", fmt::join(build.cherry_pick, " "));
+  }
+  return facts;
+}
+
+model::BuildResult build(const Request& request) {
+  const auto start = std::chrono::steady_clock::now();
+  model::BuildResult result;
+  Remarks remarks;
+  try {
+    result.outcome = attempt(request, remarks);
+  } catch (const model::HostError& error) {
+    result.outcome = model::HostFault{.reason = error.what()};
+  } catch (const std::system_error& error) {
+    result.outcome = model::HostFault{.reason = error.what()};
+  }
+  result.warnings = std::move(remarks.warnings);
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+}  // namespace culprit::build

@@ -1,0 +1,93 @@
+#include "build/builder.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <re2/re2.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdint>
+
+#include "model/errors.h"
+#include "support/digest.h"
+
+namespace culprit::build {
+namespace {
+
+bool suits_make(const std::filesystem::path& path) {
+  static const RE2 plain(R"([\w/.+\x80-\xff-]*)", RE2::Latin1);
+  return RE2::FullMatch(path.string(), plain);
+}
+
+/// A stand-in for `folder` in /var/tmp. Kbuild resolves links, so only the files' place will do.
+std::filesystem::path plain_stand_in(const std::filesystem::path& folder) {
+  const std::filesystem::path home = fmt::format("/var/tmp/culprit-{}", getuid());
+  struct stat status{};
+  mkdir(home.c_str(), S_IRWXU);
+  if (lstat(home.c_str(), &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != getuid()) {
+    throw model::InputError(fmt::format(
+        "make cannot build in {}, because of a space or a sign in that path, and {} is not yours "
+        "to use instead; give a plain path to --state-dir",
+        folder.string(), home.string()));
+  }
+  std::filesystem::path stand_in = home / support::digest_of_bytes(folder.parent_path().string()) /
+                                   support::digest_of_bytes(folder.filename().string());
+  std::error_code already_there;
+  std::filesystem::create_directory_symlink(stand_in, folder / "elsewhere", already_there);
+  return stand_in;
+}
+
+/// Part of a stamp, since a power cut may have kept the stamp and lost the objects.
+std::string this_boot() {
+  const std::filesystem::path file = "/proc/sys/kernel/random/boot_id";
+  return std::filesystem::exists(file) ? vm::read_file(file) : "";
+}
+
+}  // namespace
+
+Builder::Builder(const std::filesystem::path& folder, bool plain_path) {
+  std::filesystem::create_directories(folder);
+  folder_ = std::filesystem::canonical(folder);
+  lock_ = vm::Descriptor::open(folder_ / "lock", O_CREAT | O_RDWR);
+  // The worker of a controller that was killed may still be clearing up.
+  if (flock(lock_.number(), LOCK_EX) != 0 && errno != ENOLCK && errno != ENOSYS) {
+    vm::throw_errno("lock " + folder_.string());
+  }
+  if (plain_path && !suits_make(folder_)) {
+    folder_ = plain_stand_in(folder_);
+  }
+  std::filesystem::create_directories(work());
+  vm::remove_tree(out());
+  std::filesystem::create_directory(out());
+}
+
+std::string Builder::take_stamp() const {
+  const std::filesystem::path file = folder_ / "stamp";
+  if (!std::filesystem::exists(file)) {
+    return {};
+  }
+  const std::string left = vm::read_file(file);
+  std::filesystem::remove(file);
+  const std::string boot = this_boot();
+  return left.starts_with(boot) && std::filesystem::exists(tree()) ? left.substr(boot.size()) : "";
+}
+
+void Builder::leave_stamp(const std::string& stamp) const {
+  vm::write_file(folder_ / "stamp", this_boot() + stamp);
+}
+
+bool Builder::is_full() const {
+  constexpr std::uint64_t least_room = 128U << 10U;
+  struct statvfs disk{};
+  if (statvfs(folder_.c_str(), &disk) != 0) {
+    vm::throw_errno("reach " + folder_.string());
+  }
+  const std::uint64_t blocks = getuid() == 0 ? disk.f_bfree : disk.f_bavail;
+  return (disk.f_blocks > 0 && blocks * disk.f_frsize < least_room) ||
+         (disk.f_files > 0 && disk.f_favail == 0);
+}
+
+}  // namespace culprit::build

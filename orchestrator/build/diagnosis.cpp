@@ -1,0 +1,105 @@
+#include "build/diagnosis.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
+#include <csignal>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "support/text.h"
+
+namespace culprit::build {
+namespace {
+
+using Lines = std::vector<std::string>;
+
+constexpr std::size_t most_lines = 8;
+constexpr std::size_t longest_line = 300;
+constexpr int skip_status = 125;
+
+/// Without the source lines that a compiler quotes, which may say "out of memory" in all innocence.
+Lines message_lines(const vm::Output& output) {
+  static const RE2 quotation(R"(^\s*\d*\s\|)", RE2::Latin1);
+  Lines lines;
+  std::istringstream stream(output.out + '\n' + output.err);
+  for (std::string line; std::getline(stream, line);) {
+    if (!line.empty() && !RE2::PartialMatch(line, quotation)) {
+      lines.push_back(std::move(line));
+    }
+  }
+  return lines;
+}
+
+Lines first_matches(const Lines& lines, const RE2& pattern) {
+  Lines found;
+  for (const std::string& line : lines) {
+    if (found.size() < most_lines && RE2::PartialMatch(line, pattern) &&
+        std::ranges::count(found, line) == 0) {
+      found.push_back(line);
+    }
+  }
+  return found;
+}
+
+Lines telling_lines(const Lines& lines) {
+  static const RE2 cause(R"((?i:\berror:|\bfatal:)|undefined reference|multiple definition|)"
+                         R"(No rule to make|: not found|command not found|don't know how to make)",
+                         RE2::Latin1);
+  Lines found = first_matches(lines, cause);
+  if (found.empty()) {
+    found.assign(lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)),
+                 lines.end());
+  }
+  return found;
+}
+
+std::string reason_from(std::string headline, const Lines& lines) {
+  for (const std::string& line : lines) {
+    headline += '\n' + boost::trim_copy(support::printable(line.substr(0, longest_line)));
+  }
+  return headline;
+}
+
+/// By the kernel for want of memory, or by a person or a shutdown. A shell reports 128 + N.
+bool was_stopped_from_outside(const vm::Exit& exit) {
+  const int signal = exit.signal != 0 ? exit.signal : exit.code - 128;
+  return signal == SIGKILL || signal == SIGTERM || signal == SIGINT || signal == SIGHUP ||
+         signal == SIGBUS;
+}
+
+}  // namespace
+
+Setback diagnose(std::string_view what, const vm::Output& output) {
+  static const RE2 no_space("No space left on device|Dis[ck] quota exceeded", RE2::Latin1);
+  static const RE2 host_trouble(
+      R"(Input/output error|Stale (?:NFS )?file handle|Read-only file system|)"
+      R"(Transport endpoint is not connected|Too many open files in system|)"
+      R"(Cannot allocate memory|memory exhausted|: [Oo]ut of memory|fork: .*unavailable|)"
+      R"(Cannot fork|Killed signal terminated|terminated with signal 9|)"
+      R"((?:^|[\]:] |\d )Killed(?:$| )|\] (?:Error 137|Terminated)|\*\*\* Signal 9)",
+      RE2::Latin1);
+  const Lines lines = message_lines(output);
+  const std::string headline = fmt::format("{} {}", what, vm::describe(output.exit));
+  if (const Lines found = first_matches(lines, no_space); !found.empty()) {
+    return model::HostFault{.reason =
+                                reason_from("the disk is full: " + headline, {found.front()})};
+  }
+  if (output.exit.timed_out) {
+    return model::Failure{.reason = headline + "; if it needs longer, raise build.timeout"};
+  }
+  if (output.exit.signal == 0 && output.exit.code == skip_status) {
+    return model::Failure{.reason = reason_from(headline, telling_lines(lines)), .skipped = true};
+  }
+  if (const Lines found = first_matches(lines, host_trouble);
+      !found.empty() || was_stopped_from_outside(output.exit)) {
+    return model::HostFault{.reason = reason_from(headline, found),
+                            .if_repeated = model::FailureKind::Build};
+  }
+  return model::Failure{.reason = reason_from(headline, telling_lines(lines))};
+}
+
+}  // namespace culprit::build

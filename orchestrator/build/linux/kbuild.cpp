@@ -1,0 +1,121 @@
+#include "build/linux/kbuild.h"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <map>
+
+#include "build/toolchain.h"
+
+namespace culprit::build {
+namespace {
+
+std::string looked_up(const std::map<std::string, std::string>& table, const std::string& key,
+                      const std::string& fallback) {
+  const auto found = table.find(key);
+  return found != table.end() ? found->second : fallback;
+}
+
+/// From the names of QEMU and uname to the kernel's.
+std::string kernel_arch(const std::string& machine) {
+  return looked_up({{"aarch64", "arm64"},
+                    {"i686", "i386"},
+                    {"loongarch64", "loongarch"},
+                    {"ppc64", "powerpc"},
+                    {"ppc64le", "powerpc"},
+                    {"riscv64", "riscv"},
+                    {"s390x", "s390"}},
+                   machine, machine);
+}
+
+/// Debian's cross compiler for `machine`, or nothing where the host's own will do.
+std::string debian_cross_prefix(const std::string& machine, const std::string& host) {
+  if (kernel_arch(machine) == kernel_arch(host) || (machine == "i386" && host == "x86_64")) {
+    return {};
+  }
+  return looked_up({{"arm", "arm-linux-gnueabihf-"},
+                    {"i386", "i686-linux-gnu-"},
+                    {"ppc64", "powerpc64le-linux-gnu-"}},
+                   machine, machine + "-linux-gnu-");
+}
+
+}  // namespace
+
+Kbuild::Kbuild(const config::Machine& machine, const config::Build& build) : build_(&build) {
+  utsname host{};
+  uname(&host);
+  const std::string target =
+      machine.kind == config::MachineKind::Host ? std::string(host.machine) : machine.arch;
+  arch_ = variable_of(build, "ARCH", kernel_arch(target));
+  cross_prefix_ = variable_of(build, "CROSS_COMPILE", debian_cross_prefix(target, host.machine));
+}
+
+std::string Kbuild::llvm_tool(const std::string& name) const {
+  const std::string llvm = variable_of(*build_, "LLVM");
+  if (llvm.empty()) {
+    return {};
+  }
+  return (llvm.ends_with('/') ? llvm : "") + name + (llvm.starts_with('-') ? llvm : "");
+}
+
+std::string Kbuild::compiler() const {
+  const std::string clang = llvm_tool("clang");
+  const std::string usual = clang.empty() ? cross_prefix_ + "gcc" : clang;
+  return build_->compiler.empty() ? variable_of(*build_, "CC", usual) : build_->compiler;
+}
+
+std::string Kbuild::binutil(const std::string& name) const {
+  const std::string llvm = llvm_tool(name == "ld" ? "ld.lld" : "llvm-" + name);
+  return variable_of(*build_, boost::to_upper_copy(name),
+                     llvm.empty() ? cross_prefix_ + name : llvm);
+}
+
+std::filesystem::path Kbuild::image() const {
+  return looked_up({{"arm", "arch/arm/boot/zImage"},
+                    {"arm64", "arch/arm64/boot/Image"},
+                    {"i386", "arch/x86/boot/bzImage"},
+                    {"riscv", "arch/riscv/boot/Image"},
+                    {"s390", "arch/s390/boot/bzImage"},
+                    {"x86", "arch/x86/boot/bzImage"},
+                    {"x86_64", "arch/x86/boot/bzImage"}},
+                   arch_, "vmlinux");
+}
+
+vm::Command Kbuild::make(const Job& job, const std::vector<std::string>& arguments) const {
+  vm::Command command{.arguments = {"make", fmt::format("-j{}", job.parallelism())},
+                      .env = ccache_environment(job.builder())};
+  const auto cached = [has_ccache = !command.env.empty()](const std::string& compiler) {
+    return has_ccache && compiler.find("ccache") == std::string::npos ? "ccache " + compiler
+                                                                      : compiler;
+  };
+  std::map<std::string, std::string> variables = build_->make_variables;
+  variables["ARCH"] = arch_;
+  variables["CROSS_COMPILE"] = cross_prefix_;
+  variables["CC"] = cached(compiler());
+  const std::string host_clang = llvm_tool("clang");
+  variables["HOSTCC"] =
+      cached(variable_of(*build_, "HOSTCC", host_clang.empty() ? "gcc" : host_clang));
+  // Debug information, and with it the build id, would otherwise depend on the builder.
+  for (const char* flags : {"KCFLAGS", "KAFLAGS"}) {
+    variables[flags] = fmt::format("-fdebug-prefix-map={}=. {}", job.builder().tree().string(),
+                                   variable_of(*build_, flags));
+  }
+  for (const auto& [name, value] : variables) {
+    command.arguments.push_back(fmt::format("{}={}", name, value));
+  }
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+
+  // An empty LOCALVERSION keeps a "+" out of the release's name.
+  command.env.insert({{"KBUILD_BUILD_TIMESTAMP", "Sat Jan  1 00:00:00 UTC 2000"},
+                      {"KBUILD_BUILD_USER", "culprit"},
+                      {"KBUILD_BUILD_HOST", "culprit"},
+                      {"KBUILD_BUILD_VERSION", "1"},
+                      {"LOCALVERSION", ""}});
+  // What the caller's shell happens to export is in no build key.
+  command.unset_env = {"KBUILD_OUTPUT", "KCONFIG_CONFIG", "KCONFIG_ALLCONFIG", "KCPPFLAGS", "LLVM",
+                       "LLVM_IAS",      "MAKEFLAGS",      "MAKELEVEL",         "MFLAGS"};
+  return command;
+}
+
+}  // namespace culprit::build

@@ -1,0 +1,86 @@
+#include "build/linux/records.h"
+
+#include <algorithm>
+#include <cstring>
+#include <set>
+#include <sstream>
+#include <string_view>
+#include <unordered_set>
+
+#include "vm/files.h"
+
+namespace culprit::build {
+namespace {
+
+bool is_tracked(const std::string& path, std::span<const history::TrackedFile> files) {
+  return std::ranges::binary_search(files, path, {}, &history::TrackedFile::path);
+}
+
+/// Adds each word of a .cmd file, but for the thousands that stand for options.
+void collect_words(const std::string& text, std::unordered_set<std::string>& words) {
+  constexpr auto separators = " \t\n\\;\"'()";
+  for (const char* start = text.c_str(); *start != '\0';) {
+    start += std::strspn(start, separators);
+    if (std::string_view(start, std::strcspn(start, " ")) == "$(wildcard") {
+      start += std::strcspn(start, ")");
+      continue;
+    }
+    const std::size_t length = std::strcspn(start, separators);
+    words.emplace(start, length);
+    start += length;
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> files_read(const std::filesystem::path& tree,
+                                    std::span<const history::TrackedFile> files) {
+  // Every word counts, not only the lists of headers: that finds the scripts and tables that a
+  // command names, and copes with the other format below tools/.
+  std::unordered_set<std::string> words;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(tree)) {
+    if (entry.path().native().ends_with(".cmd") && entry.is_regular_file()) {
+      collect_words(vm::read_file(entry.path()), words);
+    }
+  }
+  std::set<std::string> read;
+  for (const std::string& word : words) {
+    const std::string path = (tree / word).lexically_normal().lexically_relative(tree);
+    if (is_tracked(path, files)) {
+      read.insert(path);
+    }
+  }
+  // The tools' .cmd files name their own sources relative to their folder.
+  for (const history::TrackedFile& file : files) {
+    if (file.path.starts_with("tools/objtool/") || file.path.starts_with("tools/lib/subcmd/")) {
+      read.insert(file.path);
+    }
+  }
+  return {read.begin(), read.end()};
+}
+
+std::string function_sources(const std::string& listing,
+                             std::span<const history::TrackedFile> files) {
+  std::set<std::string> lines;
+  std::string source;
+  std::istringstream stream(listing);
+  for (std::string line; std::getline(stream, line);) {
+    const std::size_t type = line.find(' ') + 1;  // In "ADDRESS TYPE NAME".
+    if (line.ends_with(".o:")) {
+      const std::string stem =
+          std::filesystem::path(line.substr(0, line.size() - 2)).lexically_normal();
+      source = is_tracked(stem + 'c', files) ? stem + 'c' : stem + 'S';
+      source = is_tracked(source, files) ? source : "";
+    } else if (!source.empty() && type > 0 && type + 2 < line.size() &&
+               std::string_view("tTW").find(line[type]) != std::string_view::npos) {
+      lines.insert(line.substr(type + 2) + ' ' + source + '\n');
+    }
+  }
+  std::string text;
+  for (const std::string& line : lines) {
+    text += line;
+  }
+  return text;
+}
+
+}  // namespace culprit::build
