@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+
+#include "model/comparison.h"
+#include "model/report.h"
+
+// A pair of functions for each format, defined in the file of its name. Others call render().
+namespace culprit::report {
+
+std::string as_text(const model::Report& report);
+std::string as_text(const model::Comparison& comparison);
+std::string as_json(const model::Report& report);
+std::string as_json(const model::Comparison& comparison);
+std::string as_csv(const model::Report& report);
+std::string as_csv(const model::Comparison& comparison);
+std::string as_markdown(const model::Report& report);
+std::string as_markdown(const model::Comparison& comparison);
+std::string as_html(const model::Report& report);
+std::string as_html(const model::Comparison& comparison);
+std::string as_svg(const model::Report& report);
+std::string as_svg(const model::Comparison& comparison);
+std::string as_junit(const model::Report& report);
+std::string as_junit(const model::Comparison& comparison);
+
+}  // namespace culprit::report
