@@ -1,1 +1,15 @@
 culprit_library(vm PRIVATE Boost::headers LibArchive::LibArchive fmt::fmt Threads::Threads)
+
+# Small programs that culprit carries inside itself. The timer runs in guests with any libc, or none.
+foreach(helper timer download-server)
+  add_executable(${helper} helpers/${helper}.c)
+  target_compile_options(${helper} PRIVATE -O2 -Wall -Wextra $<$<BOOL:${CULPRIT_WERROR}>:-Werror>)
+  target_link_options(${helper} PRIVATE -s)
+  add_dependencies(culprit_vm ${helper})
+  list(APPEND helpers ${CMAKE_CURRENT_BINARY_DIR}/${helper})
+endforeach()
+target_link_options(timer PRIVATE -static)
+culprit_embed(culprit_vm culprit::vm::helper_programs ${CMAKE_CURRENT_BINARY_DIR} ${helpers})
+
+file(GLOB scripts CONFIGURE_DEPENDS guest/*.sh)
+culprit_embed(culprit_vm culprit::vm::guest_scripts ${CMAKE_CURRENT_SOURCE_DIR}/guest ${scripts})

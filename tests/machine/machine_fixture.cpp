@@ -1,0 +1,64 @@
+#include "machine_fixture.h"
+
+#include <fmt/format.h>
+
+#include <stdexcept>
+
+#include "vm/process.h"
+
+namespace culprit::run {
+
+MachineFixture::MachineFixture() {
+  request.settings.file = folder / "culprit.toml";
+  request.commit = "0123456789abcdef0123456789abcdef01234567";
+  request.artifact = folder / "artifact";
+  request.artifact_digest = "first";
+  request.cache = folder / "cache";
+  request.log = folder / "console.log";
+  std::filesystem::create_directories(request.artifact);
+  machine.accel = config::Accel::Tcg;
+  machine.memory = std::uint64_t{256} << 20U;
+  workload.command = "true";
+  workload.timeout = std::chrono::minutes(4);
+}
+
+model::RunResult MachineFixture::run(const RunObserver& observer) {
+  const vm::TemporaryFolder scratch(folder);
+  request.scratch = scratch.path();
+  return run_once(request, observer);
+}
+
+std::string MachineFixture::log() const { return vm::read_file(request.log); }
+
+std::filesystem::path MachineFixture::script(const std::string& name,
+                                             const std::string& text) const {
+  vm::write_file(folder / name, "#!/bin/sh\n" + text + "\n", 0755);
+  return folder / name;
+}
+
+std::filesystem::path packaged_kernel() {
+  const vm::Output fetched = vm::run({.arguments = {FETCH_KERNEL}});
+  if (!fetched.exit.ok()) {
+    throw std::runtime_error("tests/fetch-kernel failed: " + fetched.err);
+  }
+  return fetched.out.substr(0, fetched.out.size() - 1);
+}
+
+std::string outcome_of(const model::RunResult& result) {
+  if (const auto* failure = std::get_if<model::Failure>(&result.outcome)) {
+    return fmt::format("{}: {}", failure->skipped ? "skipped" : name_of(failure->kind),
+                       failure->reason);
+  }
+  if (const auto* fault = std::get_if<model::HostFault>(&result.outcome)) {
+    return fault->if_repeated ? fmt::format("host fault, or else {}: {}",
+                                            name_of(*fault->if_repeated), fault->reason)
+                              : "host fault: " + fault->reason;
+  }
+  return "completed";
+}
+
+model::Times times_of(const model::RunResult& result) {
+  return std::get<model::Completed>(result.outcome).times.value();
+}
+
+}  // namespace culprit::run

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <string>
+
+#include "run/machine/machine.h"
+#include "vm/files.h"
+
+namespace culprit::run {
+
+/// A request whose folders have spaces and commas in their names, and are too long for a socket.
+class MachineFixture : public ::testing::Test {
+ protected:
+  MachineFixture();
+
+  /// With a new scratch folder each time.
+  model::RunResult run(const RunObserver& observer = {});
+  std::string log() const;
+  /// Writes an executable sh script into the config's folder.
+  std::filesystem::path script(const std::string& name, const std::string& text) const;
+
+  vm::TemporaryFolder temporary;
+  std::filesystem::path folder = temporary.path() / ("a b,c " + std::string(100, 'x'));
+  RunRequest request;
+  config::Machine& machine = request.settings.machine;
+  config::Workload& workload = request.workload;
+};
+
+/// The distribution's kernel as an artifact, from tests/fetch-kernel.
+std::filesystem::path packaged_kernel();
+
+/// "completed", "panic: REASON", "skipped: REASON", "host fault: REASON" or
+/// "host fault, or else boot: REASON".
+std::string outcome_of(const model::RunResult& result);
+
+model::Times times_of(const model::RunResult& result);
+
+}  // namespace culprit::run

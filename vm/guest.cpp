@@ -1,0 +1,125 @@
+#include "vm/guest.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "vm/archives.h"
+#include "vm/bundle.h"
+#include "vm/download.h"
+#include "vm/files.h"
+#include "vm/initramfs.h"
+#include "vm/process.h"
+#include "vm/supervisor.h"
+
+namespace culprit::vm {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Named rather than left to QEMU, which restricts a raw disk whose format it had to guess.
+std::string image_format(const fs::path& image) {
+  return read_file(image, 4) == "QFI\xfb" ? "qcow2" : "raw";
+}
+
+void run_disk_tool(const std::vector<std::string>& arguments, std::string_view package) {
+  if (!find_program(arguments.front())) {
+    throw SetupError(fmt::format("{} is not installed; install {}", arguments.front(), package));
+  }
+  const Output output = run({.arguments = arguments});
+  if (!output.exit.ok()) {
+    throw std::system_error(
+        EIO, std::generic_category(),
+        arguments.front() + " " + describe(output.exit) + last_words(output.err));
+  }
+}
+
+Disk make_scratch_disk(const Guest& guest, const fs::path& file) {
+  constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
+  write_file(file, "");
+  fs::resize_file(file, (guest.scratch_bytes + mebibyte - 1) / mebibyte * mebibyte);
+  if (guest.os == Os::Linux) {
+    // In full, or the guest would finish the work during the timed command; and without the
+    // features that kernels before 3.18 lack.
+    run_disk_tool({"mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-m", "0", "-O",
+                   "none,has_journal,extent,huge_file,flex_bg,dir_nlink,extra_isize,sparse_super,"
+                   "large_file,filetype,dir_index,ext_attr",
+                   "-E", "lazy_itable_init=0,lazy_journal_init=1", file},
+                  "e2fsprogs");
+  }
+  // File systems leave the first sector to boot loaders.
+  Descriptor::open(file, O_WRONLY).write(disk_label("scratch") + "\n");
+  return {.file = file, .cache = guest.scratch_cache};
+}
+
+/// The job goes in on this disk, and the results come back on it.
+Disk make_job_disk(const FileTree& bundle, const fs::path& file) {
+  write_tar(bundle, file, disk_label("job"));
+  fs::resize_file(file, std::max<std::uintmax_t>(fs::file_size(file), results_limit));
+  return {.file = file};
+}
+
+}  // namespace
+
+JobResult run_in_guest(const Guest& guest, const Job& job, const Site& site,
+                       const TimingHooks& hooks) {
+  const bool logs_in = !guest.disk.empty();
+  const Session session{.os = guest.os,
+                        .has_network_card = !guest.hardware.network_card.empty(),
+                        .has_scratch_disk = guest.scratch_bytes > 0,
+                        .has_files_disk = !guest.packed_files.empty()};
+  const FileTree bundle = bundle_of(job, session);
+
+  Launch launch{.kernel = guest.kernel,
+                .initrd = guest.initrd,
+                .kernel_arguments = base_kernel_arguments(guest.hardware, guest.os, logs_in),
+                .console = site.scratch / "console",
+                .qmp_socket = guest.qmp_socket};
+  fs::path job_disk;
+  const fs::path initramfs = site.scratch / "initramfs";
+  bool own_init = true;
+  if (logs_in) {
+    job_disk = site.scratch / "job.disk";
+    launch.disks = {{.file = guest.disk,
+                     .format = image_format(guest.disk),
+                     .throwaway = job.purpose != Purpose::Install},
+                    make_job_disk(bundle, job_disk)};
+    own_init = write_driver_initramfs(guest, initramfs);
+  } else {
+    launch.results_port = site.scratch / "results";
+    write_job_initramfs(guest, job, bundle, initramfs);
+  }
+  if (own_init) {
+    launch.initrd = initramfs;
+    launch.kernel_arguments += fmt::format(" rdinit={}/init.sh", guest_root);
+  }
+  // Last, so that they win.
+  launch.kernel_arguments += guest.kernel_arguments.empty() ? "" : " " + guest.kernel_arguments;
+
+  if (session.has_files_disk) {
+    launch.disks.push_back({.file = guest.packed_files, .throwaway = true});
+  }
+  if (session.has_scratch_disk) {
+    launch.disks.push_back(make_scratch_disk(guest, site.scratch / "scratch.disk"));
+  }
+  if (job.download) {
+    for (const std::string& word : download_server_command(*job.download, site.scratch)) {
+      launch.download_server += shell_quote(word) + " ";
+    }
+  }
+  return supervise({guest, launch, job, site, hooks, job_disk});
+}
+
+void pack_files(const std::vector<Placement>& files, const fs::path& disk) {
+  write_tar(tree_of(files), disk, disk_label("files"));
+}
+
+void make_overlay(const fs::path& base, const fs::path& overlay) {
+  run_disk_tool(
+      {"qemu-img", "create", "-q", "-f", "qcow2", "-F", image_format(base), "-b", base, overlay},
+      "qemu-utils");
+}
+
+}  // namespace culprit::vm

@@ -1,0 +1,150 @@
+#!/bin/sh
+# Runs one job on a guest or a rig, in POSIX sh with the base tools of Linux and the BSDs.
+#
+# usage: session.sh [DISK]
+# Progress goes to standard output as markers. The results follow there as a tar archive, or are
+# written to DISK if one is given, because standard output is then the kernel's console.
+root=${0%/*}
+results_disk=${1:-}
+results=$root/results
+export LC_ALL=C
+
+# The defaults of what the job's settings say.
+purpose=measure warmups=0 output_limit=0 timer_runs_on='' loopback='' scratch_disk='' files_disk=''
+address='' one_time=''
+# shellcheck source=/dev/null
+. "$root/settings"
+# shellcheck source=vm/guest/devices.sh
+. "$root/devices.sh"
+
+markers=0
+mark() {
+  markers=$((markers + 1))
+  marker="@culprit:$markers:$1:${2:-0}@"
+  if [ -z "$results_disk" ]; then
+    printf %s "$marker"
+  else
+    # A kernel message can split one copy, but hardly all three.
+    printf '%s%s%s\r\033[K' "$marker" "$marker" "$marker"
+  fi
+}
+
+# Keeps the start and the end of a file that is too long.
+shorten() {
+  [ -s "$1" ] && [ $(($(wc -c <"$1"))) -gt "$output_limit" ] || return 0
+  half=$((output_limit / 2))
+  { head -c $half "$1" && printf '\n[left out]\n' && tail -c $half "$1"; } >"$1.short"
+  mv "$1.short" "$1"
+  : >truncated
+}
+
+# finish STAGE STATUS
+finish() {
+  mark finish
+  cd "$results" || exit
+  echo "$1 $2" >status
+  for file in out err notes; do shorten $file; done
+  tar cf ../results.tar ./*
+  if [ -n "$results_disk" ]; then
+    dd if=../results.tar of="$results_disk" bs=64k conv=sync 2>/dev/null
+    [ "$purpose" = install ] && rm -rf "$root"
+    sync
+    mark "done"
+  else
+    mark results $(($(wc -c <../results.tar)))
+    cat ../results.tar
+  fi
+  cd / || exit
+  [ -n "$one_time" ] && rm -rf "$root"
+  [ "$purpose" = install ] && { halt -p || poweroff; }
+  exit 0
+}
+
+# Replaces this shell by a command that has the workload's folder and environment.
+enter() {
+  cd "$root/work" || exit
+  # shellcheck source=/dev/null
+  . "$root/environment"
+  exec "$@"
+}
+
+script() {
+  (enter /bin/sh "$root/$1")
+}
+
+# step STAGE COMMAND...: an untimed step, which ends the job if it fails.
+step() {
+  stage=$1
+  shift
+  mark "$stage"
+  "$@" </dev/null >>"$results/notes" 2>&1 || finish "$stage" $?
+}
+
+warm_up() {
+  script command >/dev/null 2>"$root/warm-up" && return
+  status=$?
+  cat "$root/warm-up"
+  return $status
+}
+
+timed_command() {
+  if [ "$(uname -sm)" = "$timer_runs_on" ]; then
+    mark command
+    (enter "$root/timer" "$results/times" /bin/sh "$root/command") \
+      </dev/null >"$results/out" 2>"$results/err"
+  else
+    # Without time(1) the command still runs, and only has no times.
+    set -- time -p
+    env time -p true 2>/dev/null || set --
+    mark command
+    # shellcheck disable=SC2016 # for the inner shell
+    (enter env "$@" /bin/sh -c 'exec /bin/sh "$0" 2>"$1"' "$root/command" "$results/err") \
+      </dev/null >"$results/out" 2>"$results/times"
+  fi
+}
+
+interactive_shell() {
+  mark shell
+  if [ -n "$results_disk" ]; then
+    (enter /bin/sh -i)
+  else
+    (enter setsid cttyhack /bin/sh -i) <>/dev/console >&0 2>&0
+  fi
+}
+
+unpack() {
+  if [ -n "$files_disk" ]; then
+    find_disk files && (cd / && tar xf "$disk") || return
+  fi
+  if [ -e "$root/prepared.tar" ]; then
+    (cd "$root/prepared" && tar xf ../prepared.tar) || return
+  fi
+  # Or the timed command would pay for writing all this out.
+  [ -z "$files_disk$results_disk" ] || sync
+}
+
+pack_prepared() {
+  script prepare && (cd "$root/prepared" && tar cf "$results/prepared.tar" .)
+}
+
+step devices set_up_devices "$loopback" "$address" "$scratch_disk"
+step unpack unpack
+
+case $purpose in
+  prepare) step prepare pack_prepared ;;
+  install) step install script command ;;
+  shell) interactive_shell ;;
+  measure)
+    [ -s "$root/setup" ] && step setup script setup
+    while [ "$warmups" -gt 0 ]; do
+      step warm-up warm_up
+      warmups=$((warmups - 1))
+    done
+    timed_command || finish command $?
+    if [ -s "$root/check" ]; then
+      export CULPRIT_STDOUT="$results/out" CULPRIT_STDERR="$results/err"
+      step check script check
+    fi
+    ;;
+esac
+finish all 0
