@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
@@ -39,9 +40,10 @@ RunTable tabulate_runs(const model::Report& report) {
     }
     const auto [row, is_new] = rows.emplace(std::pair(run.run_id, point->second), rows.size());
     if (is_new) {
-      auto host = std::ranges::find(table.hosts, run.host);
+      const std::string name = support::one_line(run.host);
+      auto host = std::ranges::find(table.hosts, name);
       if (host == table.hosts.end()) {
-        host = table.hosts.insert(host, run.host);
+        host = table.hosts.insert(host, name);
       }
       table.runs.push_back({point->second, run.run_id, run.started_at, host - table.hosts.begin()});
     }
@@ -91,11 +93,14 @@ Data metric_data(const model::Report& report, const Staircase& graph, Data value
 }  // namespace
 
 std::string chart_data(const model::Report& report) {
+  // Subjects would be most of a page with many thousands of commits.
+  const auto subject_columns =
+      std::clamp<std::size_t>(400'000 / (report.points.size() + 1), 24, 120);
   Data points = Data::array();
   for (const model::Point& point : report.points) {
     const model::Commit* commit = find_commit(report, point.commit);
     points.push_back({point.position, point.commit.brief(), commit ? commit->committed_at : 0,
-                      commit ? shortened(commit->subject, 72) : ""});
+                      commit ? shortened(commit->subject, subject_columns) : ""});
   }
   RunTable table = tabulate_runs(report);
   Data metrics = Data::array();

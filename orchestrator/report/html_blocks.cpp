@@ -16,10 +16,14 @@ std::string html_bar(const Table& table, const TableRow& row) {
   }
   if (row.bar) {
     const Bar& bar = *row.bar;
+    const std::string_view direction = bar.to < bar.from ? "bar falling" : "bar rising";
     html += fmt::format(R"(<i class="{}" style="left:{:.2f}%;width:{:.2f}%"></i>)",
-                        bar.mark ? "whisker" : "bar", 100 * std::min(bar.from, bar.to),
+                        bar.mark ? "whisker" : direction, 100 * std::min(bar.from, bar.to),
                         100 * std::abs(bar.to - bar.from));
-    if (bar.mark) {
+    if (bar.mark && table.origin) {
+      html += fmt::format(R"(<i class="bar reach" style="left:{:.2f}%;width:{:.2f}%"></i>)",
+                          100 * std::min(*bar.mark, *table.origin),
+                          100 * std::abs(*bar.mark - *table.origin));
       html += fmt::format(R"(<i class="mark" style="left:{:.2f}%"></i>)", 100 * *bar.mark);
     }
   }
@@ -105,10 +109,11 @@ std::string HtmlWriter::row(const Table& table, const TableRow& row, bool with_b
   }
   std::string html = fmt::format(R"(<tr class="{}">)", name_of(row.tone));
   for (std::size_t i = 0; i < row.cells.size(); ++i) {
-    html += fmt::format(R"(<td class="{}">{}</td>)", table.alignment[i],
-                        i == 0 && row.culprit != 0 ? fmt::format(R"(<a href="#step-{}">{}</a>)",
-                                                                 row.culprit, escaped(row.cells[i]))
-                                                   : prose(row.cells[i]));
+    html += fmt::format(
+        R"(<td class="{}" data-head="{}">{}</td>)", table.alignment[i], escaped(table.head[i]),
+        i == 0 && row.culprit != 0
+            ? fmt::format(R"(<a href="#step-{}">{}</a>)", row.culprit, escaped(row.cells[i]))
+            : prose(row.cells[i]));
   }
   return html + (with_bars ? html_bar(table, row) : "") + "</tr>\n";
 }
@@ -117,7 +122,7 @@ std::string HtmlWriter::operator()(const Table& table) const {
   const bool with_bars =
       std::ranges::any_of(table.rows, [](const TableRow& each) { return each.bar.has_value(); });
   std::string html = fmt::format(R"(<div class="scroll"><table class="{}"><thead><tr>)",
-                                 with_bars ? "bars" : "figures");
+                                 table.head.size() > 3 ? "wide" : "narrow");
   for (std::size_t i = 0; i < table.head.size(); ++i) {
     html += fmt::format(R"(<th class="{}" scope="col">{}</th>)", table.alignment[i],
                         escaped(table.head[i]));

@@ -200,13 +200,14 @@ Blocks describe_profile(const model::Step& step, std::size_t most) {
     table.rows.push_back({.cells = {function.name, function.file + (function.touched ? " *" : ""),
                                     fmt::format("{:.1f}%", 100 * function.before),
                                     fmt::format("{:.1f}%", 100 * function.after),
-                                    (unsure ? "~" : "") + support::format_change(gain)},
+                                    unsure ? "(" + support::format_change(gain) + ")"
+                                           : support::format_change(gain)},
                           .tone = unsure ? Tone::Neutral : direction,
                           .bar = Bar{0, gain}});
   }
   fit_bars(table);
   std::string key = any_touched ? "* The commit changed this file. " : "";
-  key += any_unsure ? "~ Within the noise of sampling. " : "";
+  key += any_unsure ? "Gains in brackets are within the noise of sampling. " : "";
   Blocks blocks{Paragraph{"Where the time went, in shares of the parent's whole run:"},
                 std::move(table)};
   if (!key.empty() || !step.profile_method.empty()) {

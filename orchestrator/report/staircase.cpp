@@ -52,6 +52,21 @@ void choose_scale(Staircase& graph) {
   }
 }
 
+/// Leaves out the spots of a plateau that no screen could tell from a straight line.
+void thin_line(Staircase& graph) {
+  std::vector<Staircase::Spot> kept;
+  const auto on_plateau = [&](const Staircase::Spot& spot) {
+    return std::abs(graph.height_of(spot.value) - graph.height_of(kept.back().value)) < 0.001;
+  };
+  for (std::size_t i = 0; i < graph.line.size(); ++i) {
+    if (i == 0 || i + 1 == graph.line.size() || !on_plateau(graph.line[i]) ||
+        !on_plateau(graph.line[i + 1])) {
+      kept.push_back(graph.line[i]);
+    }
+  }
+  graph.line = std::move(kept);
+}
+
 void add_risers(Staircase& graph, const model::Report& report, const Axis& axis) {
   for (const Culprit& culprit : culprits_of(report)) {
     for (const model::Step* step : culprit.steps) {
@@ -103,6 +118,7 @@ Staircase staircase_of(const model::Report& report, const model::MetricReport& m
     }
   }
   choose_scale(graph);
+  thin_line(graph);
   return graph;
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "report/formats.h"
 #include "report/markup.h"
@@ -15,7 +16,9 @@ namespace {
 class Sheet {
  public:
   explicit Sheet(std::string title) : title_(std::move(title)) {
-    add(svg_text(svg_margin, 40, "title", shortened(title_, 84)), 66);
+    add(svg_text(svg_margin, 40, columns_of(title_) > 84 ? "heading" : "title",
+                 shortened(title_, 120)),
+        66);
   }
 
   double top() const { return top_; }
@@ -51,6 +54,27 @@ class Sheet {
   double top_ = 0;
 };
 
+/// The leading metric's, and that of each other metric which shows a further step.
+std::vector<Staircase> graphs_worth_drawing(const model::Report& report) {
+  std::vector<Staircase> graphs;
+  std::set<std::size_t> shown;
+  const auto consider = [&](const model::MetricReport& metric) {
+    Staircase graph = staircase_of(report, metric);
+    bool is_news = graphs.empty();
+    for (const Staircase::Riser& riser : graph.risers) {
+      is_news = shown.insert(riser.culprit).second || is_news;
+    }
+    if (is_news && !graph.empty()) {
+      graphs.push_back(std::move(graph));
+    }
+  };
+  if (const model::MetricReport* leading = leading_metric(report)) {
+    consider(*leading);
+  }
+  std::ranges::for_each(report.metrics, consider);
+  return graphs;
+}
+
 void add_step_list(Sheet& sheet, const model::Report& report) {
   for (const Culprit& culprit : culprits_of(report)) {
     const model::Span& span = culprit.largest().span;
@@ -75,6 +99,8 @@ std::string svg_interval(const TableRow& row, double origin, double y) {
   };
   std::string svg = fmt::format(R"(<path class="axis" d="M{:.1f} {}v24"/>)", x(origin), y - 12);
   if (row.bar) {
+    svg += fmt::format(R"(<path class="riser reach" d="M{:.1f} {}H{:.1f}"/>)", x(origin), y,
+                       x(row.bar->mark.value_or(origin)));
     svg += fmt::format(
         R"(<path class="riser" d="M{0:.1f} {1}H{2:.1f}"/><circle class="pill" cx="{3:.1f}" cy="{1}" r="5"/>)",
         x(row.bar->from), y, x(row.bar->to), x(row.bar->mark.value_or(row.bar->to)));
@@ -86,20 +112,15 @@ std::string svg_interval(const TableRow& row, double origin, double y) {
 
 std::string as_svg(const model::Report& report) {
   Sheet sheet(headline(report));
-  const model::MetricReport* leading = leading_metric(report);
-  bool any_broken = false;
-  for (const model::MetricReport& each : report.metrics) {
-    const Staircase graph = staircase_of(report, each);
-    if (!graph.empty() && (&each == leading || !graph.risers.empty())) {
-      sheet.add(svg_graph(report, graph, sheet.top()), svg_graph_height + 8);
-      any_broken = any_broken || !graph.broken.empty();
-    }
+  for (const Staircase& graph : graphs_worth_drawing(report)) {
+    sheet.add(svg_graph(report, graph, sheet.top()), svg_graph_height + 8);
   }
   add_step_list(sheet, report);
-  sheet.add_footnote(fmt::format("Dots are runs, and the line is the fitted level. {}{}{}",
-                                 any_broken ? "Hatched commits fail. " : "",
-                                 report.undecided.empty() ? "" : "Tinted stretches are undecided. ",
-                                 describe_cost(report.cost)));
+  sheet.add_footnote(
+      fmt::format("Dots are runs, and the line is the fitted level. {}{}",
+                  report.failures.empty() ? "" : "Hatched commits fail. ",
+                  report.undecided.empty() ? "" : "Tinted stretches are undecided."));
+  sheet.add_footnote(describe_cost(report.cost));
   return sheet.finish(report.setup);
 }
 

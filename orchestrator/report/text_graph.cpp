@@ -52,8 +52,8 @@ std::vector<std::string> plot_levels(const Staircase& graph) {
         static_cast<std::size_t>(std::lround(graph.height_of(*level) * (2 * graph_rows - 1)));
     rows[height / 2][column] = height % 2 == 0 ? '_' : '-';
     if (previous) {
-      for (std::size_t row = std::min(*previous, height / 2) + 1;
-           row < std::max(*previous, height / 2); ++row) {
+      const std::size_t upper = std::max(*previous, height / 2);
+      for (std::size_t row = std::min(*previous, height / 2) + 1; row < upper; ++row) {
         rows[row][column] = '|';
       }
     }

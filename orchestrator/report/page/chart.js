@@ -7,6 +7,7 @@ import { Ruler, Scene } from "./scene.js";
 import { commitTarget, showTooltip, stepTarget, targetAt } from "./tooltip.js";
 
 /** @import { Data, Metric } from "./data.js" */
+/** @import { Interval } from "./scale.js" */
 /** @import { Target } from "./tooltip.js" */
 
 const LEAST_DRAG = 8;
@@ -23,6 +24,7 @@ export class Chart {
     this.openStep = openStep;
     this.element = part("chart");
     this.ruler = new Ruler(data, false);
+    /** @type {Interval} */
     this.view = this.ruler.whole;
     /** The point that the arrow keys have reached. */
     this.cursor = -1;
@@ -77,7 +79,9 @@ export class Chart {
     const [first, last] = this.ruler.whole;
     const span = clamp(wanted, this.ruler.leastSpan, last - first);
     const from = clamp(middle - span / 2, first, last - span);
-    this.view = span < last - first ? [from, from + span] : this.ruler.whole;
+    /** @type {Interval} */
+    const zoomed = [from, from + span];
+    this.view = span < last - first ? zoomed : this.ruler.whole;
     this.draw();
   }
 

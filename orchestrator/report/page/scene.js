@@ -27,8 +27,7 @@ export class Ruler {
       .map((point) => [point[0], (latest = Math.max(latest, point[2]))]);
     this.canDate = !data.diverged && dates.length > 1 && latest > dates[0][1];
     this.dates = dated && this.canDate ? dates : null;
-    /** @type {Interval} */
-    this.whole = [this.at(0), this.at(data.last)];
+    this.whole = /** @type {Interval} */ ([this.at(0), this.at(data.last)]);
     this.leastSpan = Math.min(this.dates ? 600 : 2, this.whole[1] - this.whole[0]);
   }
 

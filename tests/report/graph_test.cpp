@@ -1,0 +1,68 @@
+#include <gmock/gmock.h>
+
+#include "report/staircase.h"
+#include "report/waterfall.h"
+#include "samples.h"
+
+namespace culprit::report {
+namespace {
+
+using ::testing::ElementsAre;
+
+TEST(Waterfall, EachBarStartsWhereTheLastEnded) {
+  for (const auto& [name, report] : testing::sample_reports()) {
+    for (const model::MetricReport& metric : report.metrics) {
+      const Table table = waterfall(report, metric).value();
+      for (std::size_t i = 1; i < table.rows.size(); ++i) {
+        EXPECT_NEAR(table.rows[i].bar->from, table.rows[i - 1].bar->to, 1e-9) << name;
+      }
+    }
+  }
+}
+
+TEST(Waterfall, TheRemainderIsWhatNoRowExplains) {
+  const model::Report report = testing::finished_report();
+  const Table table = waterfall(report, report.metrics[1]).value();
+  std::vector<std::size_t> order;
+  std::ranges::transform(table.rows, std::back_inserter(order), &TableRow::culprit);
+  EXPECT_THAT(order, ElementsAre(0, 4, 3, 1, 6, 2, 5, 0, 0, 0));
+  EXPECT_THAT(table.rows[8].cells, ElementsAre("Remainder", "+1.2%", "+90 s"));
+}
+
+TEST(Waterfall, AStepOfTheOldBranchCountsBackwards) {
+  const model::Report report = testing::diverged_report();
+  const Table table = waterfall(report, report.metrics[0]).value();
+  EXPECT_EQ(table.rows[1].cells[1], "+25.0%");
+  EXPECT_EQ(table.rows[2].cells[2], "0 s");
+}
+
+TEST(Staircase, AStepInAMergedBranchLiesAtItsMerge) {
+  model::Report report = testing::finished_report();
+  model::Step& step = report.steps.front();
+  step.merged_by = {step.span.after, testing::sample_commit(5002)};
+  step.span.before = testing::sample_commit(5000);
+  step.span.after = testing::sample_commit(5001);
+  const Extent extent = staircase_of(report, report.metrics[1]).risers.front().extent;
+  EXPECT_EQ(extent.from, 899U);
+  EXPECT_EQ(extent.to, 900U);
+}
+
+TEST(Staircase, AWildRunDoesNotFlattenTheRest) {
+  model::Report report = testing::finished_report();
+  report.measurements.back().value = 1e6;
+  const Staircase graph = staircase_of(report, report.metrics[1]);
+  EXPECT_LT(graph.high, 9000);
+  EXPECT_EQ(graph.height_of(1e6), 1);
+}
+
+TEST(Staircase, OnlyPositiveValuesOfManySizesGetALogScale) {
+  const model::Report report = testing::extreme_report();
+  for (const model::MetricReport& metric : report.metrics) {
+    const Staircase graph = staircase_of(report, metric);
+    EXPECT_EQ(graph.logarithmic, metric.metric.name == "thousandfold");
+    EXPECT_LT(graph.low, graph.high);
+  }
+}
+
+}  // namespace
+}  // namespace culprit::report
