@@ -20,7 +20,8 @@ struct Reading {
   };
   State state = State::Missing;
   double value = 0;  ///< Finite.
-  /// The metric's own unit if it has one; else the base unit ("s", "B/s") of what was printed.
+  /// The metric's own unit if it has one; else the printed one, which can differ between runs:
+  /// pass every reading of a series through in_earlier_unit().
   std::string unit;
   /// Unless there is a value: the place in the config, the cause and the fix. Safe to print.
   std::string message;
@@ -41,6 +42,9 @@ class MetricReader {
   struct Compiled;
   std::shared_ptr<const Compiled> compiled_;
 };
+
+/// Throws std::invalid_argument if the metric's pattern, path or name can never work.
+workloads::Finder finder_for(const Metric& metric);
 
 /// `reading` in `earlier_unit`, that of the metric's first value in the series; a Problem if the
 /// program has since changed to a unit that cannot be converted.

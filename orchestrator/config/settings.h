@@ -67,8 +67,9 @@ struct Settings {
 };
 
 /// Both throw model::InputError, naming the file and line, the cause and the fix.
+/// Only load() checks that the files named in the config exist.
 Settings load(const std::filesystem::path& file, const std::string& variant = {});
-Settings parse(std::string text, const std::filesystem::path& file,
+Settings parse(const std::string& text, const std::filesystem::path& file,
                const std::string& variant = {});
 
 }  // namespace culprit::config

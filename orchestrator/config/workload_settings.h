@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "model/metric.h"
+#include "workloads/figure.h"
 
 namespace culprit::config {
 
@@ -18,6 +19,13 @@ struct Metric {
   std::string regex;  ///< With neither this nor `json`: real, user or sys.
   std::string json;
   std::string place;  ///< "file:line", for messages.
+  std::string will_it_scale;  ///< In place of `regex` or `json`: "average" or a column.
+  std::string bare_unit;  ///< Of numbers printed without one, where that is not `judged.unit`.
+  workloads::Combine combine = workloads::Combine::Refuse;
+  workloads::DecimalMark decimal_mark = workloads::DecimalMark::Unknown;
+
+  /// Whether it is real, user or sys.
+  bool is_time() const { return regex.empty() && json.empty() && will_it_scale.empty(); }
 };
 
 /// A host file or folder and its path in the guest; a relative one lies in the working folder.

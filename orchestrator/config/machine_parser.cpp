@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <boost/algorithm/string/case_conv.hpp>
+
+#include "config/quantities.h"
+#include "config/sections.h"
+
+namespace culprit::config {
+namespace {
+
+GuestOs os_built_by(const std::optional<Build>& build) {
+  if (build && build->system == System::NetBsd) {
+    return GuestOs::NetBsd;
+  }
+  return build && build->system == System::FreeBsd ? GuestOs::FreeBsd : GuestOs::Linux;
+}
+
+/// One of QEMU's names, all of which are in lower case.
+void read_qemu_name(Table& table, const std::string& key, std::string& name) {
+  if (const auto value = table.get(key)) {
+    name = boost::to_lower_copy(value->word());
+  }
+}
+
+void read_emulator(Table& table, Machine& machine) {
+  table.read("accel", machine.accel,
+             {{"auto", Accel::Auto}, {"kvm", Accel::Kvm}, {"tcg", Accel::Tcg}});
+  table.read("clock", machine.clock,
+             {{"real", Clock::Real}, {"instructions", Clock::Instructions}});
+  read_qemu_name(table, "arch", machine.arch);
+  if (const auto qemu = table.get("qemu")) {
+    const bool on_path = qemu->word().find('/') == std::string::npos;
+    machine.qemu = on_path ? qemu->word() : qemu->path().string();
+  }
+  table.read("qemu_machine", machine.qemu_machine);
+  table.read("qemu_args", machine.qemu_args);
+  table.read("kernel_args", machine.kernel_args);
+}
+
+void read_hardware(Table& table, Machine& machine) {
+  table.read("cpus", machine.cpus, 1, 4096);
+  table.read("cpu_model", machine.cpu_model);
+  if (const auto memory = table.get("memory")) {
+    machine.memory = memory->size();
+    if (machine.memory < std::uint64_t{8} << 20U) {
+      memory->refuse(R"(no guest boots in so little. Write a size with its unit, like "512M".)");
+    }
+  }
+  if (const auto image = table.get("image")) {
+    machine.image = image->existing_path();
+  }
+  read_qemu_name(table, "disk_model", machine.disk_model);
+  read_qemu_name(table, "network_card", machine.network_card);
+  if (const auto scratch = table.get("scratch_disk")) {
+    machine.scratch_disk = scratch->size();
+    if (machine.scratch_disk > 0 && machine.scratch_disk < std::uint64_t{1} << 20U) {
+      scratch->refuse(R"(no file system fits in so little. Write a size like "2G".)");
+    }
+  }
+  table.read("scratch_cache", machine.scratch_cache,
+             {{"none", "none"},
+              {"writeback", "writeback"},
+              {"writethrough", "writethrough"},
+              {"directsync", "directsync"},
+              {"unsafe", "unsafe"}});
+}
+
+std::vector<unsigned> pinned_cpus(Table& table) {
+  std::vector<unsigned> pinned;
+  for (const Value& element : table.list("pin")) {
+    const auto cpus = parse_cpu_list(element.text());
+    if (!cpus) {
+      element.refuse(R"(this is not a list of CPUs. Write one like [2, 3] or "2-5".)");
+    }
+    pinned.insert(pinned.end(), cpus->begin(), cpus->end());
+  }
+  std::ranges::sort(pinned);
+  pinned.erase(std::unique(pinned.begin(), pinned.end()), pinned.end());
+  return pinned;
+}
+
+void check_machine(Table& table, const Machine& machine) {
+  if (machine.kind != MachineKind::Qemu) {
+    const std::string needs_qemu = R"(this needs kind = "qemu". Remove it, or change the kind.)";
+    table.refuse_any_of({"qemu", "qemu_machine", "qemu_args", "kernel_args", "cpus", "cpu_model",
+                         "memory", "image", "disk_model", "network_card", "scratch_disk",
+                         "scratch_cache", "user", "password"},
+                        needs_qemu);
+    if (machine.clock == Clock::Instructions) {
+      table.refuse_any_of({"clock"}, needs_qemu);
+    }
+    if (machine.accel == Accel::Kvm) {
+      table.refuse_any_of({"accel"}, needs_qemu);
+    }
+  }
+  if (machine.kind != MachineKind::Command) {
+    table.refuse_any_of({"install", "boot", "verify", "run", "power_cycle"},
+                        R"(this is a hook of your own rig. Add kind = "command", or remove it.)");
+  } else if (machine.rig.run.empty()) {
+    table.refuse(R"(kind = "command" needs a way to run the workload. Add run = "...".)");
+  }
+  if (machine.clock == Clock::Instructions && machine.accel == Accel::Kvm) {
+    table.refuse_any_of({"clock"}, R"(KVM cannot count instructions. Set accel = "tcg", or )"
+                                   R"(clock = "real".)");
+  }
+}
+
+}  // namespace
+
+Machine parse_machine(Table table, const std::optional<Build>& build) {
+  Machine machine;
+  table.read(
+      "kind", machine.kind,
+      {{"qemu", MachineKind::Qemu}, {"host", MachineKind::Host}, {"command", MachineKind::Command}});
+  machine.os = os_built_by(build);
+  table.read("os", machine.os,
+             {{"linux", GuestOs::Linux}, {"netbsd", GuestOs::NetBsd}, {"freebsd", GuestOs::FreeBsd}});
+  read_emulator(table, machine);
+  read_hardware(table, machine);
+  machine.pin = pinned_cpus(table);
+  table.read("user", machine.user);
+  table.read("password", machine.password);
+  table.read("boot_timeout", machine.boot_timeout);
+  table.read("install", machine.rig.install);
+  table.read("boot", machine.rig.boot);
+  table.read("verify", machine.rig.verify);
+  table.read("run", machine.rig.run);
+  table.read("power_cycle", machine.rig.power_cycle);
+  table.refuse_unknown_keys();
+
+  check_machine(table, machine);
+  if (build && build->system != System::Command && machine.os != os_built_by(build)) {
+    table.refuse_any_of({"os"}, "this is not the system that build.system builds. Remove it.");
+  }
+  return machine;
+}
+
+}  // namespace culprit::config

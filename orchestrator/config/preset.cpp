@@ -1,0 +1,135 @@
+#include "config/preset.h"
+
+#include <fmt/format.h>
+
+#include <boost/algorithm/string/case_conv.hpp>
+#include <system_error>
+
+#include "support/text.h"
+#include "vm/files.h"
+#include "workloads/presets.h"
+
+namespace culprit::config {
+namespace {
+
+constexpr std::uint64_t max_preset_size = std::uint64_t{16} << 20U;
+
+std::map<std::string, std::string> read_preset_folder(const Value& name) {
+  const std::filesystem::path folder = name.path();
+  std::error_code absent;
+  if (!std::filesystem::is_regular_file(folder / "preset.toml", absent)) {
+    name.refuse(fmt::format("there is no {}. Name a folder that holds one.",
+                            (folder / "preset.toml").string()));
+  }
+  std::map<std::string, std::string> files;
+  std::uint64_t size = 0;
+  try {
+    for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+      if (!entry.is_regular_file()) {
+        continue;
+      }
+      size += entry.file_size();
+      if (size > max_preset_size) {
+        name.refuse(fmt::format("the folder holds more than {}, the limit for a preset. Bring in "
+                                "large inputs with the files key.",
+                                support::format_size(max_preset_size)));
+      }
+      files[entry.path().lexically_relative(folder).string()] = vm::read_file(entry.path());
+    }
+  } catch (const std::system_error& error) {
+    name.refuse(fmt::format("{}. Make the whole folder readable.", error.what()));
+  }
+  return files;
+}
+
+enum class OptionKind { Text, Count, Flag, Size, Rate, Duration, Path };
+
+/// The one spelling that a script sees, however the user wrote it.
+std::string option_text(const Value& value, OptionKind kind) {
+  switch (kind) {
+    case OptionKind::Count:
+      return std::to_string(value.whole_number(1, 1'000'000'000));
+    case OptionKind::Flag:
+      return value.flag() ? "yes" : "no";
+    case OptionKind::Size:
+      return std::to_string(value.size());
+    case OptionKind::Rate:
+      return fmt::format("{:.0f} bit/s", value.bit_rate());
+    case OptionKind::Duration:
+      return fmt::to_string(std::chrono::duration<double>(value.duration()).count());
+    case OptionKind::Path:
+      return value.text().empty() ? "" : value.existing_path().string();
+    default:
+      return value.text();
+  }
+}
+
+/// Empty if the option has no default and was not given.
+std::optional<std::string> resolve_option(Table definition, const std::optional<Value>& given) {
+  OptionKind kind = OptionKind::Text;
+  definition.read("kind", kind,
+                  {{"text", OptionKind::Text}, {"count", OptionKind::Count},
+                   {"flag", OptionKind::Flag}, {"size", OptionKind::Size},
+                   {"rate", OptionKind::Rate}, {"duration", OptionKind::Duration},
+                   {"path", OptionKind::Path}});
+  Choices<std::string> choices;
+  for (const Value& choice : definition.list("choices")) {
+    choices.emplace_back(choice.word(), choice.word());
+  }
+  const auto fallback = definition.get("default");
+  definition.refuse_unknown_keys();
+
+  const auto& value = given ? given : fallback;
+  if (!value) {
+    return std::nullopt;
+  }
+  return choices.empty() ? option_text(*value, kind) : value->choice(choices);
+}
+
+}  // namespace
+
+Preset::Preset(const Value& name, Table options) {
+  std::filesystem::path folder;
+  if (name.word().find('/') != std::string::npos) {
+    folder = name.path();
+    name_ = folder.filename().string();
+    files_ = read_preset_folder(name);
+  } else {
+    Choices<std::string> built_in;
+    for (const std::string& known : workloads::preset_names()) {
+      built_in.emplace_back(known, known);
+    }
+    name_ = name.choice(built_in);
+    folder = "/presets/" + name_;
+    files_ = workloads::files_of_preset(name_);
+  }
+  document_ = parse_document(files_["preset.toml"], folder / "preset.toml");
+  files_.erase("preset.toml");
+
+  Table root(Value(document_.root, document_, ""));
+  const auto definitions = root.get("option");
+  workload_ = root.section("workload");
+  metrics_ = root.list("metric");
+  root.refuse_unknown_keys();
+
+  std::vector<std::string> required;
+  for (const auto& [option, definition] : definitions ? definitions->entries() : Entries()) {
+    const auto text = resolve_option(Table(definition), options.get(option));
+    if (!text) {
+      required.push_back(option);
+    }
+    document_.placeholders[option] = text.value_or("");
+    // A path means nothing in a guest, and moving the project must not start a new series.
+    const auto kind = definition.at("kind");
+    if (!kind || !same_word(kind->text(), "path")) {
+      env_["OPTION_" + boost::to_upper_copy(option)] = text.value_or("");
+    }
+  }
+  options.refuse_unknown_keys();
+  if (!required.empty()) {
+    name.refuse(fmt::format(R"(this preset needs more settings. Add options = {{ {} = "..." }}.)",
+                            fmt::join(required, R"( = "...", )")));
+  }
+}
+
+}  // namespace culprit::config

@@ -1,0 +1,124 @@
+#include "config/settings.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <system_error>
+
+#include "config/sections.h"
+#include "vm/files.h"
+
+namespace culprit::config {
+namespace {
+
+constexpr std::size_t max_entries = 256;
+
+/// The [[workload]], [[metric]] or [variant.NAME] of a file.
+template <typename List>
+List bounded(List entries, const Table& root, const std::string& what) {
+  if (entries.size() > max_entries) {
+    root.refuse(fmt::format("there are more than {} {}. Split the config.", max_entries, what));
+  }
+  return entries;
+}
+
+void check_clock(Table machine, const Settings& settings) {
+  for (const Workload& workload : settings.workloads) {
+    if (workload.download && settings.machine.clock == Clock::Instructions) {
+      machine.refuse_any_of(
+          {"clock"}, fmt::format(R"(workload "{}" downloads at a rate set by the host's clock, )"
+                                 R"(which this guest would not follow. Set clock = "real".)",
+                                 workload.name));
+    }
+  }
+}
+
+/// Sets the build and the machine, with `variant`'s keys laid over the file's.
+void read_subject(Table root, Table variant, Settings& settings) {
+  Table build = root.section("build");
+  Table machine = root.section("machine");
+  build.overlay(variant.section("build"));
+  machine.overlay(variant.section("machine"));
+  variant.refuse_unknown_keys();
+  settings.build = build.exists() ? std::optional(parse_build(build)) : std::nullopt;
+  settings.machine = parse_machine(machine, settings.build);
+  check_clock(machine, settings);
+}
+
+/// Checks every variant, so that a mistake in one shows before hours are spent on another.
+void read_variants(const Table& root, const Entries& variants, Settings& settings) {
+  read_subject(root, {}, settings);
+  Table chosen;
+  for (const auto& [name, variant] : variants) {
+    settings.variants.push_back(plain_name(name, variant));
+    read_subject(root, Table(variant), settings);
+    if (name == settings.variant) {
+      chosen = Table(variant);
+    }
+  }
+  if (!settings.variant.empty() && !chosen.exists()) {
+    root.refuse(fmt::format("there is no [variant.{}]. {}", settings.variant,
+                            suggestion(settings.variant, settings.variants)));
+  }
+  if (!variants.empty()) {
+    read_subject(root, chosen, settings);
+  }
+}
+
+Settings settings_in(const Document& document, const std::filesystem::path& file,
+                     const std::string& variant) {
+  Table root(Value(document.root, document, ""));
+  for (const char* section : {"source", "build", "machine", "workload", "metric", "search",
+                              "variant", "executor", "cache", "notify", "nightly"}) {
+    root.get(section);
+  }
+  root.refuse_unknown_keys();
+
+  Settings settings{
+      .file = document.folder / file.filename(), .text = document.text, .variant = variant};
+  settings.source = parse_source(root.section("source"));
+  double threshold = model::Metric().threshold;
+  settings.search = parse_search(root.section("search"), threshold);
+  settings.executor = parse_executor(root.section("executor"));
+  settings.cache = parse_cache(root.section("cache"));
+  settings.notify = parse_notify(root.section("notify"));
+  settings.nightly = parse_nightly(root.section("nightly"));
+  const auto workloads = bounded(root.list("workload"), root, "workloads");
+  if (workloads.empty()) {
+    root.refuse(R"(there is nothing to run. Add [workload] with preset = "compile" or a command, )"
+                "or start from `culprit init`.");
+  }
+  settings.workloads =
+      parse_workloads(workloads, bounded(root.list("metric"), root, "metrics"), threshold);
+  const auto variants = root.get("variant");
+  read_variants(root, bounded(variants ? variants->entries() : Entries(), root, "variants"),
+                settings);
+  if (settings.source.repo.empty() && (settings.build || !settings.source.range.empty())) {
+    settings.source.repo = document.folder.string();
+  }
+  return settings;
+}
+
+}  // namespace
+
+Settings load(const std::filesystem::path& file, const std::string& variant) {
+  std::string bytes;
+  try {
+    bytes = vm::read_file(file, max_config_size + 1);
+  } catch (const std::system_error& error) {
+    refuse_at(file.string(),
+              fmt::format("cannot read the config ({}). Write one with `culprit init`, or name "
+                          "another with --config.",
+                          error.code().message()));
+  }
+  Document document = parse_document(bytes, file);
+  document.check_files = true;
+  return settings_in(document, file, variant);
+}
+
+Settings parse(const std::string& text, const std::filesystem::path& file,
+               const std::string& variant) {
+  return settings_in(parse_document(text, file), file, variant);
+}
+
+}  // namespace culprit::config

@@ -1,0 +1,157 @@
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
+
+#include "config/preset.h"
+#include "config/sections.h"
+
+namespace culprit::config {
+namespace {
+
+/// A user's step runs after the preset's, and only if that succeeded.
+void read_step(Table& table, const std::string& key, std::string& script) {
+  std::string more;
+  table.read(key, more);
+  if (!boost::trim_copy(more).empty()) {
+    script = script.empty() ? more : fmt::format("(\n{}\n) || exit\n{}", script, more);
+  }
+}
+
+/// "data/input" keeps its name in the working folder; { from = "a", to = "/b" } says where it goes.
+std::optional<GuestFile> parse_guest_file(const Value& entry) {
+  if (!entry.is_table()) {
+    return GuestFile{entry.existing_path(), entry.path().filename()};
+  }
+  Table table(entry);
+  const auto from = table.get("from");
+  const auto to = table.get("to");
+  table.refuse_unknown_keys();
+  if (!from) {
+    entry.refuse(R"(this names no file. Write { from = "on/the/host", to = "in/the/guest" }.)");
+  }
+  if (from->text().empty()) {
+    return std::nullopt;  // A preset's optional input that was not given.
+  }
+  GuestFile file{from->existing_path(), from->path().filename()};
+  if (to) {
+    file.to = std::filesystem::path(to->word()).lexically_normal();
+    if (*file.to.begin() == "..") {
+      to->refuse(R"(this leaves the working folder. Write a path without "..".)");
+    }
+  }
+  return file;
+}
+
+Download parse_download(Table table) {
+  const auto size = table.get("size");
+  const auto rate = table.get("rate");
+  table.refuse_unknown_keys();
+  if (!size || !rate || size->size() == 0) {
+    table.refuse(R"(this needs a size and a rate. Write { size = "10M", rate = "10 Mbit/s" }.)");
+  }
+  return {size->size(), rate->bit_rate()};
+}
+
+/// The keys that a preset and a config have in common.
+void read_steps_and_inputs(Table& table, Workload& workload) {
+  table.read("command", workload.command);
+  read_step(table, "prepare", workload.prepare);
+  table.read("prepare_for", workload.prepare_for,
+             {{"once", PrepareFor::Once}, {"each-revision", PrepareFor::EachRevision}});
+  read_step(table, "setup", workload.setup);
+  read_step(table, "check", workload.check);
+  table.read("warmups", workload.warmups, 0, 1000);
+  table.read("timeout", workload.timeout);
+  for (const Value& entry : table.list("files")) {
+    if (const auto file = parse_guest_file(entry)) {
+      workload.files.push_back(*file);
+    }
+  }
+  for (const Value& program : table.list("programs")) {
+    const bool on_path = program.word().find('/') == std::string::npos;
+    workload.programs.push_back(on_path ? program.word() : program.path().string());
+  }
+  table.read("env", workload.env);
+  table.read("network", workload.needs_network);
+  if (const Table download = table.section("download"); download.exists()) {
+    workload.download = parse_download(download);
+    workload.needs_network = true;
+  }
+}
+
+void expand_preset(const Preset& preset, Workload& workload, double threshold) {
+  workload.name = workload.preset = preset.name();
+  workload.preset_files = preset.files();
+  workload.env = preset.env();
+  Table table = preset.workload();
+  read_steps_and_inputs(table, workload);
+  table.refuse_unknown_keys();
+  for (const Value& metric : preset.metrics()) {
+    workload.metrics.push_back(parse_metric(metric, threshold));
+    const Metric& added = workload.metrics.back();
+    if (added.is_time() && !is_time_name(added.judged.name)) {
+      metric.refuse("nothing says how to read this metric. Add a regex or json key.");
+    }
+  }
+}
+
+Workload parse_workload(Table table, double threshold) {
+  Workload workload{.name = "default"};
+  const auto name = table.get("name");
+  const auto preset = table.get("preset");
+  const Table options = table.section("options");
+  if (preset) {
+    table.refuse_any_of({"command"},
+                        "a workload has either a preset or a command. Remove one of them.");
+    expand_preset(Preset(*preset, options), workload, threshold);
+  }
+  read_steps_and_inputs(table, workload);
+  table.refuse_unknown_keys();
+
+  if (boost::trim_copy(workload.command).empty()) {
+    table.refuse(R"(this does not say what to run. Add preset = "compile", or command = "...".)");
+  }
+  if (!preset) {
+    table.refuse_any_of({"options"}, "only a preset has options. For a command, use env.");
+  }
+  if (name) {
+    workload.name = plain_name(name->word(), *name);
+  }
+  if (workload.metrics.empty()) {
+    workload.metrics.push_back(
+        {.judged = {.name = "sys", .unit = "s", .threshold = threshold}, .place = table.place()});
+  }
+  return workload;
+}
+
+}  // namespace
+
+std::string plain_name(const std::string& name, const Value& place) {
+  static const RE2 plain(R"([\pL\d_][\pL\d_.+ -]{0,63})");
+  if (!RE2::FullMatch(name, plain)) {
+    place.refuse(R"(a name has at most 64 letters, digits, spaces and ".+-_". Choose another.)");
+  }
+  return name;
+}
+
+std::vector<Workload> parse_workloads(const std::vector<Value>& workloads,
+                                      const std::vector<Value>& metrics, double threshold) {
+  std::vector<Workload> parsed;
+  for (const Value& entry : workloads) {
+    Workload workload = parse_workload(Table(entry), threshold);
+    const auto is_namesake = [&](const Workload& other) {
+      return same_word(other.name, workload.name);
+    };
+    if (std::ranges::any_of(parsed, is_namesake)) {
+      entry.refuse(fmt::format(R"(two workloads are called "{}". Give each its own name = "...".)",
+                               workload.name));
+    }
+    parsed.push_back(std::move(workload));
+  }
+  assign_metrics(parsed, metrics, threshold);
+  return parsed;
+}
+
+}  // namespace culprit::config

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Ways to find a figure in a program's output. Whoever makes a Finder throws std::invalid_argument,
+// with the cause and the fix, for a pattern, path or name that can never work.
+namespace culprit::workloads {
+
+/// One place where the figure stands.
+struct Sighting {
+  std::string text;       ///< What should be a number, perhaps with its unit.
+  std::string next_word;  ///< What follows it on the line, which may or may not be a unit.
+};
+
+struct Sightings {
+  std::vector<Sighting> all;  ///< In the order printed.
+  std::string hint;           ///< With none: how close the search came, if that is known.
+};
+
+using Finder = std::function<Sightings(std::string_view output)>;
+
+/// An RE2 pattern. The first group, or the one named "value", is the number; the second, or the one
+/// named "unit", is its unit.
+Finder regex_finder(const std::string& pattern);
+
+/// A path such as `jobs[0].read.clat_ns.percentile["99.000000"]`, in any JSON among other lines.
+Finder json_finder(const std::string& path);
+
+/// "average", or a column of runtest.py's table in its row with the most tasks.
+Finder will_it_scale_finder(const std::string& column);
+
+/// "real", "user" or "sys" of time(1).
+Finder time_finder(const std::string& field);
+
+}  // namespace culprit::workloads

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <string_view>
+#include <vector>
+
+namespace culprit::workloads {
+
+/// Each JSON object or array that starts a line of `output`. Other lines may stand around them, and
+/// the bare NaN and Infinity of Google Benchmark become strings.
+std::vector<nlohmann::json> json_documents_in(std::string_view output);
+
+}  // namespace culprit::workloads

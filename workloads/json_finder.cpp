@@ -1,0 +1,151 @@
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <optional>
+#include <stdexcept>
+
+#include "workloads/finder.h"
+#include "workloads/json_documents.h"
+
+namespace culprit::workloads {
+namespace {
+
+using nlohmann::json;
+
+/// A key or index; every element; or the elements whose `key` has the value `equals`.
+struct PathStep {
+  std::string key;
+  bool every = false;
+  std::optional<std::string> equals;
+};
+
+std::vector<PathStep> steps_of(const std::string& path) {
+  static const RE2 every(R"(\.?\[\*?\]|\.\*)");
+  static const RE2 quoted_key(R"re(\.?\[?"([^"]*)"\]?|\.?\['([^']*)'\])re");
+  static const RE2 filter(R"re(\.?\[ *([^\]=]*[^\]= ]) *==? *["']?([^\]]*?)["']? *\])re");
+  static const RE2 index_or_key(R"(\.?\[(-?\d+)\]|\.([^.\[\]"]+))");
+  const std::string dotted = path.starts_with('$') ? path.substr(1) : path;
+  const std::string whole = dotted.starts_with('.') ? dotted : "." + dotted;
+  re2::StringPiece rest(whole);
+  std::vector<PathStep> steps;
+  while (!rest.empty()) {
+    std::string first;
+    std::string second;
+    if (RE2::Consume(&rest, every)) {
+      steps.push_back({.every = true});
+    } else if (RE2::Consume(&rest, quoted_key, &first, &second) ||
+               RE2::Consume(&rest, index_or_key, &first, &second)) {
+      steps.push_back({.key = first + second});
+    } else if (RE2::Consume(&rest, filter, &first, &second)) {
+      steps.push_back({.key = first, .equals = second});
+    } else {
+      throw std::invalid_argument(fmt::format(
+          R"(cannot read the path from "{}" on. Write it like jobs[0].read.iops or a["b.c"])",
+          std::string(rest)));
+    }
+  }
+  return steps;
+}
+
+std::string text_of(const json& value) {
+  if (value.is_structured()) {
+    return value.is_array() ? "an array" : "an object";
+  }
+  return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+const json* child_of(const json& parent, const std::string& key) {
+  static const RE2 whole_number(R"((-?\d{1,9}))");
+  if (parent.is_object()) {
+    return parent.contains(key) ? &parent[key] : nullptr;
+  }
+  long index = 0;
+  if (!parent.is_array() || !RE2::FullMatch(key, whole_number, &index)) {
+    return nullptr;
+  }
+  const auto size = static_cast<long>(parent.size());
+  index += index < 0 ? size : 0;
+  return index >= 0 && index < size ? &parent[static_cast<std::size_t>(index)] : nullptr;
+}
+
+struct Reached {
+  const json* value = nullptr;
+  const json* parent = nullptr;
+};
+
+void follow(const PathStep& step, const Reached& from, std::vector<Reached>& next) {
+  const json& value = *from.value;
+  const auto passes = [&](const json& candidate) {
+    const json* field = child_of(candidate, step.key);
+    return step.every || (field != nullptr && text_of(*field) == step.equals);
+  };
+  if (step.equals && value.is_object()) {  // A second filter narrows the first.
+    if (passes(value)) {
+      next.push_back(from);
+    }
+  } else if ((step.every || step.equals) && value.is_structured()) {
+    for (const json& element : value) {
+      if (passes(element)) {
+        next.push_back({&element, &value});
+      }
+    }
+  } else if (const json* child = child_of(value, step.key)) {
+    next.push_back({child, &value});
+  }
+}
+
+std::string dead_end(const PathStep& step, const json& last) {
+  std::vector<std::string> keys;
+  if (last.is_object()) {
+    for (auto item = last.begin(); item != last.end() && keys.size() < 20; ++item) {
+      keys.push_back(item.key());
+    }
+  }
+  const std::string there = keys.empty() ? text_of(last) : fmt::to_string(fmt::join(keys, ", "));
+  return fmt::format(R"(the path finds no "{}" in {})", step.equals.value_or(step.key), there);
+}
+
+/// Google Benchmark chooses a unit for each result, and names it beside the figure.
+std::string unit_beside(const Reached& leaf, const std::string& key) {
+  const json* unit = child_of(*leaf.parent, "time_unit");
+  return unit != nullptr && key.ends_with("_time") ? " " + text_of(*unit) : "";
+}
+
+Sightings find_by_path(const std::vector<PathStep>& steps, std::string_view output) {
+  const std::vector<json> documents = json_documents_in(output);
+  if (documents.empty()) {
+    return {{}, "the output holds no JSON"};
+  }
+  std::vector<Reached> reached;
+  std::string error;
+  for (const json& document : documents) {
+    reached.push_back({&document, nullptr});
+    if (const json* reported = child_of(document, "error")) {
+      error = "; the program reported: " + text_of(*reported);
+    }
+  }
+  for (const PathStep& step : steps) {
+    std::vector<Reached> next;
+    for (const Reached& from : reached) {
+      follow(step, from, next);
+    }
+    if (next.empty()) {
+      return {{}, dead_end(step, *reached.back().value) + error};
+    }
+    reached = std::move(next);
+  }
+  Sightings found;
+  for (const Reached& leaf : reached) {
+    const std::string unit = leaf.parent != nullptr ? unit_beside(leaf, steps.back().key) : "";
+    found.all.push_back({text_of(*leaf.value) + unit, {}});
+  }
+  return found;
+}
+
+}  // namespace
+
+Finder json_finder(const std::string& path) {
+  return [steps = steps_of(path)](std::string_view output) { return find_by_path(steps, output); };
+}
+
+}  // namespace culprit::workloads
