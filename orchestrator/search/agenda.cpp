@@ -1,0 +1,107 @@
+#include "search/agenda.h"
+
+#include <algorithm>
+#include <random>
+
+namespace culprit::search {
+namespace {
+
+/// On a machine that seems still, an old build is run again after this many new ones.
+constexpr std::size_t builds_between_checks = 6;
+
+/// Whether the latest runs were all of new builds, and so could not have shown the machine moving.
+bool check_is_due(const Line& line) {
+  const auto& runs = line.evidence().runs;
+  std::vector<std::optional<std::size_t>> first_seen(line.subjects());
+  std::size_t checked = 0;
+  std::size_t seen = 0;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    auto& first = first_seen[line.subject_of_run(i)];
+    if (!first) {
+      first = ++seen;
+    } else if (*first + 3 <= seen) {
+      checked = seen;
+    }
+  }
+  return seen >= checked + builds_between_checks;
+}
+
+bool needs_reference(const Analysis& analysis) {
+  const double doubt = analysis.series.drift.next_doubt;
+  return analysis.searched && doubt > 0.5 * square(analysis.terrain.sigma) && doubt > square(0.12);
+}
+
+}  // namespace
+
+Agenda::Agenda(const Line& line, const std::vector<Analysis>& analyses) : line_(&line), analyses_(&analyses) {
+  for (const model::LineProbe& probe : line.evidence().pending) {
+    busy_.insert(probe.positions.begin(), probe.positions.end());
+  }
+}
+
+std::vector<Position> Agenda::being_tried() const {
+  std::vector<Position> positions;
+  std::ranges::copy_if(busy_, std::back_inserter(positions), [this](Position position) {
+    const Site* site = line_->site(position);
+    return !site || site->status == Site::Status::Ready;
+  });
+  return positions;
+}
+
+void Agenda::measure(const std::vector<Position>& positions, std::size_t runs) {
+  bool ready = true;
+  for (const Position position : positions) {
+    const bool built = line_->site(position) != nullptr;
+    ready = ready && built && !is_busy(position);
+    if (!built && !full() && busy_.insert(position).second) {
+      probes_.push_back({model::LineProbe::Kind::Build, {position}});
+    }
+  }
+  if (!ready || full() || positions.empty()) {
+    return;
+  }
+  busy_.insert(positions.begin(), positions.end());
+  std::vector<Position> block = interleave(positions, runs);
+  if (const auto reference = reference_for(positions)) {
+    const auto middle = (block.size() + line_->evidence().runs.size() % 2) / 2;
+    block.insert(block.begin() + static_cast<std::ptrdiff_t>(middle), *reference);
+  }
+  probes_.push_back({model::LineProbe::Kind::Run, std::move(block)});
+}
+
+/// The build whose level is best known, when the machine's speed has to be read from it.
+std::optional<Position> Agenda::reference_for(const std::vector<Position>& positions) const {
+  const bool due = probes_.empty() && line_->evidence().pending.empty() && check_is_due(*line_);
+  if (positions.size() > 1 || !(due || std::ranges::any_of(*analyses_, needs_reference))) {
+    return std::nullopt;
+  }
+  const std::size_t subject = line_->site(positions.front())->subject;
+  const Site* best = nullptr;
+  const auto merit = [this](const Site& site) {
+    const Attempts& attempts = line_->attempts(site.subject);
+    return real(attempts.good) - real(attempts.failed);
+  };
+  for (const Site& site : line_->sites()) {
+    if (site.status == Site::Status::Works && site.subject != subject && (!best || merit(site) > merit(*best))) {
+      best = &site;
+    }
+  }
+  return best ? std::optional(best->position) : std::nullopt;
+}
+
+/// ABBA, with A drawn by lot: neither a steady drift nor the order of runs favours a commit.
+std::vector<Position> Agenda::interleave(std::vector<Position> positions, std::size_t runs) const {
+  std::minstd_rand lots(line_->policy().seed * 7919 + line_->evidence().runs.size() * 104'729 + positions.front());
+  lots.discard(2);
+  bool reverse = lots() > std::minstd_rand::max() / 2;
+  std::vector<Position> block;
+  for (std::size_t round = 0; round < runs; ++round) {
+    if (std::exchange(reverse, true)) {
+      std::ranges::reverse(positions);
+    }
+    block.insert(block.end(), positions.begin(), positions.end());
+  }
+  return block;
+}
+
+}  // namespace culprit::search

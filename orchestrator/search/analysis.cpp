@@ -1,0 +1,167 @@
+#include "search/analysis.h"
+
+#include <algorithm>
+
+#include "search/splitting.h"
+
+namespace culprit::search {
+namespace {
+
+Gaussian combine(const Gaussian& a, const Gaussian& b) {
+  const double gain = a.variance / (a.variance + b.variance);
+  return {a.mean + gain * (b.mean - a.mean), gain * b.variance};
+}
+
+/// Levels with error bars, which the grid is too coarse for: a Kalman filter each way, that forgets
+/// across a gap as far as the gap may hold a step.
+void estimate_levels(Analysis& analysis) {
+  const Series& series = analysis.series;
+  const std::size_t count = series.nodes.size();
+  const double jitter = square(analysis.terrain.jitter);
+  for (std::size_t node = 0; node < count; ++node) {
+    analysis.own.push_back(pool(series.samples(node), series.noise, analysis.posterior.levels[node], jitter));
+    const Gaussian& level = analysis.own.back().level;
+    analysis.from_past.push_back({level.mean, level.variance + jitter});
+  }
+  analysis.from_future = analysis.from_past;
+  const auto carry = [&](const Gaussian& level, std::size_t gap, double direction) {
+    const GapBelief& belief = analysis.posterior.gaps[gap];
+    const Gaussian& creep = analysis.terrain.creep[gap];
+    const double chance = std::min(belief.step + belief.hidden, 1.0);
+    const double leap = chance > 0.5 ? 1e9 : chance * square(belief.size);
+    return Gaussian{level.mean + direction * creep.mean, level.variance + creep.variance + leap};
+  };
+  for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
+    analysis.from_past[gap + 1] = combine(analysis.from_past[gap + 1], carry(analysis.from_past[gap], gap, 1));
+  }
+  analysis.smoothed = analysis.from_past;
+  for (std::size_t gap = series.gaps(); gap-- > 0;) {
+    const Gaussian carried = carry(analysis.from_future[gap + 1], gap, -1);
+    analysis.from_future[gap] = combine(analysis.from_future[gap], carried);
+    analysis.smoothed[gap] = combine(analysis.from_past[gap], carried);
+  }
+}
+
+/// Groups the suspicious gaps: a lead ends where the direction turns or a whole step is spent.
+std::vector<Lead> group_gaps(const Analysis& analysis) {
+  const auto& gaps = analysis.posterior.gaps;
+  std::vector<Lead> leads;
+  double spent = 0;
+  for (std::size_t gap = 0; gap < gaps.size(); ++gap) {
+    const double suspicion = analysis.suspicion(gap);
+    const double chance = std::min(std::max(gaps[gap].step + gaps[gap].hidden, suspicion), 1.0);
+    if (suspicion < analysis.risks.aim / 4 && chance < 0.5) {
+      continue;
+    }
+    const bool joins = !leads.empty() && gap <= leads.back().last + 2 && spent + chance < 1.25 &&
+                       (gaps[gap].size > 0) == (gaps[leads.back().likeliest].size > 0);
+    if (!joins) {
+      leads.push_back({gap, gap, gap});
+      spent = 0;
+    }
+    Lead& lead = leads.back();
+    lead.last = gap;
+    lead.chance = std::min(lead.chance + suspicion, 1.0);
+    lead.likeliest = suspicion > analysis.suspicion(lead.likeliest) ? gap : lead.likeliest;
+    spent += chance;
+  }
+  return leads;
+}
+
+void judge_lead(const Line& line, const Analysis& analysis, Lead& lead) {
+  const Series& series = analysis.series;
+  const std::size_t gap = lead.likeliest;
+  const GapBelief& belief = analysis.posterior.gaps[gap];
+  lead.size = belief.step + belief.hidden > 0.5 ? analysis.change_across(gap, gap).mean : belief.size;
+  lead.pinned = !can_split(line, series.before(gap), series.after(gap));
+  if (!lead.pinned || belief.step + belief.hidden < 0.5) {
+    return;
+  }
+  // This check owes nothing to the model of the machine, and so holds when that is wrong.
+  const Paired paired = compare_in_pairs(line, series, gap, gap + 1);
+  const double shown = lead.size > 0 ? paired.difference.mean : -paired.difference.mean;
+  lead.paired = paired.pairs > 1.4 && shown > 0.55 * std::abs(lead.size) && shown > 2.5 * std::sqrt(paired.difference.variance);
+  lead.named = lead.paired && 1 - belief.step - belief.hidden <= analysis.risks.naming;
+}
+
+Analysis analyse_metric(const Line& line, std::size_t metric, const Risks& risks) {
+  Analysis analysis{metric, line.evidence().metrics[metric].bisect, risks, read_series(line, metric)};
+  analysis.terrain = fit_terrain(line, analysis.series);
+  analysis.series.noise.sigma = analysis.terrain.sigma;
+  analysis.posterior = infer(analysis.series, analysis.terrain);
+  estimate_levels(analysis);
+  if (analysis.searched) {
+    analysis.leads = group_gaps(analysis);
+  }
+  for (Lead& lead : analysis.leads) {
+    judge_lead(line, analysis, lead);
+  }
+  return analysis;
+}
+
+/// Marks the leads that `only` and `top` leave out.
+void apply_limits(const model::Policy& policy, std::vector<Analysis>& analyses) {
+  std::vector<std::pair<double, Lead*>> likely;
+  for (Analysis& analysis : analyses) {
+    for (Lead& lead : analysis.leads) {
+      const bool regression = analysis.series.scale.is_regression(lead.size);
+      lead.asked = policy.only == model::Only::Everything || regression == (policy.only == model::Only::Regressions);
+      if (lead.asked && lead.chance > 0.5) {
+        likely.emplace_back(std::log1p(analysis.series.scale.change(std::abs(lead.size))), &lead);
+      }
+    }
+  }
+  if (!policy.top || likely.size() < *policy.top) {
+    return;
+  }
+  std::ranges::stable_sort(likely, std::greater{}, &std::pair<double, Lead*>::first);
+  for (Analysis& analysis : analyses) {
+    for (Lead& lead : analysis.leads) {
+      lead.asked = false;
+    }
+  }
+  for (std::size_t rank = 0; rank < *policy.top; ++rank) {
+    likely[rank].second->asked = true;
+  }
+}
+
+}  // namespace
+
+Gaussian Analysis::change_across(std::size_t first, std::size_t last) const {
+  return {from_future[last + 1].mean - from_past[first].mean, from_future[last + 1].variance + from_past[first].variance};
+}
+
+Gaussian Analysis::total() const {
+  const Gaussian& from = series.nodes.front().pooled.level;
+  const Gaussian& to = series.nodes.back().pooled.level;
+  return {to.mean - from.mean, series.gaps() == 0 ? 0 : from.variance + to.variance + 2 * square(terrain.jitter)};
+}
+
+double Analysis::margin(double variance, double risk) const {
+  // Neighbouring commits tell of the scatter as repeats do, though less.
+  const double freedom = series.noise.degrees_of_freedom + 2 + real(series.gaps()) / 2;
+  return critical_value(risk, freedom) * std::sqrt(variance);
+}
+
+double Analysis::suspicion(std::size_t gap) const {
+  const GapBelief& belief = posterior.gaps[gap];
+  // Evenly spread steps look like a trend, so no gap may creep by most of a threshold unexamined.
+  const bool steep = std::abs(terrain.creep[gap].mean) > 0.75;
+  return std::min(belief.major() + belief.hidden + (steep ? 0.5 : 0), 1.0);
+}
+
+std::vector<Analysis> analyse(const Line& line) {
+  const auto& metrics = line.evidence().metrics;
+  const auto searched = std::max<std::ptrdiff_t>(std::ranges::count(metrics, true, &model::Metric::bisect), 1);
+  const double risk = 1 - line.policy().confidence;
+  const double naming = risk / static_cast<double>(searched);
+  std::vector<Analysis> analyses;
+  analyses.reserve(metrics.size());
+  for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
+    analyses.push_back(analyse_metric(line, metric, {naming, naming / 5, risk * 1.5}));
+  }
+  apply_limits(line.policy(), analyses);
+  return analyses;
+}
+
+}  // namespace culprit::search

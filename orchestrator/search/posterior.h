@@ -1,0 +1,33 @@
+#pragma once
+
+#include <vector>
+
+#include "search/series.h"
+#include "search/terrain.h"
+
+namespace culprit::search {
+
+/// What is believed of one gap.
+struct GapBelief {
+  double step = 0;      ///< The chance of a step of any size, in the likelier direction.
+  double major_up = 0;  ///< The chance of a step upward that may reach the threshold.
+  double major_down = 0;
+  double hidden = 0;  ///< The chance of two steps that undo each other, wholly or in part.
+  double size = 0;    ///< Of the step, if there is one. Very large steps are understated.
+  /// How far the levels of the gap's two ends would be, with a step, from where they are without.
+  double pull_before = 0;
+  double pull_after = 0;
+
+  double major() const { return major_up + major_down; }
+};
+
+struct Posterior {
+  std::vector<GapBelief> gaps;
+  std::vector<double> levels;  ///< The likeliest, by node.
+};
+
+/// Forward-backward over a hidden level that creeps or steps from node to node, and is seen through
+/// each build's jitter and each run's noise.
+Posterior infer(const Series& series, const Terrain& terrain);
+
+}  // namespace culprit::search

@@ -1,0 +1,134 @@
+#include "search/tactics.h"
+
+#include <algorithm>
+
+#include "search/splitting.h"
+
+namespace culprit::search {
+namespace {
+
+/// A move that would take more runs than this to answer its question is futile.
+constexpr double patience = 400;
+
+double leap_chance(const GapBelief& belief) { return std::min(belief.step + belief.hidden, 1.0); }
+
+/// Runs in one block: several where a single one says little.
+std::size_t block_runs(const Analysis& analysis, double size) {
+  return std::clamp<std::size_t>(rounded(1.5 * square(analysis.terrain.sigma / size)), 1, 6);
+}
+
+bool may_repeat(const Line& line, const Analysis& analysis, std::size_t node) {
+  return line.attempts(analysis.series.nodes[node].subject).all() < most_runs;
+}
+
+/// What one more run of a node tells of a gap that pulls on its level. The more runs it has, the
+/// more of the pull is put down to its jitter, which no run can test.
+double repeat_worth(const Line& line, const Analysis& analysis, std::size_t node, double chance, double pull) {
+  if (!may_repeat(line, analysis, node)) {
+    return 0;
+  }
+  const double variance = analysis.own[node].level.variance;
+  const double testable = variance / (variance + square(analysis.terrain.jitter));
+  const double scatter = square(analysis.terrain.sigma) + std::min(analysis.smoothed[node].variance, square(analysis.terrain.sigma));
+  return information(chance, std::abs(pull) * testable / std::sqrt(scatter));
+}
+
+std::optional<Move> repeat_move(const Line& line, const Analysis& analysis, std::size_t gap) {
+  const GapBelief& belief = analysis.posterior.gaps[gap];
+  const Series& series = analysis.series;
+  const double chance = belief.step > 0.5 ? leap_chance(belief) : belief.step;
+  const double before = repeat_worth(line, analysis, gap, chance, belief.pull_before);
+  const double after = repeat_worth(line, analysis, gap + 1, chance, belief.pull_after);
+  const double worth = std::max(before, after);
+  if (worth * patience <= entropy(chance)) {
+    return std::nullopt;
+  }
+  return Move{.repeat = {before > after ? series.before(gap) : series.after(gap)},
+              .runs = block_runs(analysis, belief.size), .gap = gap, .worth = worth};
+}
+
+/// Splits where half of the lead's chance lies on either side.
+double split_share(const Analysis& analysis, const Lead& lead, std::size_t gap) {
+  double lean = 0;
+  for (std::size_t other = lead.first; other <= lead.last; ++other) {
+    if (other != gap) {
+      lean += analysis.posterior.gaps[other].step * (other < gap ? -1 : 1);
+    }
+  }
+  const double own = analysis.posterior.gaps[gap].step;
+  return lead.chance > 0.5 ? std::clamp(0.5 + lean / 2 / std::max(own, 1e-9), 0.2, 0.8) : 0.5;
+}
+
+/// A commit in the middle tells in which half a step lies, and also whether there is one: without,
+/// it lies halfway between its neighbours.
+std::optional<Move> split_move(const Line& line, const Analysis& analysis, const Lead& lead, std::size_t gap) {
+  const GapBelief& belief = analysis.posterior.gaps[gap];
+  const Terrain& terrain = analysis.terrain;
+  const double size = std::max(std::abs(belief.size), 1.0);
+  if (runs_to_tell(analysis, size, analysis.risks.naming) > real(most_runs) ||
+      !can_split(line, analysis.series.before(gap), analysis.series.after(gap))) {
+    return std::nullopt;
+  }
+  const double chance = std::max(leap_chance(belief), analysis.suspicion(gap));
+  const double blur = square(terrain.jitter) + terrain.creep[gap].variance / 4 +
+                      (analysis.smoothed[gap].variance + analysis.smoothed[gap + 1].variance) / 4;
+  Move move{.runs = block_runs(analysis, size), .gap = gap, .share = split_share(analysis, lead, gap)};
+  for (const double runs : {1, 2, 4, 8, 16}) {
+    const double separation = size / std::sqrt(square(terrain.sigma) / runs + blur);
+    const double learned = chance * information(0.5, separation) + information(chance, separation / 2) / 2;
+    move.worth = std::max(move.worth, learned / (line.policy().build_cost + runs));
+  }
+  return move;
+}
+
+/// Interleaved runs of the two commits around a pinned step.
+std::optional<Move> pair_move(const Line& line, const Analysis& analysis, const Lead& lead) {
+  const std::size_t gap = lead.likeliest;
+  const Series& series = analysis.series;
+  const double pairs = compare_in_pairs(line, series, gap, gap + 1).pairs;
+  // A reference build has many runs for other reasons, so one side with runs to spare is enough.
+  if (!may_repeat(line, analysis, gap) && !may_repeat(line, analysis, gap + 1)) {
+    return std::nullopt;
+  }
+  return Move{.repeat = {series.before(gap), series.after(gap)},
+              .runs = std::max<std::size_t>(block_runs(analysis, lead.size), pairs < 0.5 ? 2 : 1), .gap = gap};
+}
+
+}  // namespace
+
+double runs_to_tell(const Analysis& analysis, double size, double risk) {
+  return -2 * std::log(risk) * square(analysis.terrain.sigma / size);
+}
+
+bool is_open(const Analysis& analysis, const Lead& lead) {
+  if (lead.named) {
+    return 1 - leap_chance(analysis.posterior.gaps[lead.likeliest]) > analysis.risks.aim;
+  }
+  return analysis.suspicion(lead.likeliest) > analysis.risks.missing || lead.chance > 2 * analysis.risks.missing;
+}
+
+std::optional<Move> best_move(const Line& line, const Analysis& analysis, const Lead& lead) {
+  if (!is_open(analysis, lead)) {
+    return std::nullopt;
+  }
+  const bool cornered = lead.pinned && leap_chance(analysis.posterior.gaps[lead.likeliest]) > 0.5;
+  if (cornered && !lead.paired) {
+    return pair_move(line, analysis, lead);
+  }
+  std::optional<Move> best;
+  const auto consider = [&](std::optional<Move> move) {
+    if (move && (!best || move->worth > best->worth)) {
+      best = std::move(move);
+    }
+  };
+  for (std::size_t gap = lead.first; gap <= lead.last; ++gap) {
+    // What is left of a gap's chance may be too slight to be worth any move of its own.
+    if (gap == lead.likeliest || analysis.suspicion(gap) > analysis.risks.missing) {
+      consider(repeat_move(line, analysis, gap));
+      consider(split_move(line, analysis, lead, gap));
+    }
+  }
+  return best;
+}
+
+}  // namespace culprit::search

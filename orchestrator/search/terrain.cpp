@@ -1,0 +1,198 @@
+#include "search/terrain.h"
+
+#include <algorithm>
+#include <array>
+#include <numbers>
+
+namespace culprit::search {
+namespace {
+
+struct Guess {
+  double value = 0;
+  double prior = 0;
+};
+
+// All as levels, so in units of the threshold. Trend and wander are over the whole line.
+constexpr std::array<Guess, 6> jitters{{{0.05, 0.62}, {0.1, 0.23}, {0.2, 0.1}, {0.4, 0.04}, {0.8, 0.008}, {1.6, 0.002}}};
+constexpr std::array<Guess, 3> wanders{{{0.1, 0.75}, {0.7, 0.2}, {2, 0.05}}};
+constexpr std::array<Guess, 6> trends{{{1, 0.04}, {2, 0.03}, {3, 0.02}, {4, 0.015}, {6, 0.015}, {9, 0.005}}};
+constexpr double no_trend = 0.75;
+constexpr std::array noise_factors{0.7, 1.0, 1.4, 2.0, 3.0};
+constexpr double small_change = 0.12;  // The usual size of the changes that make up a trend.
+
+struct Shape {
+  double noise_factor = 1;
+  double jitter = 0.1;
+  double trend = 0;
+  double wander = 0.25;  ///< A variance.
+};
+
+/// However short the line, one commit does not creep by much: that would be a step.
+Gaussian creep_over(const Shape& shape, double commits, double length) {
+  const double trend = std::clamp(shape.trend / length, -2 * small_change, 2 * small_change);
+  return {trend * commits, std::min(shape.wander / length, square(small_change)) * commits};
+}
+
+std::vector<double> step_rates(const Line& line, const Series& series, double steps) {
+  const double per_commit = std::min(steps / real(line.last()), 0.4);
+  std::vector<double> rates;
+  for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
+    const auto inside = [&](Position p) { return series.before(gap) < p && p <= series.after(gap); };
+    double rate = per_commit * series.commits(gap);
+    rate += std::ranges::any_of(line.evidence().switches, inside) ? 0.3 : 0;
+    rate += std::ranges::any_of(line.policy().suspects, inside) ? 0.05 : 0;
+    // The latest night is why the search is running, however quiet the months before it were.
+    if (const auto tip = line.previous_tip(); tip && series.before(gap) >= *tip) {
+      rate = std::max(rate, 0.15 * series.commits(gap) / real(line.last() - *tip));
+    }
+    rates.push_back(std::min(rate, 2.0));
+  }
+  return rates;
+}
+
+/// A quick likelihood for shapes: a Kalman filter along the nodes that merges "no step", "step" and
+/// "outlier" into one normal belief at each of them.
+class ShapeJudge {
+ public:
+  ShapeJudge(const Line& line, const Series& series, const std::vector<double>& rates)
+      : series_(&series), length_(real(line.last())) {
+    for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
+      step_chance_.push_back(-std::expm1(-rates[gap]));
+      const double runs = std::max(series.nodes[gap + 1].pooled.inliers, 1.0);
+      outlier_chance_.push_back(std::pow(series.noise.outlier_rate, runs));
+    }
+  }
+
+  struct Verdict {
+    double log_likelihood = 0;
+    double steps = 0;
+  };
+
+  Verdict judge(const Shape& shape) const {
+    const auto measured = [&](std::size_t node) {
+      const Gaussian& level = series_->nodes[node].pooled.level;
+      return Gaussian{level.mean, level.variance * square(shape.noise_factor) + square(shape.jitter)};
+    };
+    Verdict verdict;
+    double likelihood = 1;
+    Gaussian belief = measured(0);
+    for (std::size_t gap = 0; gap < step_chance_.size(); ++gap) {
+      const Gaussian creep = creep_over(shape, series_->commits(gap), length_);
+      const Gaussian prior{belief.mean + creep.mean, belief.variance + creep.variance};
+      const Gaussian seen = measured(gap + 1);
+      const double surprise = seen.mean - prior.mean;
+      const double precision = 1 / (prior.variance + seen.variance);
+      const double distance = square(surprise) * precision;
+      const double normal = distance < 60 ? std::exp(-distance / 2) * std::sqrt(precision / 2 / std::numbers::pi) : 0;
+      const double wide = 0.2 / (1 + square(surprise / 2));
+      const double stay = (1 - step_chance_[gap]) * normal;
+      const double step = step_chance_[gap] * wide;
+      const double outlier = outlier_chance_[gap] * wide;
+      const double total = stay + step + outlier;
+
+      const double gain = prior.variance * precision;
+      const double moved = (stay * gain + step) / total;
+      const double spread = (stay * square(gain) + step) / total - square(moved);
+      belief = {prior.mean + moved * surprise,
+                moved * seen.variance + outlier / total * prior.variance + std::max(spread, 0.0) * square(surprise)};
+      verdict.steps += step / total;
+      likelihood *= total;
+      if (likelihood < 1e-200 || likelihood > 1e200) {
+        verdict.log_likelihood += std::log(std::exchange(likelihood, 1));
+      }
+    }
+    verdict.log_likelihood += std::log(likelihood);
+    return verdict;
+  }
+
+  /// The posterior mean of shapes that come with the logs of their priors. What is unknown of the
+  /// trend becomes wander.
+  Shape average(std::vector<std::pair<Shape, double>> shapes) const {
+    double best = -1e300;
+    for (auto& [shape, score] : shapes) {
+      score += judge(shape).log_likelihood;
+      best = std::max(best, score);
+    }
+    Shape sum{0, 0, 0, 0};
+    double trend_squares = 0;
+    double total = 0;
+    for (const auto& [shape, score] : shapes) {
+      const double weight = std::exp(score - best);
+      total += weight;
+      sum.noise_factor += weight * square(shape.noise_factor);
+      sum.jitter += weight * shape.jitter;
+      sum.trend += weight * shape.trend;
+      sum.wander += weight * shape.wander;
+      trend_squares += weight * square(shape.trend);
+    }
+    const double trend_variance = std::max(trend_squares / total - square(sum.trend / total), 0.0);
+    return {std::sqrt(sum.noise_factor / total), sum.jitter / total, sum.trend / total,
+            sum.wander / total + trend_variance / 8};
+  }
+
+ private:
+  const Series* series_;
+  double length_;
+  std::vector<double> step_chance_;
+  std::vector<double> outlier_chance_;
+};
+
+std::vector<std::pair<Shape, double>> vary_scatter(Shape shape, const Noise& noise) {
+  std::vector<std::pair<Shape, double>> shapes;
+  const double freedom = noise.degrees_of_freedom + 1;
+  for (const double factor : noise_factors) {
+    const double repeats_say = -freedom * (std::log(factor) + (1 / square(factor) - 1) / 2);
+    if (repeats_say < -7) {
+      continue;
+    }
+    for (const Guess& jitter : jitters) {
+      shape.noise_factor = factor;
+      shape.jitter = jitter.value;
+      shapes.emplace_back(shape, repeats_say + std::log(jitter.prior));
+    }
+  }
+  return shapes;
+}
+
+std::vector<std::pair<Shape, double>> vary_creep(Shape shape) {
+  std::vector<std::pair<Shape, double>> shapes;
+  const auto add = [&](double trend, const Guess& wander, double prior) {
+    shape.trend = trend;
+    shape.wander = square(wander.value) + small_change * std::abs(trend);
+    shapes.emplace_back(shape, std::log(prior * wander.prior));
+  };
+  for (const Guess& wander : wanders) {
+    add(0, wander, no_trend);
+    for (const Guess& trend : trends) {
+      add(trend.value, wander, trend.prior);
+      add(-trend.value, wander, trend.prior);
+    }
+  }
+  return shapes;
+}
+
+}  // namespace
+
+Terrain fit_terrain(const Line& line, const Series& series) {
+  constexpr double usual_steps = 2;
+  Shape shape;
+  Terrain terrain{series.noise.sigma, shape.jitter, usual_steps};
+  if (series.gaps() == 0) {
+    return terrain;
+  }
+  const double seen = ShapeJudge(line, series, step_rates(line, series, usual_steps)).judge(shape).steps;
+  terrain.steps = (usual_steps + 2 * seen) / 3;
+  terrain.rate = step_rates(line, series, terrain.steps);
+
+  const ShapeJudge judge(line, series, terrain.rate);
+  shape = judge.average(vary_creep(judge.average(vary_scatter(shape, series.noise))));
+  shape = judge.average(vary_scatter(shape, series.noise));
+  terrain.sigma = std::max(series.noise.sigma * shape.noise_factor, least_noise);
+  terrain.jitter = shape.jitter;
+  for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
+    terrain.creep.push_back(creep_over(shape, series.commits(gap), real(line.last())));
+  }
+  return terrain;
+}
+
+}  // namespace culprit::search

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "search/line.h"
+#include "search/series.h"
+
+namespace culprit::search {
+
+// Sizes of steps, as levels: they fall off exponentially from the smallest.
+constexpr double smallest_step = 0.5;
+constexpr double step_size_scale = 1.5;
+
+/// What a history is like between its steps, learned from the history itself.
+struct Terrain {
+  double sigma = 0;   ///< The noise, now that neighbouring commits have had their say.
+  double jitter = 0;  ///< The standard deviation between builds, which repeats do not remove.
+  double steps = 0;   ///< How many steps a line like this one holds.
+  std::vector<double> rate;     ///< By gap: the number of steps expected before measuring.
+  std::vector<Gaussian> creep;  ///< By gap: the sum of the changes too small to be steps.
+};
+
+Terrain fit_terrain(const Line& line, const Series& series);
+
+}  // namespace culprit::search
