@@ -10,6 +10,7 @@
 
 #include "cli/command.h"
 #include "model/errors.h"
+#include "run/control/interrupt.h"
 #include "support/text.h"
 
 namespace culprit::cli {
@@ -71,8 +72,12 @@ int main(int count, char** words) {
   using culprit::cli::ExitCode;
   // A closed pipe is then an error that can be handled where it happens.
   std::signal(SIGPIPE, SIG_IGN);
+  culprit::run::exit_on_signals();
   try {
     return culprit::cli::run_command_line(count, words);
+  } catch (const culprit::run::Interrupted& interrupt) {
+    std::fputs("culprit: interrupted. The same command goes on from here.\n", stderr);
+    return 128 + interrupt.signal;
   } catch (const culprit::model::InputError& error) {
     return culprit::cli::fail(ExitCode::BadInput, error);
   } catch (const std::exception& error) {

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <string>
+
+#include "report/render.h"
+#include "run/control/controller.h"
+
+// Options that several commands share. What they fill must outlive the parsing.
+namespace culprit::cli {
+
+struct OutputOptions {
+  std::string format_name;
+  std::filesystem::path file;
+
+  /// As named, or else by the file's extension, or else text. Throws model::InputError.
+  report::Format format() const;
+};
+
+/// --format and -o
+void add_output_options(CLI::App& command, OutputOptions& options);
+
+/// --max-time and --max-runs
+void add_limit_options(CLI::App& command, run::Limits& limits);
+
+/// Refuses "0", "-1" and "many" with a message that says what is wanted.
+CLI::Validator at_least_one();
+
+// Both throw model::InputError, naming `option`.
+double parse_change(const std::string& option, const std::string& text);
+std::uint64_t parse_bytes(const std::string& option, const std::string& text);
+
+}  // namespace culprit::cli

@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <cmath>
+#include <memory>
+
+#include "cli/command.h"
+#include "cli/narrator.h"
+#include "cli/options.h"
+#include "cli/search_session.h"
+#include "cli/workplace.h"
+#include "report/render.h"
+#include "support/text.h"
+
+namespace culprit::cli {
+namespace {
+
+struct RunOptions {
+  SearchOptions search;
+  OutputOptions output;
+  bool dry_run = false;
+  bool fail_on_regression = false;
+};
+
+std::string forecast(const Common& common, const SearchOptions& options) {
+  const auto [lab, spec] = prepare_search(common, options);
+  run::Bisection bisection(*lab, spec);
+  bisection.review();
+  const model::Report& known = bisection.states().front().answer.report;
+  std::string text = fmt::format("{}: {}, on {}\n", support::one_line(spec.range),
+                                 support::count_of(known.length - 1, "commit"), spec.setup.machine);
+  if (bisection.remaining().builds + bisection.remaining().runs == 0) {
+    return text + "The search is finished: it needs no more builds or runs.\n";
+  }
+  text += fmt::format("The search is likely to take {}.\n", describe_remaining(bisection));
+  if (!bisection.seconds_left()) {
+    text += "How long that is will be known once `culprit doctor` has timed a build and a run.\n";
+  }
+  return text + "Each further step that it comes upon adds to that.\n";
+}
+
+ExitCode run_and_print(const Common& common, const RunOptions& options) {
+  const report::Format format = options.output.format();
+  if (options.dry_run) {
+    write_result(forecast(common, options.search));
+    return ExitCode::Done;
+  }
+  const model::Report found = run_search(common, options.search);
+  write_result(report::render(found, format), options.output.file);
+  if (!found.finished) {
+    spdlog::info("stopped at the limit; `culprit run` goes on from here");
+  }
+  if (options.fail_on_regression && has_regression(found)) {
+    return ExitCode::Regression;
+  }
+  return found.finished ? ExitCode::Done : ExitCode::Unfinished;
+}
+
+}  // namespace
+
+Action define_run(CLI::App& command) {
+  const auto options = std::make_shared<RunOptions>();
+  SearchOptions& search = options->search;
+  command.description("Find the steps in a range of commits, or go on with the search");
+  command.add_option("range", search.range,
+                     "OLD..NEW, as revisions or dates (default: the config's)");
+  add_limit_options(command, search.limits);
+  command.add_option("--only", search.only, "Pin down only regressions, or only improvements")
+      ->transform(CLI::IsMember({"regressions", "improvements"}, CLI::ignore_case));
+  command.add_option("--top", search.top, "Pin down only the N largest steps")
+      ->check(at_least_one())
+      ->type_name("N");
+  command.add_option("--suspect", search.suspects, "Try this commit first; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("COMMIT");
+  command
+      .add_option_function<std::string>(
+          "--expect",
+          [&search](const std::string& text) { search.expect = parse_change("--expect", text); },
+          "Stop unless the ends differ by about this much, such as 12%")
+      ->type_name("CHANGE");
+  command.add_option("--variant", search.variant, "Use this [variant.NAME] of the config")
+      ->type_name("NAME");
+  command.add_option("--workload", search.workloads, "Use only this workload; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+  command.add_flag("--dry-run", options->dry_run, "Only say what the search is likely to cost");
+  command.add_flag("--fail-on-regression", options->fail_on_regression,
+                   "Exit with 1 if there is a regression, or if the new end fails");
+  add_output_options(command, options->output);
+  return [options](const Common& common) { return run_and_print(common, *options); };
+}
+
+}  // namespace culprit::cli

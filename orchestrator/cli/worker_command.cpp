@@ -1,0 +1,25 @@
+#include <memory>
+
+#include "cli/command.h"
+#include "run/probe/supervisor.h"
+#include "run/probe/worker.h"
+
+namespace culprit::cli {
+
+Action define_worker(CLI::App& command) {
+  struct Options {
+    std::filesystem::path folder;
+    bool tethered = false;
+  };
+  const auto options = std::make_shared<Options>();
+  command.description("Carry out one probe; culprit starts this itself")->group("");
+  command.add_option("folder", options->folder, "The probe's folder")->required();
+  command.add_flag("--tethered", options->tethered, "Stop when standard input closes");
+  return [options](const Common& /*common*/) {
+    const int code =
+        run::supervise([&] { return run::work_on_probe(options->folder); }, options->tethered);
+    return code == 0 ? ExitCode::Done : ExitCode::HostFailed;
+  };
+}
+
+}  // namespace culprit::cli

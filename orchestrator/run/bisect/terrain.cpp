@@ -1,0 +1,100 @@
+#include "run/bisect/terrain.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "history/inert.h"
+#include "model/errors.h"
+#include "run/lab/json.h"
+#include "support/digest.h"
+#include "support/text.h"
+
+namespace culprit::run {
+namespace {
+
+constexpr std::size_t kLongestLine = 5'000'000;
+constexpr auto kInertTopic = "inert commits";
+
+}  // namespace
+
+Terrain::Terrain(Lab& lab, const SearchSpec& spec)
+    : lab_(lab),
+      variant_(spec.variant),
+      atlas_(
+          lab.repository(), [this](auto chain) { return settings_along(chain); },
+          [this](auto chain) { return inert_along(chain); }) {
+  atlas_.between(spec.old_end, spec.new_end);
+}
+
+Target Terrain::target_of(const search::Subject& subject) const {
+  return {.commit = subject.commit, .variant = variant_, .ranges = ranges_in(subject.settings)};
+}
+
+search::Subject Terrain::subject_of(const Target& target) {
+  return {target.commit.value(), settings_for(target.ranges)};
+}
+
+std::size_t Terrain::settings_for(const std::vector<std::size_t>& ranges) {
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(settings_, ranges) - settings_.begin());
+  if (index == settings_.size()) {
+    settings_.push_back(ranges);
+  }
+  return index;
+}
+
+std::vector<search::SettingsSpan> Terrain::settings_along(search::Atlas::Chain chain) {
+  if (chain.size() > kLongestLine) {
+    throw model::InputError(
+        fmt::format("the range is longer than the limit of {}. Search it in parts",
+                    support::count_of(kLongestLine, "commit")));
+  }
+  std::vector<search::SettingsSpan> spans;
+  for (const build::Segment& segment : lab_.range_rules(variant_).segments(chain)) {
+    spans.push_back({segment.first, settings_for(segment.active)});
+  }
+  return spans;
+}
+
+// Reading every commit's changes can take minutes, so the answer is stored.
+std::optional<std::vector<bool>> Terrain::inert_along(search::Atlas::Chain chain) {
+  const config::Settings& settings = lab_.settings_of(variant_);
+  history::Relevance relevance{.paths = settings.source.paths, .ignore = settings.source.ignore};
+  std::vector<std::string> recipes;
+  std::size_t built = 0;
+  for (const auto& ranges : settings_) {
+    recipes.push_back(lab_.catalog().recipe_of({chain.front(), {}, variant_, ranges}));
+    built += lab_.ledger().commits_of(recipes.back()).size();
+  }
+  // What builds read is known well enough once both ends have been built.
+  if (settings.build->system == config::System::Linux && built < 2) {
+    return std::nullopt;
+  }
+  const std::string subject = support::digest_of_bytes(
+      json_text({chain.front(), chain.back(), relevance.paths, relevance.ignore, recipes.front()}));
+  for (const db::AnnotationRow& known : lab_.store().annotations(kInertTopic)) {
+    if (known.subject == subject) {
+      std::vector<bool> inert;
+      for (const char flag : nlohmann::json::parse(known.details).get<std::string>()) {
+        inert.push_back(flag == '1');
+      }
+      return inert;
+    }
+  }
+  for (const std::string& recipe : recipes) {
+    const auto inputs = lab_.store().build_inputs(recipe);
+    relevance.inputs.insert(inputs.begin(), inputs.end());
+  }
+  const auto inert = history::inert_positions(lab_.repository(), chain, relevance);
+  if (lab_.measures() && !inert.empty()) {
+    std::string flags;
+    for (const bool flag : inert) {
+      flags += flag ? '1' : '0';
+    }
+    lab_.store().annotate(kInertTopic, subject, json_text(flags));
+  }
+  return inert;
+}
+
+}  // namespace culprit::run

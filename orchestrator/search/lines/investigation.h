@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "model/policy.h"
+#include "model/report.h"
+#include "search/lines/atlas.h"
+#include "search/lines/record.h"
+
+namespace culprit::search {
+
+struct Question {
+  model::CommitId old_end;
+  model::CommitId new_end;
+  model::Policy policy;  ///< Its positions are filled in from the next two.
+  std::vector<model::CommitId> suspects;
+  std::optional<model::CommitId> searched_until;
+};
+
+/// Where the build settings change on the main line; parallel to Report::switches.
+struct SwitchedSettings {
+  std::size_t from = 0;
+  std::size_t to = 0;
+};
+
+struct Answer {
+  /// Most useful first, at most the policy's slots. None, with none pending, means finished.
+  std::vector<Task> tasks;
+  /// The findings and the axis. What only the store or the repository knows is left empty.
+  model::Report report;
+  std::vector<SwitchedSettings> switched;
+  model::Estimate remaining;
+  std::vector<const Line*> lines;  ///< All that were looked at; the atlas owns them.
+};
+
+/// Plans the search of a whole range: its main line, then the branches of each guilty merge, and so
+/// on down. Like plan_line(), it keeps no state.
+Answer investigate(Atlas& atlas, const Record& record, const Question& question);
+
+}  // namespace culprit::search

@@ -1,0 +1,1 @@
+culprit_tests(lines culprit_search culprit_history)
