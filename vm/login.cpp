@@ -20,12 +20,13 @@ std::string Login::respond(std::string_view text, Time now) {
       unanswered_.erase(at, report.size());
     }
   }
+  const bool was_refused = !spoilt_ && (saw("Login incorrect") || saw("login refused"));
   std::string keys = answer_prompt(now);
   if (keys.empty()) {
     keys = nudge(now);
   }
   if (!keys.empty()) {
-    refusals_ += saw("Login incorrect") || saw("login refused") ? 1 : 0;
+    refusals_ += was_refused ? 1 : 0;
     last_typing_ = now;
     unanswered_.clear();
   }
@@ -36,7 +37,8 @@ std::string Login::respond(std::string_view text, Time now) {
 std::string Login::answer_prompt(Time now) {
   const bool wants_password = saw("Password:");
   if (wants_password || saw("login: ")) {
-    typed_ = Typed::Credentials;
+    spoilt_ = wants_password && (spoilt_ || typed_ != Typed::Name);
+    typed_ = wants_password ? Typed::Password : Typed::Name;
     nudged_ = false;
     return (wants_password ? password_ : user_) + "\r";
   }
@@ -60,6 +62,7 @@ std::string Login::answer_prompt(Time now) {
   if (!at_shell && !answers) {
     return {};
   }
+  spoilt_ |= typed_ == Typed::Name;
   typed_ = Typed::Line;
   nudged_ = false;
   return line_ + "\r";
@@ -75,6 +78,7 @@ std::string Login::nudge(Time now) {
     // Perhaps the guest is only slow, and this Enter spoils the attempt.
     patience_ = std::min<Time>(2 * patience_, std::chrono::seconds(30));
   }
+  spoilt_ |= typed_ == Typed::Name;
   nudged_ = true;
   return "\r";
 }

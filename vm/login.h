@@ -24,7 +24,7 @@ class Login {
   bool refused() const { return refusals_ >= 3; }
 
  private:
-  enum class Typed { Nothing, Credentials, Line };
+  enum class Typed { Nothing, Name, Password, Line };
 
   std::string answer_prompt(Time now);
   std::string nudge(Time now);
@@ -36,6 +36,7 @@ class Login {
   std::string unanswered_;
   Typed typed_ = Typed::Nothing;
   bool nudged_ = false;
+  bool spoilt_ = false;  ///< Something else was typed between the name and the password.
   int refusals_ = 0;
   Time last_text_{};
   Time last_typing_{};

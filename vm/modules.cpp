@@ -54,11 +54,13 @@ class ModuleLoader {
     for (const std::string& needed : modinfo_words(bytes, "depends")) {
       load(needed);
     }
-    // These name algorithms, such as crc32c, whose portable module ends in "_generic".
+    // An algorithm, such as "crypto-crc32c", has a portable module whose name ends in "_generic".
+    constexpr std::string_view crypto = "crypto-";
     for (const std::string& wanted : modinfo_words(bytes, "softdep")) {
       load(wanted);
-      load(wanted + "_generic");
+      load(wanted.substr(wanted.starts_with(crypto) ? crypto.size() : 0) + "_generic");
     }
+    load(name + "_generic");
     loaded_.push_back({file.key(), std::move(bytes)});
   }
 

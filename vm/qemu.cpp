@@ -148,7 +148,7 @@ class QemuCommandLine {
                                  disk.throwaway ? "snapshot=on," : "", option_value(disk.file))});
       add_device(fmt::format(fmt::runtime(model.device + ",drive=disk{0}{3}"), index, index / 2,
                              index % 2,
-                             index == 0 && launch_.kernel.empty() ? ",bootindex=0" : ""));
+                             index == 0 && launch_.kernel.empty() ? ",bootindex=1" : ""));
     }
   }
 

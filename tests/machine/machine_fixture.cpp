@@ -19,7 +19,8 @@ MachineFixture::MachineFixture() {
   machine.accel = config::Accel::Tcg;
   machine.memory = std::uint64_t{256} << 20U;
   workload.command = "true";
-  workload.timeout = std::chrono::minutes(4);
+  machine.boot_timeout = std::chrono::minutes(3);
+  workload.timeout = std::chrono::minutes(3);
 }
 
 model::RunResult MachineFixture::run(const RunObserver& observer) {

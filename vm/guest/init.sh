@@ -1,7 +1,7 @@
 #!/bin/sh
 # The first process of an initramfs that culprit assembled. It loads the drivers, then either runs
 # the job or, given none, starts the system on the root disk.
-root=${0%/*}
+root=/var/tmp/culprit
 export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root
 
 # By its path first: without /proc, busybox's shell cannot start its own applets.

@@ -4,6 +4,8 @@
 # usage: session.sh [DISK]
 # Progress goes to standard output as markers. The results follow there as a tar archive, or are
 # written to DISK if one is given, because standard output is then the kernel's console.
+#
+# shellcheck disable=SC2317 # functions that only `step` calls
 root=${0%/*}
 results_disk=${1:-}
 results=$root/results
@@ -68,7 +70,7 @@ enter() {
   exec "$@"
 }
 
-script() {
+run_script() {
   (enter /bin/sh "$root/$1")
 }
 
@@ -81,10 +83,10 @@ step() {
 }
 
 warm_up() {
-  script command >/dev/null 2>"$root/warm-up" && return
+  run_script command >/dev/null 2>"$root/warm-up" && return
   status=$?
   cat "$root/warm-up"
-  return $status
+  return "$status"
 }
 
 timed_command() {
@@ -124,7 +126,7 @@ unpack() {
 }
 
 pack_prepared() {
-  script prepare && (cd "$root/prepared" && tar cf "$results/prepared.tar" .)
+  run_script prepare && (cd "$root/prepared" && tar cf "$results/prepared.tar" .)
 }
 
 step devices set_up_devices "$loopback" "$address" "$scratch_disk"
@@ -132,10 +134,10 @@ step unpack unpack
 
 case $purpose in
   prepare) step prepare pack_prepared ;;
-  install) step install script command ;;
+  install) step install run_script command ;;
   shell) interactive_shell ;;
   measure)
-    [ -s "$root/setup" ] && step setup script setup
+    [ -s "$root/setup" ] && step setup run_script setup
     while [ "$warmups" -gt 0 ]; do
       step warm-up warm_up
       warmups=$((warmups - 1))
@@ -143,7 +145,7 @@ case $purpose in
     timed_command || finish command $?
     if [ -s "$root/check" ]; then
       export CULPRIT_STDOUT="$results/out" CULPRIT_STDERR="$results/err"
-      step check script check
+      step check run_script check
     fi
     ;;
 esac

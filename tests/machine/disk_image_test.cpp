@@ -1,0 +1,94 @@
+#include <fmt/format.h>
+
+#include "machine_fixture.h"
+#include "run/machine/translate.h"
+#include "support/digest.h"
+#include "vm/archives.h"
+#include "vm/initramfs.h"
+#include "vm/process.h"
+#include "vm/userland.h"
+
+namespace culprit::run {
+namespace {
+
+using ::testing::HasSubstr;
+
+/// A Linux system with nothing of culprit's in it: busybox's init, getty and login.
+class DiskImage : public MachineFixture {
+ protected:
+  DiskImage() {
+    request.artifact = packaged_kernel();
+    machine.password = "open sesame";
+    vm::add_userland(system, {});
+    vm::add_libraries(system, system);
+    for (const char* name : {"/dev", "/proc", "/sys", "/root"}) {
+      system.add_folder(name);
+    }
+    system.add_link("/sbin/init", "/bin/busybox");
+    system.add_text("/etc/inittab",
+                    "::sysinit:/bin/sh /etc/rc\n::respawn:/bin/getty 115200 ttyS0\n"
+                    "::shutdown:/bin/umount -a -r\n");
+    const std::string hash = shell("busybox mkpasswd -m md5 'open sesame' | tr -d '\\n'");
+    system.add_text("/etc/passwd", "root:" + hash + ":0:0:root:/root:/bin/sh\n");
+  }
+
+  std::string shell(const std::string& text) const {
+    vm::Command command = vm::shell("PATH=$PATH:/usr/sbin:/sbin; " + text);
+    command.folder = folder;
+    const vm::Output output = vm::run(command);
+    EXPECT_TRUE(output.exit.ok()) << output.err;
+    return output.out;
+  }
+
+  void make_image(const std::string& startup) {
+    system.add_text("/etc/rc", "/bin/mount -t proc proc /proc\n" + startup);
+    vm::write_tar(system, folder / "system.tar");
+    shell("mkdir system && tar xf system.tar -C system && mke2fs -q -t ext4 -d system image 32M");
+    machine.image = folder / "image";
+  }
+
+  vm::FileTree system;
+};
+
+TEST_F(DiskImage, IsLoggedInToDespiteKernelMessagesAndLeftUntouched) {
+  make_image("while :; do echo '<0>chatter' >/dev/kmsg; sleep 0.3; done &");
+  const std::string digest = support::digest_of_path(*machine.image);
+  const std::string long_name = std::string(150, 'n');
+  vm::write_file(folder / "tree" / long_name, "from the host\n");
+  workload.files = {{folder / "tree", "tree"}};
+  workload.prepare = R"(touch /left-by-prepare; cat tree/* /etc/hosts >"$CULPRIT_PREPARED/it")";
+  // Far longer than a terminal's line.
+  workload.command = fmt::format(R"(: {}; cat "$CULPRIT_PREPARED/it"; ls tree /left* 2>/dev/null
+                                    printf '\0\377\r\n' >&2)",
+                                 std::string(9000, 'x'));
+  const auto result = run();
+
+  ASSERT_EQ(outcome_of(result), "completed") << log();
+  EXPECT_EQ(result.out, "from the host\n127.0.0.1 localhost\ntree:\n" + long_name + "\n");
+  EXPECT_EQ(result.err, std::string("\0\377\r\n", 4));
+  EXPECT_GT(times_of(result).real, 0);
+  EXPECT_THAT(log(), HasSubstr("chatter"));
+  EXPECT_EQ(support::digest_of_path(*machine.image), digest);
+}
+
+// No BSD is at hand, so Linux plays one: it has NetBSD's names for disks, and QEMU is given the
+// kernel that a real image's loader would find.
+TEST_F(DiskImage, TakesALoneBsdKernelInAnOverlay) {
+  make_image("ln -s vdb /dev/rld1d; ln -s vdc /dev/rld2d");
+  ASSERT_TRUE(vm::write_driver_initramfs(guest_for(request), folder / "drivers"));
+  machine.qemu_args = {"-kernel", request.artifact / "kernel",        "-initrd", "drivers",
+                       "-append", "console=ttyS0 quiet root=/dev/vda"};
+  machine.os = config::GuestOs::NetBsd;
+  request.artifact = folder / "artifact";
+  vm::write_file(request.artifact / "kernel", "the new kernel");
+  workload.command = "sleep 0.2; cat /netbsd; echo error >&2";
+  const auto result = run();
+
+  ASSERT_EQ(outcome_of(result), "completed") << log();
+  EXPECT_EQ(result.out, "the new kernel");
+  EXPECT_EQ(result.err, "error\n");
+  EXPECT_GE(times_of(result).real, 0.19);
+}
+
+}  // namespace
+}  // namespace culprit::run

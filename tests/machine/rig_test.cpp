@@ -1,0 +1,75 @@
+#include "machine_fixture.h"
+#include "model/errors.h"
+
+namespace culprit::run {
+namespace {
+
+using ::testing::HasSubstr;
+using ::testing::StartsWith;
+
+/// The "board" is this host.
+class Rig : public MachineFixture {
+ protected:
+  Rig() {
+    machine.kind = config::MachineKind::Command;
+    rig = {.install = R"(echo install >diary; echo "$CULPRIT_COMMIT" >installed)",
+           .boot = "echo boot >>diary; cp installed booted",
+           .verify = R"(echo verify >>diary; grep "$CULPRIT_COMMIT" booted)",
+           .run = R"(echo run >>diary; echo Welcome; env -i sh -c "$CULPRIT_COMMAND")",
+           .power_cycle = "echo power >>diary"};
+  }
+
+  std::string diary() const { return vm::read_file(folder / "diary"); }
+
+  config::Rig& rig = machine.rig;
+};
+
+TEST_F(Rig, CarriesFilesThereAndResultsBackAndCleansUp) {
+  vm::write_file(folder / "data", "carried\n");
+  workload.files = {{folder / "data", "in/data"}};
+  workload.command = "cat in/data; pwd >&2";
+  const auto result = run();
+
+  ASSERT_EQ(outcome_of(result), "completed");
+  EXPECT_EQ(result.out, "carried\n");
+  EXPECT_EQ(diary(), "install\nboot\nverify\nrun\n");
+  EXPECT_THAT(result.err, StartsWith("/var/tmp/culprit-"));
+  EXPECT_FALSE(std::filesystem::exists(result.err.substr(0, result.err.size() - 1)));
+}
+
+TEST_F(Rig, TheWrongBuildIsNeverMeasured) {
+  rig.boot = "echo an older one >booted";
+  EXPECT_THAT(outcome_of(run()), StartsWith("host fault, or else boot: the rig's verify hook"));
+  EXPECT_EQ(diary(), "install\nverify\npower\n");
+}
+
+TEST_F(Rig, AHooksStatusSaysWhoseFaultItIs) {
+  rig.boot = "exit 125";
+  EXPECT_THAT(outcome_of(run()), StartsWith("skipped"));
+  rig.boot = "echo no serial adapter; exit 75";
+  EXPECT_EQ(outcome_of(run()),
+            "host fault: the rig's boot hook exited with 75:\nno serial adapter");
+  rig.boot = "./mistyped";
+  EXPECT_THAT(outcome_of(run()), StartsWith("host fault: "));
+  rig.boot = "exit 1";
+  EXPECT_THAT(outcome_of(run()), StartsWith("boot: "));
+  rig.boot = "echo 'Kernel panic - not syncing: Fatal exception'; exit 1";
+  EXPECT_THAT(outcome_of(run()), StartsWith("panic: "));
+  rig.power_cycle = "exit 1";
+  EXPECT_THAT(outcome_of(run()), StartsWith("host fault: the rig's power_cycle hook"));
+}
+
+TEST_F(Rig, ABrokenConnectionIsAPanicOnlyIfItRepeats) {
+  rig.run = "printf @culprit:3:command:0@; exit 255";
+  EXPECT_THAT(outcome_of(run()), StartsWith("host fault, or else panic"));
+  EXPECT_THAT(diary(), HasSubstr("power"));
+}
+
+TEST_F(Rig, ARunHookThatIgnoresTheWorkloadIsAMistake) {
+  rig.run = "echo 1.0 real";
+  EXPECT_THAT([&] { run(); },
+              ::testing::ThrowsMessage<model::InputError>(HasSubstr("must run $CULPRIT_COMMAND")));
+}
+
+}  // namespace
+}  // namespace culprit::run

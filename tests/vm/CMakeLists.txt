@@ -1,0 +1,1 @@
+culprit_tests(vm culprit_vm)
