@@ -53,11 +53,11 @@ void require_full_clone(git_repository* repository, const std::filesystem::path&
     refuse("is a shallow clone, which lacks commits", git + " fetch --unshallow");
   }
   for (const std::string& remote : remote_names(repository)) {
-    const std::string filter = "remote." + remote + ".partialclonefilter";
-    if (!config_value(config.get(), filter).empty()) {
+    const std::string promisor = "remote." + remote + ".promisor";
+    if (config_value(config.get(), promisor) == "true") {
       refuse("is a partial clone, which lacks files",
-             fmt::format("{0} config --unset {1} && {0} fetch --refetch {2}", git,
-                         vm::shell_quote(filter), vm::shell_quote(remote)));
+             fmt::format("{0} fetch --refetch --no-filter {1} && {0} config --unset {2}", git,
+                         vm::shell_quote(remote), vm::shell_quote(promisor)));
     }
   }
 }

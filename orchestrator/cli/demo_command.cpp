@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <memory>
+#include <string>
+
+#include "build/build.h"
+#include "cli/command.h"
+#include "cli/demo/generator.h"
+#include "cli/demo/kernel_source.h"
+#include "cli/demo/plot.h"
+#include "cli/demo/score.h"
+#include "cli/options.h"
+#include "cli/search_session.h"
+#include "cli/workplace.h"
+#include "config/settings.h"
+#include "history/repository.h"
+#include "model/errors.h"
+#include "report/render.h"
+#include "support/text.h"
+#include "vm/files.h"
+
+namespace culprit::cli {
+namespace {
+
+struct DemoOptions {
+  std::filesystem::path folder;
+  std::filesystem::path source;
+  bool full = false;
+  run::Limits limits;
+};
+
+/// Writes what `folder` still lacks; what is there, edited or not, stays.
+void set_up_demo(const std::filesystem::path& folder, const std::filesystem::path& source,
+                 const demo::Plot& plot) {
+  const std::filesystem::path config = folder / "culprit.toml";
+  const std::string_view heading = "# Written by `culprit demo`";
+  if (std::filesystem::exists(folder) && !std::filesystem::is_empty(folder) &&
+      !(std::filesystem::exists(config) && vm::read_file(config).starts_with(heading))) {
+    throw model::InputError(fmt::format(
+        "{} holds something other than a demo; name a new or an empty folder", folder.string()));
+  }
+  for (const std::string name : {"culprit.toml", "small.config"}) {
+    if (!std::filesystem::exists(folder / name)) {
+      vm::write_file(folder / name, demo::embedded_files().at("files/" + name));
+    }
+  }
+  if (!std::filesystem::exists(folder / "linux.git")) {
+    build::check_tools(config::load(config));
+    const std::filesystem::path archive = source.empty() ? demo::installed_kernel_source() : source;
+    spdlog::info(
+        "importing {}, less the drivers and architectures that a tiny kernel does "
+        "without, and making up {} on top",
+        archive.string(), support::count_of(plot.commits, "commit"));
+    demo::generate_history(archive, plot, folder / "linux.git");
+  }
+}
+
+std::vector<model::CommitId> demo_commits(const std::filesystem::path& folder,
+                                          const demo::Plot& plot) {
+  const auto repository = history::Repository::open(folder / "linux.git");
+  std::vector<model::CommitId> line = repository.path(std::nullopt, repository.resolve("new"));
+  if (line.size() != plot.commits + 1) {
+    throw model::InputError(
+        fmt::format("{} holds a demo of {}, not {}; add or drop --full, or name another folder",
+                    folder.string(), support::count_of(line.size() - 1, "commit"), plot.commits));
+  }
+  return line;
+}
+
+ExitCode run_demo(Common common, const DemoOptions& options) {
+  const demo::Plot plot = options.full ? demo::full_plot() : demo::short_plot();
+  const char* usual_folder = options.full ? "culprit-demo-full" : "culprit-demo";
+  const std::filesystem::path folder = options.folder.empty() ? usual_folder : options.folder;
+  spdlog::info("the demo is in {}: its kernel is real, and its history is made up",
+               folder.string());
+  set_up_demo(folder, options.source, plot);
+  const std::vector<model::CommitId> line = demo_commits(folder, plot);
+
+  spdlog::info("searching as `culprit run` would there, told nothing of what was planted");
+  common.config = folder / "culprit.toml";
+  const model::Report found = run_search(common, {.range = "old..new", .limits = options.limits});
+  write_result(report::render(found, report::Format::Text));
+  if (!found.finished) {
+    spdlog::info("stopped at the limit; the same command goes on from here");
+    return ExitCode::Unfinished;
+  }
+  const demo::Score score = demo::score(demo::expected_steps(plot), line, found);
+  write_result(fmt::format(
+      "\nThe kernel is real; the commits on top of it were made up.\n{}\n"
+      "Next, in {}: culprit explain, culprit verify,\nor culprit report -o report.html\n",
+      score.text, folder.string()));
+  return score.exact ? ExitCode::Done : ExitCode::Regression;
+}
+
+}  // namespace
+
+Action define_demo(CLI::App& command) {
+  const auto options = std::make_shared<DemoOptions>();
+  command.description("Plant slowdowns in a real Linux kernel, and watch the search find them");
+  command.add_option("folder", options->folder,
+                     "Where to keep it (default: culprit-demo, or culprit-demo-full)");
+  command.add_flag("--full", options->full, "2,000 commits and seven steps, not 100 and four");
+  command
+      .add_option("--source", options->source,
+                  "A tar archive of Linux (default: that of the package linux-source)")
+      ->type_name("FILE");
+  add_limit_options(command, options->limits);
+  return [options](const Common& common) { return run_demo(common, *options); };
+}
+
+}  // namespace culprit::cli

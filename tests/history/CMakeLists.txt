@@ -1,0 +1,4 @@
+culprit_tests(history culprit_history)
+
+add_executable(history_bench EXCLUDE_FROM_ALL bench/history_bench.cpp)
+target_link_libraries(history_bench PRIVATE culprit_history culprit_options)
