@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <sstream>
@@ -136,12 +137,13 @@ std::string disk_label(std::string_view role) {
   return fmt::format("{}/is-culprit-{}-disk", guest_root, role);
 }
 
-std::string launch_line(Os os) {
-  // Under sh, since root's shell may be csh. The quotes keep the echo from reading as a marker.
+std::string launch_line(Os os, std::uint64_t bundle_bytes) {
+  // Under sh, since root's shell may be csh. Through dd, since busybox's tar would read on to the
+  // end of the disk. The quotes keep the echo from reading as a marker.
   return fmt::format(
-      "sh -c 'cd /;for d in {};do dd if=$d count=1 2>/dev/null|grep -q culprit-job-disk&&tar xf $d"
-      "&&exec sh {}/session.sh $d;done;echo @culprit\"\":0:no-disk:0@'",
-      disk_patterns(os), guest_root);
+      "sh -c 'cd /;for d in {};do dd if=$d count=1|grep -q culprit-job-disk&&dd if=$d bs=64k "
+      "count={}|tar xf -&&exec sh {}/session.sh $d;done;echo @culprit\"\":0:no-disk:0@'",
+      disk_patterns(os), (bundle_bytes + 65535) / 65536, guest_root);
 }
 
 JobResult result_from(Members results) {

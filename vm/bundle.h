@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -40,7 +41,7 @@ std::string disk_label(std::string_view role);
 
 /// A line to type at a shell prompt, which finds the job's disk and starts the session. It can be
 /// typed twice without harm, and fits the 255 bytes that a BSD terminal takes.
-std::string launch_line(Os os);
+std::string launch_line(Os os, std::uint64_t bundle_bytes);
 
 JobResult result_from(Members results);
 

@@ -54,11 +54,12 @@ Disk make_scratch_disk(const Guest& guest, const fs::path& file) {
   return {.file = file, .cache = guest.scratch_cache};
 }
 
-/// The job goes in on this disk, and the results come back on it.
-Disk make_job_disk(const FileTree& bundle, const fs::path& file) {
+/// The job goes in on this disk, and the results come back on it. Returns the size of the job.
+std::uint64_t make_job_disk(const FileTree& bundle, const fs::path& file) {
   write_tar(bundle, file, disk_label("job"));
-  fs::resize_file(file, std::max<std::uintmax_t>(fs::file_size(file), results_limit));
-  return {.file = file};
+  const std::uint64_t size = fs::file_size(file);
+  fs::resize_file(file, std::max<std::uint64_t>(size, results_limit));
+  return size;
 }
 
 }  // namespace
@@ -77,15 +78,16 @@ JobResult run_in_guest(const Guest& guest, const Job& job, const Site& site,
                 .kernel_arguments = base_kernel_arguments(guest.hardware, guest.os, logs_in),
                 .console = site.scratch / "console",
                 .qmp_socket = guest.qmp_socket};
-  fs::path job_disk;
+  Boot boot{guest, launch, job, site, hooks};
   const fs::path initramfs = site.scratch / "initramfs";
   bool own_init = true;
   if (logs_in) {
-    job_disk = site.scratch / "job.disk";
+    boot.job_disk = site.scratch / "job.disk";
+    boot.launch_line = launch_line(guest.os, make_job_disk(bundle, boot.job_disk));
     launch.disks = {{.file = guest.disk,
                      .format = image_format(guest.disk),
                      .throwaway = job.purpose != Purpose::Install},
-                    make_job_disk(bundle, job_disk)};
+                    {.file = boot.job_disk}};
     own_init = write_driver_initramfs(guest, initramfs);
   } else {
     launch.results_port = site.scratch / "results";
@@ -109,7 +111,7 @@ JobResult run_in_guest(const Guest& guest, const Job& job, const Site& site,
       launch.download_server += shell_quote(word) + " ";
     }
   }
-  return supervise({guest, launch, job, site, hooks, job_disk});
+  return supervise(boot);
 }
 
 void pack_files(const std::vector<Placement>& files, const fs::path& disk) {

@@ -44,7 +44,7 @@ class Supervisor {
         log_(boot.site.log, output_limit),
         console_(boot.launch.console),
         watcher_(boot.guest.os),
-        login_(boot.guest.user, boot.guest.password, launch_line(boot.guest.os)),
+        login_(boot.guest.user, boot.guest.password, boot.launch_line),
         progress_(boot.job, boot.guest.boot_timeout, boot.hooks) {
     if (!boot.launch.results_port.empty()) {
       results_port_.emplace(boot.launch.results_port);
@@ -232,7 +232,8 @@ class Supervisor {
       return std::nullopt;
     }
     JobResult result = progress_.timed_out();
-    result.reason += progress_.is_up() ? "" : last_words(watcher_.recent());
+    // Such as a report of a lockup; but after a login the console ends with culprit's own markers.
+    result.reason += progress_.is_up() && logs_in() ? "" : last_words(watcher_.recent());
     return result;
   }
 

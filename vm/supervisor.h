@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
 
 #include "vm/guest.h"
 
@@ -12,7 +13,9 @@ struct Boot {
   const Job& job;
   const Site& site;
   const TimingHooks& hooks;
-  std::filesystem::path job_disk;  ///< If set, culprit logs in, and the results come back on it.
+  /// If set, culprit logs in and types `launch_line`, and the results come back on this disk.
+  std::filesystem::path job_disk;
+  std::string launch_line;
 };
 
 /// Starts QEMU and watches it until the job has an ending, whatever that is.

@@ -85,8 +85,8 @@ TEST_F(RealKernel, AHangIsATimeout) {
   workload.command = "kill -STOP -1; kill -STOP $$";
   workload.timeout = std::chrono::seconds(1);
   int ends = 0;
-  EXPECT_EQ(outcome_of(run({.on_end = [&] { ++ends; }})),
-            "timeout: the workload's command did not end within 1 s");
+  EXPECT_THAT(outcome_of(run({.on_end = [&] { ++ends; }})),
+              StartsWith("timeout: the workload's command did not end within 1 s"));
   EXPECT_EQ(ends, 1);
 }
 

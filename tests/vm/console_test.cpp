@@ -94,8 +94,8 @@ TEST(Channel, AbsurdResultsAreNotWaitedFor) {
 
 TEST(Channel, TheLaunchLineFitsATerminalAndItsEchoIsNoMarker) {
   for (const Os os : {Os::Linux, Os::NetBsd, Os::FreeBsd}) {
-    EXPECT_LT(launch_line(os).size(), 250);
-    EXPECT_THAT(ChannelReader().feed(launch_line(os)), ElementsAre());
+    EXPECT_LT(launch_line(os, results_limit).size(), 250);
+    EXPECT_THAT(ChannelReader().feed(launch_line(os, results_limit)), ElementsAre());
   }
 }
 
