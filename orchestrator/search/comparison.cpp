@@ -1,0 +1,189 @@
+#include "search/comparison.h"
+
+#include <algorithm>
+#include <numbers>
+
+#include "search/numbers.h"
+#include "search/scale.h"
+
+namespace culprit::search {
+namespace {
+
+/// Two builds of the same source differ by about this much, as a level, however often they are run.
+constexpr double build_jitter = 0.1;
+
+struct Centre {
+  double level = 0;
+  double margin = 0;
+};
+
+/// The mean of the middle three fifths, with Tukey and McLaughlin's interval. Needs two values.
+Centre trimmed_mean(std::vector<double> levels, double risk) {
+  std::ranges::sort(levels);
+  const std::size_t cut = levels.size() < 7 ? 0 : levels.size() / 5;
+  const double kept = real(levels.size() - 2 * cut);
+  const double low = levels[cut];
+  const double high = levels[levels.size() - 1 - cut];
+  double sum = 0;
+  for (double& level : levels) {
+    level = std::clamp(level, low, high);
+    sum += level;
+  }
+  double squares = 0;
+  for (const double level : levels) {
+    squares += square(level - sum / real(levels.size()));
+  }
+  return {(sum - real(cut) * (low + high)) / kept,
+          critical_value(risk, kept - 1) * std::sqrt(squares / kept / (kept - 1))};
+}
+
+bool is_number(const std::optional<double>& value) { return value && std::isfinite(*value); }
+
+std::vector<double> numbers_in(const Rounds& rounds) {
+  std::vector<double> numbers;
+  for (const auto& value : rounds) {
+    if (is_number(value)) {
+      numbers.push_back(*value);
+    }
+  }
+  return numbers;
+}
+
+/// Judges the cells of one metric.
+class RowJudge {
+ public:
+  RowJudge(const model::Metric& metric, const std::vector<Rounds>& columns,
+           const ComparisonLimits& limits, double risk)
+      : metric_(&metric),
+        columns_(&columns),
+        limits_(&limits),
+        scale_(metric, all_numbers(columns)),
+        risk_(risk) {}
+
+  model::Row judge() const {
+    model::Row row{*metric_};
+    for (std::size_t column = 0; column < columns_->size(); ++column) {
+      model::Cell& cell = row.cells.emplace_back(describe((*columns_)[column]));
+      if (column == 0) {
+        cell.verdict = model::Verdict::Baseline;
+      } else {
+        compare(cell, (*columns_)[column], scale_.level(row.cells.front().centre));
+      }
+    }
+    return row;
+  }
+
+ private:
+  static std::vector<std::vector<double>> all_numbers(const std::vector<Rounds>& columns) {
+    std::vector<std::vector<double>> numbers(columns.size());
+    std::ranges::transform(columns, numbers.begin(), numbers_in);
+    return numbers;
+  }
+
+  model::Cell describe(const Rounds& rounds) const {
+    std::vector<double> levels = numbers_in(rounds);
+    if (levels.empty()) {
+      return {};
+    }
+    if (std::ranges::min(levels) == std::ranges::max(levels)) {
+      return {levels.size(), levels.front(), {levels.front(), levels.front()}};
+    }
+    for (double& level : levels) {
+      level = scale_.level(level);
+    }
+    const Centre centre = trimmed_mean(levels, 1 - limits_->confidence);
+    return {
+        levels.size(),
+        scale_.value(centre.level),
+        {scale_.value(centre.level - centre.margin), scale_.value(centre.level + centre.margin)}};
+  }
+
+  void compare(model::Cell& cell, const Rounds& rounds, double base) const {
+    const Rounds& first = columns_->front();
+    std::vector<double> differences;
+    for (std::size_t round = 0; round < std::min(first.size(), rounds.size()); ++round) {
+      if (is_number(first[round]) && is_number(rounds[round])) {
+        differences.push_back(scale_.level(*rounds[round]) - scale_.level(*first[round]));
+      }
+    }
+    if (differences.size() < 2) {
+      return;
+    }
+    // Looks at a growing sample overlap, so their chances of error add up as its logarithm does.
+    const double growth =
+        real(limits_->most_rounds) / real(std::max<std::size_t>(limits_->least_rounds, 1));
+    const Centre change =
+        trimmed_mean(differences, risk_ / (1 + 4 * std::log(std::max(growth, 1.0))));
+    const double margin =
+        std::hypot(change.margin, critical_value(risk_, 1000) * build_jitter * std::numbers::sqrt2);
+    // The limit keeps the interval of two discordant rounds finite.
+    cell.difference = scale_.difference(base, base + change.level,
+                                        std::min(margin, 200 + 2 * std::abs(change.level)));
+    if (differences.size() < std::min(limits_->least_rounds, limits_->most_rounds)) {
+      return;
+    }
+    if (std::abs(change.level) > margin &&
+        std::abs(cell.difference->after - cell.difference->before) >= metric_->min_change) {
+      cell.verdict = cell.difference->regression ? model::Verdict::Worse : model::Verdict::Better;
+    } else if (std::abs(change.level) + margin < 1) {
+      cell.verdict = model::Verdict::WithinNoise;
+    }
+  }
+
+  const model::Metric* metric_;
+  const std::vector<Rounds>* columns_;
+  const ComparisonLimits* limits_;
+  Scale scale_;
+  double risk_;
+};
+
+/// Whether a column's next round could still tell something.
+bool wants_round(const std::vector<Rounds>& own, const std::vector<model::Row>& rows,
+                 std::size_t column, const ComparisonLimits& limits) {
+  std::size_t rounds = 0;
+  for (const Rounds& values : own) {
+    rounds = std::max(rounds, values.size());
+  }
+  return rounds < limits.most_rounds &&
+         std::ranges::any_of(
+             rows,
+             [&](const model::Row& row) {
+               const model::Cell& cell = row.cells[column];
+               const bool open = row.metric.bisect && cell.verdict == model::Verdict::Undecided &&
+                                 row.cells.front().runs > 0;
+               return cell.runs > 0 && (open || cell.runs < limits.least_rounds);
+             });
+}
+
+}  // namespace
+
+ComparisonPlan plan_comparison(const std::vector<model::Metric>& metrics,
+                               const std::vector<std::vector<Rounds>>& values,
+                               const ComparisonLimits& limits) {
+  ComparisonPlan plan;
+  const double cells = real(metrics.size()) * (real(values.size()) - 1);
+  bool started = false;
+  for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
+    std::vector<Rounds> columns;
+    for (const auto& column : values) {
+      columns.push_back(metric < column.size() ? column[metric] : Rounds());
+      started = started || !columns.back().empty();
+    }
+    plan.rows.push_back(
+        RowJudge(metrics[metric], columns, limits, (1 - limits.confidence) / std::max(cells, 1.0))
+            .judge());
+  }
+  for (std::size_t column = 0; column < values.size(); ++column) {
+    if (!started || wants_round(values[column], plan.rows, column, limits)) {
+      plan.another_round.push_back(column);
+    }
+  }
+  const auto has_baseline = [](const model::Row& row) { return row.cells.front().runs > 0; };
+  if (!plan.another_round.empty() && plan.another_round.front() != 0 &&
+      std::ranges::any_of(plan.rows, has_baseline)) {
+    plan.another_round.insert(plan.another_round.begin(), 0);
+  }
+  return plan;
+}
+
+}  // namespace culprit::search
