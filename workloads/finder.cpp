@@ -59,7 +59,7 @@ class FigurePattern {
  private:
   Sighting sighting(const std::vector<re2::StringPiece>& groups, std::string_view after) const {
     // One letter counts only against the number: "12k", "12 s", but not the "d" of "12 d=3".
-    static const RE2 word(R"(([\pL%/]+)(?:$|[\s,;.)\]])| ([\pL%/]{2,}|[sB%])(?:$|[\s,;.)\]]))");
+    static const RE2 word(R"(([A-Za-z\x{B5}\x{3BC}%/]+)(?:$|[\s,;.)\]])| ([A-Za-z\x{B5}\x{3BC}%/]{2,}|[sB%])(?:$|[\s,;.)\]]))");
     const std::string number(groups[value_]);
     // A second group inside the first, as in '(\d+(\.\d+)?)', is part of the number.
     const auto& unit = groups[unit_];

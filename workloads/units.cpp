@@ -115,7 +115,7 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
 
 std::optional<double> parse_clock(std::string_view text) {
   static const RE2 colons(R"((?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?))");
-  static const RE2 part(R"((\d+(?:[.,]\d+)?) *(\pL+) *)");
+  static const RE2 part(R"((\d+(?:[.,]\d+)?) *([a-z\x{B5}\x{3BC}]+) *)");
   const auto number = [](std::string digits) {
     std::ranges::replace(digits, ',', '.');
     return digits.empty() ? 0 : parse_number(digits).value_or(NAN);
@@ -139,7 +139,7 @@ std::optional<double> parse_clock(std::string_view text) {
 
 std::optional<Quantity> parse_quantity(std::string_view text, DecimalMark mark) {
   static const RE2 with_unit(
-      R"(\s*([-+]?[\d.,_']*\d\.?(?:[eE][-+]?\d+)?)[\s\pZ]*((?:[\pL%/][\pL%/ ]*?)?)[,;.]?\s*)");
+      R"(\s*([-+]?[\d.,_']*\d\.?(?:[eE][-+]?\d+)?)[\s\x{A0}\x{202F}]*((?:[A-Za-z\x{B5}\x{3BC}%/][A-Za-z\x{B5}\x{3BC}%/ ]*?)?)[,;.]?\s*)");
   std::string number;
   std::string unit;
   if (RE2::FullMatch(text, with_unit, &number, &unit)) {

@@ -48,7 +48,7 @@ void read_hardware(Table& table, Machine& machine) {
   if (const auto image = table.get("image")) {
     machine.image = image->existing_path();
   }
-  read_qemu_name(table, "disk_model", machine.disk_model);
+  table.read("disk_model", machine.disk_model, {{"virtio", "virtio"}, {"scsi", "scsi"}, {"ide", "ide"}, {"ahci", "ahci"}, {"nvme", "nvme"}});
   read_qemu_name(table, "network_card", machine.network_card);
   if (const auto scratch = table.get("scratch_disk")) {
     machine.scratch_disk = scratch->size();

@@ -175,7 +175,7 @@ Entries Value::entries() const {
   for (const auto& [key, node] : table()) {
     entries.emplace_back(key.str(), child(node, key.str()));
   }
-  std::ranges::stable_sort(entries, [](const auto& a, const auto& b) {
+  std::ranges::sort(entries, [](const auto& a, const auto& b) {
     return a.second.node_->source().begin < b.second.node_->source().begin;
   });
   return entries;

@@ -129,7 +129,7 @@ Workload parse_workload(Table table, double threshold) {
 }  // namespace
 
 std::string plain_name(const std::string& name, const Value& place) {
-  static const RE2 plain(R"([\pL\d_][\pL\d_.+ -]{0,63})");
+  static const RE2 plain(R"(\w[\w.+ -]{0,63})");
   if (!RE2::FullMatch(name, plain)) {
     place.refuse(R"(a name has at most 64 letters, digits, spaces and ".+-_". Choose another.)");
   }

@@ -1,0 +1,1 @@
+culprit_tests(config culprit_config culprit_vm tomlplusplus::tomlplusplus)
