@@ -117,10 +117,11 @@ void refuse_at(const std::string& place, const std::string& message) {
 
 Document parse_document(std::string_view bytes, const std::filesystem::path& file) {
   if (bytes.size() > max_config_size) {
-    refuse_at(file.string(),
-              fmt::format("the file is larger than {}, the limit for a config. Check that it is the "
-                          "right one, and move long scripts into files of their own.",
-                          support::format_size(max_config_size)));
+    refuse_at(
+        file.string(),
+        fmt::format("the file is larger than {}, the limit for a config. Check that it is the "
+                    "right one, and move long scripts into files of their own.",
+                    support::format_size(max_config_size)));
   }
   Document document{.name = file.string(),
                     .folder = tidied(std::filesystem::absolute(file).parent_path()),

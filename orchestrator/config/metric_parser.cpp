@@ -56,6 +56,13 @@ void read_unit(Table& table, Metric& metric) {
   if (metric.is_time() && judged.unit.empty()) {
     judged.unit = "s";
   }
+  if (const auto printed = table.get("printed_unit")) {
+    if (metric.is_time()) {
+      printed->refuse("real, user and sys are always read as seconds. Remove this key.");
+    }
+    metric.bare_unit = printed->word();
+    judged.unit = judged.unit.empty() ? metric.bare_unit : judged.unit;
+  }
   const auto unit = table.get("unit");
   if (!unit) {
     return;
@@ -100,6 +107,7 @@ void read_metric(Table table, Metric& metric) {
   metric.place = table.place();
   if (has_origin(table)) {
     metric.judged.unit.clear();
+    metric.bare_unit.clear();
   }
   read_origin(table, metric);
   table.read("better", metric.judged.higher_is_better, {{"lower", false}, {"higher", true}});
@@ -112,8 +120,12 @@ void read_metric(Table table, Metric& metric) {
   }
   table.read("bisect", metric.judged.bisect);
   table.read("combine", metric.combine,
-             {{"first", Combine::First}, {"last", Combine::Last}, {"min", Combine::Min},
-              {"max", Combine::Max}, {"sum", Combine::Sum}, {"mean", Combine::Mean},
+             {{"first", Combine::First},
+              {"last", Combine::Last},
+              {"min", Combine::Min},
+              {"max", Combine::Max},
+              {"sum", Combine::Sum},
+              {"mean", Combine::Mean},
               {"median", Combine::Median}});
   table.read("decimal_mark", metric.decimal_mark,
              {{".", DecimalMark::Point}, {",", DecimalMark::Comma}});

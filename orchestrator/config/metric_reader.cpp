@@ -20,9 +20,10 @@ std::string why_absent(const Metric& metric, const std::string& hint) {
            "Run it under `time -p`";
   }
   if (!metric.regex.empty()) {
-    return fmt::format("the regex '{}' matches nothing in the workload's output. Change it to fit "
-                       "what the workload prints",
-                       metric.regex);
+    return fmt::format(
+        "the regex '{}' matches nothing in the workload's output. Change it to fit "
+        "what the workload prints",
+        metric.regex);
   }
   return hint + ". Change the metric to fit what the workload prints";
 }
@@ -33,11 +34,10 @@ workloads::Sighting measured(const model::Times& times, const std::string& name)
 }
 
 Reading reading_of(const workloads::Sightings& sightings, const Metric& metric) {
-  const auto figure = workloads::figure_of(
-      sightings, {.unit = metric.judged.unit,
-.bare_unit = metric.bare_unit,
-                  .combine = metric.combine,
-                  .decimal_mark = metric.decimal_mark});
+  const auto figure = workloads::figure_of(sightings, {.unit = metric.judged.unit,
+                                                       .bare_unit = metric.bare_unit,
+                                                       .combine = metric.combine,
+                                                       .decimal_mark = metric.decimal_mark});
   if (const auto* quantity = std::get_if<workloads::Quantity>(&figure)) {
     return {.state = Reading::State::Value, .value = quantity->value, .unit = quantity->unit};
   }
@@ -92,10 +92,11 @@ Reading in_earlier_unit(Reading reading, const std::string& earlier_unit, const 
   }
   const auto value = workloads::convert({reading.value, reading.unit}, earlier_unit);
   if (!value) {
-    return no_value(Reading::State::Problem, metric,
-                    fmt::format(R"(the unit changed from "{}" to "{}", and one cannot be converted )"
-                                "to the other. Measure a figure that keeps its unit",
-                                earlier_unit, reading.unit));
+    return no_value(
+        Reading::State::Problem, metric,
+        fmt::format(R"(the unit changed from "{}" to "{}", and one cannot be converted )"
+                    "to the other. Measure a figure that keeps its unit",
+                    earlier_unit, reading.unit));
   }
   reading.value = *value;
   reading.unit = earlier_unit;

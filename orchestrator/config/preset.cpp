@@ -30,9 +30,10 @@ std::map<std::string, std::string> read_preset_folder(const Value& name) {
       }
       size += entry.file_size();
       if (size > max_preset_size) {
-        name.refuse(fmt::format("the folder holds more than {}, the limit for a preset. Bring in "
-                                "large inputs with the files key.",
-                                support::format_size(max_preset_size)));
+        name.refuse(
+            fmt::format("the folder holds more than {}, the limit for a preset. Bring in "
+                        "large inputs with the files key.",
+                        support::format_size(max_preset_size)));
       }
       files[entry.path().lexically_relative(folder).string()] = vm::read_file(entry.path());
     }
@@ -68,9 +69,12 @@ std::string option_text(const Value& value, OptionKind kind) {
 std::optional<std::string> resolve_option(Table definition, const std::optional<Value>& given) {
   OptionKind kind = OptionKind::Text;
   definition.read("kind", kind,
-                  {{"text", OptionKind::Text}, {"count", OptionKind::Count},
-                   {"flag", OptionKind::Flag}, {"size", OptionKind::Size},
-                   {"rate", OptionKind::Rate}, {"duration", OptionKind::Duration},
+                  {{"text", OptionKind::Text},
+                   {"count", OptionKind::Count},
+                   {"flag", OptionKind::Flag},
+                   {"size", OptionKind::Size},
+                   {"rate", OptionKind::Rate},
+                   {"duration", OptionKind::Duration},
                    {"path", OptionKind::Path}});
   Choices<std::string> choices;
   for (const Value& choice : definition.list("choices")) {

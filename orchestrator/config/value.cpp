@@ -72,8 +72,14 @@ std::string Value::word() const {
 }
 
 bool Value::flag() const {
-  return choice<bool>({{"true", true}, {"false", false}, {"yes", true}, {"no", false},
-                       {"on", true}, {"off", false}, {"1", true}, {"0", false}});
+  return choice<bool>({{"true", true},
+                       {"false", false},
+                       {"yes", true},
+                       {"no", false},
+                       {"on", true},
+                       {"off", false},
+                       {"1", true},
+                       {"0", false}});
 }
 
 double Value::number() const {
@@ -113,8 +119,9 @@ std::filesystem::path Value::path() const {
   std::string path = word();
   if (path.starts_with('~')) {
     const std::size_t end = std::min(path.find('/'), path.size());
-    path.replace(0, end, parsed(home_of(path.substr(1, end - 1)),
-                                "in a known user's home. Write the path in full"));
+    path.replace(
+        0, end,
+        parsed(home_of(path.substr(1, end - 1)), "in a known user's home. Write the path in full"));
   }
   return tidied(document_->folder / path);
 }

@@ -18,9 +18,9 @@ struct Metric {
   model::Metric judged;
   std::string regex;  ///< With neither this nor `json`: real, user or sys.
   std::string json;
-  std::string place;  ///< "file:line", for messages.
+  std::string place;          ///< "file:line", for messages.
   std::string will_it_scale;  ///< In place of `regex` or `json`: "average" or a column.
-  std::string bare_unit;  ///< Of numbers printed without one, where that is not `judged.unit`.
+  std::string bare_unit;      ///< Of numbers printed without one, where that is not `judged.unit`.
   workloads::Combine combine = workloads::Combine::Refuse;
   workloads::DecimalMark decimal_mark = workloads::DecimalMark::Unknown;
 

@@ -3,7 +3,9 @@
 set -eu
 
 compiler=$OPTION_COMPILER
-command -v "$compiler" > /dev/null || compiler=cc
+if [ "$compiler" = tcc ] && ! command -v tcc >/dev/null; then
+  compiler=cc
+fi
 
 rm -rf "$CULPRIT_SCRATCH/compile"
 mkdir "$CULPRIT_SCRATCH/compile"
