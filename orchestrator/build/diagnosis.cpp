@@ -25,7 +25,7 @@ constexpr int skip_status = 125;
 Lines message_lines(const vm::Output& output) {
   static const RE2 quotation(R"(^\s*\d*\s\|)", RE2::Latin1);
   Lines lines;
-  std::istringstream stream(output.out + '\n' + output.err);
+  std::istringstream stream(support::printable(output.out + '\n' + output.err));
   for (std::string line; std::getline(stream, line);) {
     if (!line.empty() && !RE2::PartialMatch(line, quotation)) {
       lines.push_back(std::move(line));
@@ -59,7 +59,7 @@ Lines telling_lines(const Lines& lines) {
 
 std::string reason_from(std::string headline, const Lines& lines) {
   for (const std::string& line : lines) {
-    headline += '\n' + boost::trim_copy(support::printable(line.substr(0, longest_line)));
+    headline += '\n' + boost::trim_copy(support::valid_utf8(line.substr(0, longest_line)));
   }
   return headline;
 }

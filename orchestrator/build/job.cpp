@@ -1,7 +1,6 @@
 #include "build/job.h"
 
 #include <fcntl.h>
-#include <fmt/format.h>
 #include <sched.h>
 
 #include <algorithm>
@@ -49,8 +48,11 @@ std::string Job::run(std::string_view what, vm::Command command) const {
   command.unset_env.insert(command.unset_env.end(), git_variables.begin(), git_variables.end());
   std::erase_if(command.unset_env, [&](const auto& name) { return command.env.contains(name); });
 
-  vm::Descriptor::open(request_->log, O_WRONLY | O_APPEND | O_CREAT)
-      .write(fmt::format("$ {}\n", fmt::join(command.arguments, " ")));
+  std::string heading = "$";
+  for (const std::string& argument : command.arguments) {
+    heading += ' ' + vm::shell_quote(argument);
+  }
+  vm::Descriptor::open(request_->log, O_WRONLY | O_APPEND | O_CREAT).write(heading + '\n');
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(deadline_ - std::chrono::steady_clock::now());
   vm::Output output = vm::run(command, {.timeout = std::max(left, std::chrono::milliseconds(1)),

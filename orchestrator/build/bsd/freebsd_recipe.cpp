@@ -131,11 +131,11 @@ class FreeBsdRecipe : public BsdRecipe {
   void make_py(const Job& job, const std::string& goal,
                const std::vector<std::string>& extra = {}) const {
     const std::filesystem::path work = job.builder().work();
-    vm::Command command{
-        .arguments = {"python3", "tools/build/make.py", "--cross-bindir=" + cross_bindir().string(),
-                      "--no-clean", "-s", fmt::format("-j{}", job.parallelism())},
-        .env = ccache_environment(job.builder()),
-        .unset_env = {"MAKEFLAGS", "MAKEOBJDIR"}};
+    vm::Command command{.arguments = {job.builder().tree() / "tools/build/make.py",
+                                      "--cross-bindir=" + cross_bindir().string(), "--no-clean",
+                                      "-s", fmt::format("-j{}", job.parallelism())},
+                        .env = ccache_environment(job.builder()),
+                        .unset_env = {"MAKEFLAGS", "MAKEOBJDIR"}};
     std::map<std::string, std::string> variables = options().make_variables;
     variables.insert({{"TARGET", target()},
                       {"TARGET_ARCH", target_arch()},

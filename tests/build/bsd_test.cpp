@@ -1,0 +1,92 @@
+#include "fixture.h"
+
+namespace culprit::build {
+namespace {
+
+using ::testing::AllOf;
+
+class BsdBuild : public BuildTest {
+ protected:
+  BsdBuild() {
+    add_stand_in("build.sh", "build.sh");
+    add_stand_in("make_py.sh", "tools/build/make.py");
+    add_stand_in("image_tool.sh", "image_tool.sh");
+    first =
+        repo.commit("Import", {{"sys/kern/main.c", "1"}, {"external/gpl3/gcc/version", "gcc5 "}});
+  }
+
+  std::string kernel_after(const std::string& file, const std::string& text) {
+    return text_of(outcome_of(repo.commit("Change", {{file, text}})), "kernel");
+  }
+
+  std::string first;
+};
+
+class NetBsdBuild : public BsdBuild {
+ protected:
+  NetBsdBuild() { request.build.system = config::System::NetBsd; }
+};
+
+TEST_F(NetBsdBuild, ReusesTheToolchainWhileItIsValid) {
+  using ::testing::StartsWith;
+  EXPECT_EQ(text_of(outcome_of(first), "kernel"), "gcc5 oinclude \"arch/amd64/conf/GENERIC\"\n1");
+  EXPECT_THAT(kernel_after("sys/kern/main.c", "2"), StartsWith("gcc5 ooinclude"));
+  request.clean = true;
+  EXPECT_THAT(kernel_after("sys/kern/main.c", "3"), StartsWith("gcc5 oinclude"));
+  request.clean = false;
+  EXPECT_THAT(kernel_after("usr.bin/config/main.c", ""), StartsWith("gcc5 gcc5 ooinclude"));
+  EXPECT_THAT(kernel_after("external/gpl3/gcc/version", "gcc6 "), StartsWith("gcc6 oinclude"));
+}
+
+TEST_F(NetBsdBuild, TakesAConfigFileAndFragments) {
+  vm::write_file(at("MINE"), "machine amd64\r\n");
+  vm::write_file(at("extra"), "no options SVS");
+  request.build.base_config = at("MINE");
+  request.build.fragments = {at("extra")};
+  EXPECT_THAT(text_of(outcome_of(first), "kernel"), HasSubstr("machine amd64\n\nno options SVS\n"));
+}
+
+TEST_F(NetBsdBuild, MakesAnImageWithASerialConsole) {
+  request.build.scope = config::Scope::Release;
+  const model::Built built = outcome_of(first);
+  EXPECT_FALSE(std::filesystem::exists(folder_of(built) / "kernel"));
+  EXPECT_THAT(text_of(built, "disk.img"),
+              AllOf(HasSubstr("console=com0"), HasSubstr("NO\n\nrc_configured=YES"),
+                    HasSubstr("/dev/ld0a / ffs"), HasSubstr("\n./netbsd type=file uname=root"),
+                    HasSubstr("\n./usr/mdec/boot type=file mode=0444 time=946684800.0\n"),
+                    HasSubstr("\n. type=dir"), Not(HasSubstr("size="))));
+  EXPECT_EQ(vm::read_file(request.builder / "work/obj/destdir/etc/rc.conf"), "rc_configured=NO\n");
+  request.settings.machine.arch = "aarch64";
+  EXPECT_THAT([&] { facts(); }, ThrowsMessage<model::InputError>(HasSubstr("x86 only")));
+}
+
+class FreeBsdBuild : public BsdBuild {
+ protected:
+  FreeBsdBuild() {
+    vm::write_file(at("llvm/bin/clang"), "#!/bin/sh\necho clang version 19\n", 0777);
+    request.build = {.system = config::System::FreeBsd, .compiler = at("llvm/bin/clang")};
+  }
+};
+
+TEST_F(FreeBsdBuild, HasDebuggingOffAndReusesItsTools) {
+  EXPECT_THAT(text_of(outcome_of(first), "kernel"),
+              AllOf(HasSubstr("include \"GENERIC\"\n"), HasSubstr("nooptions WITNESS\n"),
+                    HasSubstr("nooptions INVARIANTS\n"), HasSubstr("WITH_MALLOC_PRODUCTION")));
+  EXPECT_EQ(facts().at("compiler"), "clang version 19");
+  request.clean = true;
+  kernel_after("sys/kern/main.c", "2");
+  EXPECT_THAT(log(), Not(HasSubstr("kernel-toolchain")));
+  kernel_after("usr.sbin/config/main.c", "");
+  EXPECT_THAT(log(), HasSubstr("kernel-toolchain"));
+}
+
+TEST_F(FreeBsdBuild, MakesAnImageWithASerialConsole) {
+  request.build.scope = config::Scope::Release;
+  EXPECT_THAT(text_of(outcome_of(first), "disk.img"),
+              AllOf(HasSubstr("mkimg -y -s gpt"), HasSubstr("console=\"comconsole\""),
+                    HasSubstr("vt100 on secure"), Not(HasSubstr("vt100 off")),
+                    HasSubstr("./boot/loader.conf type=file uname=root")));
+}
+
+}  // namespace
+}  // namespace culprit::build

@@ -1,0 +1,141 @@
+#include <chrono>
+#include <csignal>
+
+#include "fixture.h"
+
+namespace culprit::build {
+namespace {
+
+class CommandBuild : public BuildTest {
+ protected:
+  template <typename Outcome = model::Built>
+  Outcome outcome_with(const std::string& command) {
+    request.build.command = command;
+    return outcome_of<Outcome>(first);
+  }
+
+  /// Its artifact counts the builds that the tree has seen.
+  static constexpr auto counting = R"(printf x >> seen; cp seen "$CULPRIT_OUT")";
+  std::string first = repo.commit("First", {{"value", "1\n"}});
+  std::string second = repo.commit("Second", {{"value", "2\n"}});
+};
+
+TEST_F(CommandBuild, RunsAsTheContractSays) {
+  request.builder = at("with space, and comma/0");
+  request.build.env["GREETING"] = "hello";
+  request.build.command = R"(ls -A "$CULPRIT_OUT" > listing; printf x >> "$CULPRIT_WORK/kept"
+      echo $CULPRIT_COMMIT $(git rev-parse HEAD) $GREETING $(cat value listing "$CULPRIT_WORK/kept") \
+        > "$CULPRIT_OUT/said")";
+  EXPECT_EQ(text_of(outcome_of(first), "said"), first + ' ' + first + " hello 1 x\n");
+  EXPECT_EQ(text_of(outcome_of(second), "said"), second + ' ' + second + " hello 2 xx\n");
+}
+
+TEST_F(CommandBuild, IsCleanUnlessIncremental) {
+  request.build.command = counting;
+  const model::Built one = outcome_of(first);
+  const model::Built other = outcome_of(second);
+  EXPECT_TRUE(other.clean);
+  EXPECT_EQ(one.artifact, other.artifact);
+}
+
+TEST_F(CommandBuild, IncrementalSaysWhenItReusedTheTree) {
+  request.build.command = counting;
+  request.build.incremental = true;
+  EXPECT_TRUE(outcome_of(first).clean);
+  const model::Built reused = outcome_of(second);
+  EXPECT_FALSE(reused.clean);
+  EXPECT_EQ(text_of(reused, "seen"), "xx");
+  request.clean = true;
+  EXPECT_EQ(text_of(outcome_of(second), "seen"), "x");
+  request.clean = false;
+  request.build.env["CFLAGS"] = "-O0";
+  EXPECT_EQ(text_of(outcome_of(second), "seen"), "x");
+}
+
+TEST_F(CommandBuild, NeverTrustsTheObjectsOfABuildThatWasKilled) {
+  request.build.incremental = true;
+  request.build.command = std::string(counting) + "; grep -q 1 value || kill -9 $PPID";
+  outcome_of(first);
+  EXPECT_EXIT(attempt(second), ::testing::KilledBySignal(SIGKILL), "");
+  const model::Built healed = outcome_of(first);
+  EXPECT_TRUE(healed.clean);
+  EXPECT_EQ(text_of(healed, "seen"), "x");
+}
+
+TEST_F(CommandBuild, AFailureHoldsTheLinesThatTell) {
+  const auto failure = outcome_with<model::Failure>(
+      R"(seq 500; printf 'a.c:1: \033[31merror: no x\n    1 | puts("a: out of memory");\n' >&2
+         seq 600 700; exit 2)");
+  EXPECT_EQ(failure.reason, "the build command exited with 2\na.c:1: error: no x");
+  EXPECT_FALSE(failure.skipped);
+  EXPECT_THAT(log(), HasSubstr("499\n500\n"));
+  EXPECT_TRUE(outcome_with<model::Failure>("exit 125").skipped);
+}
+
+TEST_F(CommandBuild, ATimeoutIsAFailure) {
+  request.build.timeout = std::chrono::milliseconds(100);
+  EXPECT_THAT(outcome_with<model::Failure>("sleep 100").reason, HasSubstr("build.timeout"));
+}
+
+TEST_F(CommandBuild, AFullDiskIsNeverTheCommitsFault) {
+  const auto fault = outcome_with<model::HostFault>("cat value > /dev/full || exit 125");
+  EXPECT_THAT(fault.reason, HasSubstr("the disk is full"));
+  EXPECT_FALSE(fault.if_repeated);
+}
+
+TEST_F(CommandBuild, AKillOrALostMountIsTheHostsFaultUntilItRepeats) {
+  for (const char* command :
+       {"kill -9 $$", "sh -c 'kill -9 $$' || exit 1", R"(rm -r "$CULPRIT_WORK"; exit 1)",
+        "echo gcc: fatal error: Killed signal terminated program cc1; exit 1",
+        "echo 'make: *** [Makefile:2: a] Killed'; exit 2", "echo a: Stale file handle; exit 1"}) {
+    EXPECT_EQ(outcome_with<model::HostFault>(command).if_repeated, model::FailureKind::Build);
+  }
+  vm::remove_tree(repo.path());
+  EXPECT_THAT(outcome_with<model::HostFault>("true").reason, HasSubstr("has gone"));
+}
+
+TEST_F(CommandBuild, TheLogIsBounded) {
+  outcome_with("yes | head -c 20000000; echo the end");
+  EXPECT_LT(log().size(), 5'000'000);
+  EXPECT_THAT(log(), ::testing::EndsWith("the end\n"));
+}
+
+TEST_F(CommandBuild, LinksIntoTheTreeBecomeCopies) {
+  const model::Built built = outcome_with(
+      R"(echo old > made; ln made "$CULPRIT_OUT/hard"; ln -s "$PWD/made" "$CULPRIT_OUT/soft")");
+  vm::write_file(request.builder / "tree/made", "new");
+  EXPECT_EQ(text_of(built, "hard"), "old\n");
+  EXPECT_EQ(text_of(built, "soft"), "old\n");
+}
+
+TEST_F(CommandBuild, RevertsAndReportsAConflict) {
+  request.build.command = R"(cp value "$CULPRIT_OUT")";
+  request.revert = {model::CommitId::from_hex(second)};
+  EXPECT_EQ(text_of(outcome_of(second), "value"), "1\n");
+  EXPECT_THAT(outcome_of<model::Failure>(repo.commit("Third", {{"value", "3\n"}})).reason,
+              HasSubstr("conflicts in value"));
+}
+
+TEST_F(CommandBuild, FactsHoldContentsAndNoPathsOrLimits) {
+  vm::write_file(at("one.patch"), "text");
+  vm::write_file(at("other.patch"), "text");
+  vm::write_file(at("version"), "cc 1");
+  request.build = {.toolchain = "cat version", .patches = {at("one.patch")}};
+  const model::Facts before = facts();
+  EXPECT_EQ(before.at("toolchain"), "cc 1");
+  request.build.patches = {at("other.patch")};
+  request.build.jobs = 7;
+  request.build.timeout = std::chrono::seconds(1);
+  EXPECT_EQ(facts(), before);
+  vm::write_file(at("other.patch"), "changed");
+  EXPECT_NE(facts(), before);
+}
+
+TEST_F(CommandBuild, AMissingToolOfARangeIsFoundAtTheStart) {
+  request.settings.build = {.command = "true", .ranges = {{.compiler = "no-such-gcc"}}};
+  EXPECT_THAT([&] { check_tools(request.settings); },
+              ThrowsMessage<model::InputError>(HasSubstr("no-such-gcc")));
+}
+
+}  // namespace
+}  // namespace culprit::build

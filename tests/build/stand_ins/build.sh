@@ -1,0 +1,43 @@
+#!/bin/sh
+# Stands in for NetBSD's build.sh: it takes the same options, refuses the same mistakes, and leaves
+# its files in the same places.
+set -eu
+
+while getopts Uua:D:j:m:N:O:T:V: option; do
+  case $option in
+    U) unprivileged=yes ;;
+    D) destdir=$OPTARG ;;
+    m) machine=$OPTARG ;;
+    O) objects=$OPTARG ;;
+    T) tooldir=$OPTARG ;;
+    u | a | j | N | V) ;;
+    *) exit 1 ;;
+  esac
+done
+shift $((OPTIND - 1))
+test -d "$objects"
+
+case $1 in
+  tools)
+    mkdir -p "$tooldir/bin" "$objects/tools"
+    cat external/gpl3/gcc/version >> "$tooldir/history"
+    cp image_tool.sh "$tooldir/bin/nbmakefs"
+    cp image_tool.sh "$tooldir/bin/nbinstallboot"
+    ;;
+  kernel=*)
+    compile=$objects/sys/arch/$machine/compile/$(basename "$1")
+    mkdir -p "$compile"
+    printf o >> "$compile/objects"
+    cat "$tooldir/history" "$compile/objects" "${1#kernel=}" sys/kern/main.c > "$compile/netbsd"
+    ;;
+  distribution)
+    test "$unprivileged"
+    mkdir -p "$destdir/etc" "$destdir/usr/mdec"
+    echo rc_configured=NO > "$destdir/etc/rc.conf"
+    echo loader > "$destdir/usr/mdec/boot"
+    echo blocks > "$destdir/usr/mdec/bootxx_ffsv2"
+    printf '%s\n' './etc/rc.conf type=file size=17' './etc type=dir time=5.0' '. type=dir' \
+      './usr//mdec/boot type=file mode=0444 size=7 sha256=ab' > "$destdir/METALOG"
+    ;;
+  *) exit 1 ;;
+esac
