@@ -51,13 +51,18 @@ int fail(ExitCode code, const std::exception& error) {
 int run_command_line(int count, char** words) {
   CLI::App app("Finds the commits that made a system slower, or faster.", "culprit");
   app.set_version_flag("--version", "culprit " CULPRIT_VERSION);
-  app.require_subcommand(1);
+  // Not required, or that complaint would hide a mistyped command's.
+  app.require_subcommand(0, 1);
   Common common;
   const auto actions = add_commands(app, common);
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : static_cast<int>(ExitCode::BadInput);
+  }
+  if (app.get_subcommands().empty()) {
+    std::fputs(app.help().c_str(), stderr);
+    return static_cast<int>(ExitCode::BadInput);
   }
   spdlog::set_default_logger(spdlog::stderr_logger_st("culprit"));
   spdlog::set_pattern("%Y-%m-%d %H:%M:%S %v");

@@ -11,6 +11,7 @@
 #include "model/errors.h"
 #include "run/bisect/report_builder.h"
 #include "run/control/local_executor.h"
+#include "run/control/slurm_executor.h"
 #include "support/text.h"
 
 namespace culprit::cli {
@@ -35,7 +36,19 @@ db::SearchRow latest_search_in(const run::Lab& lab) {
   return *row;
 }
 
-std::unique_ptr<run::Executor> executor_for(run::Lab& /*lab*/) {
+/// The commits of a nightly search may be in its mirror alone.
+void follow_latest_search(run::Lab& lab) {
+  const auto row = lab.store().latest_search({run::kRunKind, run::kNightlyKind});
+  if (row && row->kind == run::kNightlyKind && fs::exists(lab.folders().mirror())) {
+    lab.use_mirror();
+  }
+}
+
+std::unique_ptr<run::Executor> executor_for(const run::Lab& lab) {
+  if (lab.settings().executor.kind == config::ExecutorKind::Slurm) {
+    return std::make_unique<run::SlurmExecutor>(lab.settings(), lab.folders().work,
+                                                lab.store().id());
+  }
   return std::make_unique<run::LocalExecutor>();
 }
 
@@ -48,8 +61,12 @@ fs::path state_folder(const Common& common) {
 
 std::unique_ptr<run::Lab> open_lab(const Common& common, run::Lab::Access access,
                                    const std::string& variant) {
-  return std::make_unique<run::Lab>(config::load(common.config, variant), state_folder(common),
-                                    access);
+  auto lab = std::make_unique<run::Lab>(config::load(common.config, variant), state_folder(common),
+                                        access);
+  if (access == run::Lab::Access::Read) {
+    follow_latest_search(*lab);
+  }
+  return lab;
 }
 
 LatestSearch read_latest_search(const Common& common) {
@@ -62,6 +79,7 @@ LatestSearch read_latest_search(const Common& common) {
   if (!has_variant || !fits(latest.lab->settings_of(spec.variant), spec)) {
     latest.lab = std::make_unique<run::Lab>(config::parse(row.config, present.file, spec.variant),
                                             state_folder(common), run::Lab::Access::Read);
+    follow_latest_search(*latest.lab);
   }
   latest.id = row.id;
   latest.lab->catalog().recall(row.id);
@@ -77,6 +95,7 @@ void hold_accelerator_of(run::Lab& lab, const run::SearchSpec& spec) {
 
 std::unique_ptr<run::Lab> open_lab_like(const Common& common, const run::SearchSpec& spec) {
   auto lab = open_lab(common, run::Lab::Access::Measure, spec.variant);
+  follow_latest_search(*lab);
   hold_accelerator_of(*lab, spec);
   return lab;
 }

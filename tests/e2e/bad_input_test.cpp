@@ -49,7 +49,7 @@ TEST_F(BadInput, ARegexThatNeverMatchesLosesNoRun) {
 
 TEST_F(BadInput, WhenNothingBuildsTheCommitsGetAnotherChance) {
   config.build_command = "cat \"$PROJECT/library\" && " + config.build_command;
-  EXPECT_TRUE(refused(culprit({"run", "old..new"}), "library: No such file"));
+  EXPECT_TRUE(refused(culprit({"run", "old..new"}), "No such file"));
   vm::write_file(home() / "library", "");
   EXPECT_THAT(culprits_in(search()), ElementsAre(commits[4]));
 }

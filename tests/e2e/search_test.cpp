@@ -46,7 +46,7 @@ TEST_F(Search, GivesTheTightestRangeAmongCommitsThatDoNotBuild) {
   EXPECT_EQ(found["failures"][0]["kind"], "build");
   EXPECT_EQ(found["failures"][0]["first"], commits[18]);
   EXPECT_EQ(found["failures"][0]["last"], commits[20]);
-  EXPECT_THAT(culprit({"log", commits[19]}).out, HasSubstr("a.c:1: error: no"));
+  EXPECT_THAT(culprit({"log", commits[18]}).out, HasSubstr("a.c:1: error: no"));
 }
 
 TEST_F(Search, FindsWhereTimeoutsStartAndForgetsThemOnceTheLimitIsRaised) {

@@ -15,7 +15,7 @@
 #include "testing/git_repo.h"
 #include "vm/files.h"
 
-namespace culprit::search {
+namespace culprit::search::lines {
 namespace {
 
 /// A real repository of forks, merges and octopus merges, whose dates say nothing of the order.
@@ -140,4 +140,4 @@ TEST(MergeGraphs, AStepIsFoundAtEveryPosition) {
 }
 
 }  // namespace
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

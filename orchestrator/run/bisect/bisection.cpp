@@ -15,8 +15,9 @@ constexpr double kDearestBuild = 512;
 
 // The two kinds are declared alike.
 static_assert(static_cast<int>(Order::Kind::CleanBuild) ==
-                  static_cast<int>(search::Task::Kind::CleanBuild) &&
-              static_cast<int>(Order::Kind::Run) == static_cast<int>(search::Task::Kind::Run));
+                  static_cast<int>(search::lines::Task::Kind::CleanBuild) &&
+              static_cast<int>(Order::Kind::Run) ==
+                  static_cast<int>(search::lines::Task::Kind::Run));
 
 /// Rounded to a power of two, so that the plan does not waver with every new timing.
 double measured_build_cost(const Gathered& gathered) {
@@ -33,7 +34,7 @@ double measured_build_cost(const Gathered& gathered) {
 Bisection::Bisection(Lab& lab, SearchSpec spec)
     : lab_(lab), spec_(std::move(spec)), terrain_(lab, spec_) {}
 
-search::Question Bisection::question_for(const Gathered& gathered, std::size_t slots) const {
+search::lines::Question Bisection::question_for(const Gathered& gathered, std::size_t slots) const {
   const config::Search& search = lab_.settings().search;
   const auto workloads = static_cast<double>(spec_.workloads.size());
   model::Policy policy{.confidence = 1 - (1 - search.confidence) / workloads,
@@ -60,14 +61,14 @@ WorkloadState Bisection::plan_workload(const config::Workload& workload,
     for (const Order& order : pending) {
       if (order.kind != Order::Kind::Run || order.workload == workload.name) {
         auto& task = state.gathered.record.pending.emplace_back();
-        task.kind = static_cast<search::Task::Kind>(order.kind);
+        task.kind = static_cast<search::lines::Task::Kind>(order.kind);
         for (const Target& target : order.targets) {
           task.subjects.push_back(terrain_.subject_of(target));
         }
       }
     }
-    state.answer = search::investigate(terrain_.atlas(), state.gathered.record,
-                                       question_for(state.gathered, slots));
+    state.answer = search::lines::investigate(terrain_.atlas(), state.gathered.record,
+                                              question_for(state.gathered, slots));
   }
   return state;
 }
@@ -93,10 +94,10 @@ std::vector<Order> Bisection::next(const std::vector<Order>& pending, std::size_
       turns, {}, [](const WorkloadState* state) { return state->gathered.record.runs.size(); });
   std::vector<Order> orders;
   for (const WorkloadState* state : turns) {
-    for (const search::Task& task : state->answer.tasks) {
+    for (const search::lines::Task& task : state->answer.tasks) {
       Order order{.kind = static_cast<Order::Kind>(task.kind),
-                  .workload = task.kind == search::Task::Kind::Run ? state->workload : ""};
-      for (const search::Subject& subject : task.subjects) {
+                  .workload = task.kind == search::lines::Task::Kind::Run ? state->workload : ""};
+      for (const search::lines::Subject& subject : task.subjects) {
         order.targets.push_back(terrain_.target_of(subject));
       }
       if (orders.size() < slots) {
@@ -129,9 +130,9 @@ void Bisection::refuse_unreadable_metrics(const WorkloadState& state) const {
 }
 
 void Bisection::refuse_if_nothing_works(const WorkloadState& state) const {
-  const search::Record& record = state.gathered.record;
+  const search::lines::Record& record = state.gathered.record;
   const bool ran = std::ranges::any_of(
-      record.runs, [](const search::RunRecord& run) { return !run.observation.failure; });
+      record.runs, [](const search::lines::RunRecord& run) { return !run.observation.failure; });
   if (!state.answer.report.finished || ran) {
     return;
   }

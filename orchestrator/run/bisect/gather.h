@@ -13,7 +13,7 @@ namespace culprit::run {
 inline constexpr auto kPauseTopic = "pause";
 
 struct Gathered {
-  search::Record record;
+  search::lines::Record record;
   std::vector<model::Measurement> measurements;
   std::vector<std::string> series;
   double build_seconds = 0;  ///< Medians; 0 if there is none yet.

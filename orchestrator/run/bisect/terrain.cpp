@@ -27,11 +27,11 @@ Terrain::Terrain(Lab& lab, const SearchSpec& spec)
   atlas_.between(spec.old_end, spec.new_end);
 }
 
-Target Terrain::target_of(const search::Subject& subject) const {
+Target Terrain::target_of(const search::lines::Subject& subject) const {
   return {.commit = subject.commit, .variant = variant_, .ranges = ranges_in(subject.settings)};
 }
 
-search::Subject Terrain::subject_of(const Target& target) {
+search::lines::Subject Terrain::subject_of(const Target& target) {
   return {target.commit.value(), settings_for(target.ranges)};
 }
 
@@ -44,13 +44,14 @@ std::size_t Terrain::settings_for(const std::vector<std::size_t>& ranges) {
   return index;
 }
 
-std::vector<search::SettingsSpan> Terrain::settings_along(search::Atlas::Chain chain) {
+std::vector<search::lines::SettingsSpan> Terrain::settings_along(
+    search::lines::Atlas::Chain chain) {
   if (chain.size() > kLongestLine) {
     throw model::InputError(
         fmt::format("the range is longer than the limit of {}. Search it in parts",
                     support::count_of(kLongestLine, "commit")));
   }
-  std::vector<search::SettingsSpan> spans;
+  std::vector<search::lines::SettingsSpan> spans;
   for (const build::Segment& segment : lab_.range_rules(variant_).segments(chain)) {
     spans.push_back({segment.first, settings_for(segment.active)});
   }
@@ -58,7 +59,7 @@ std::vector<search::SettingsSpan> Terrain::settings_along(search::Atlas::Chain c
 }
 
 // Reading every commit's changes can take minutes, so the answer is stored.
-std::optional<std::vector<bool>> Terrain::inert_along(search::Atlas::Chain chain) {
+std::optional<std::vector<bool>> Terrain::inert_along(search::lines::Atlas::Chain chain) {
   const config::Settings& settings = lab_.settings_of(variant_);
   history::Relevance relevance{.paths = settings.source.paths, .ignore = settings.source.ignore};
   std::vector<std::string> recipes;

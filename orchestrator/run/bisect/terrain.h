@@ -18,7 +18,7 @@ class Terrain {
   Terrain(const Terrain&) = delete;
   Terrain& operator=(const Terrain&) = delete;
 
-  search::Atlas& atlas() { return atlas_; }
+  search::lines::Atlas& atlas() { return atlas_; }
 
   /// How many combinations of build settings the lines walked so far have met.
   std::size_t settings_count() const { return settings_.size(); }
@@ -26,18 +26,18 @@ class Terrain {
     return settings_.at(settings);
   }
 
-  Target target_of(const search::Subject& subject) const;
-  search::Subject subject_of(const Target& target);
+  Target target_of(const search::lines::Subject& subject) const;
+  search::lines::Subject subject_of(const Target& target);
 
  private:
   std::size_t settings_for(const std::vector<std::size_t>& ranges);
-  std::vector<search::SettingsSpan> settings_along(search::Atlas::Chain chain);
-  std::optional<std::vector<bool>> inert_along(search::Atlas::Chain chain);
+  std::vector<search::lines::SettingsSpan> settings_along(search::lines::Atlas::Chain chain);
+  std::optional<std::vector<bool>> inert_along(search::lines::Atlas::Chain chain);
 
   Lab& lab_;
   std::string variant_;
   std::vector<std::vector<std::size_t>> settings_;
-  search::Atlas atlas_;
+  search::lines::Atlas atlas_;
 };
 
 }  // namespace culprit::run

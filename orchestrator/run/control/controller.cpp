@@ -66,6 +66,7 @@ class Controller {
     for (const db::ProbeRow& row : lab_.store().pending_probes()) {
       Running left{.probe = probe_from_row(row), .ours = row.search_id == lab_.search()};
       if (executor_.adopt(left.probe, lab_.folders().probe(row.id))) {
+        spdlog::info("adopted a job that is still {}", describe_order(left.probe.order));
         running_.emplace(row.id, std::move(left));
       } else {
         salvage(left);

@@ -48,6 +48,18 @@ db::Store open_store(const Folders& folders) {
   }
 }
 
+void refuse_auto_on_a_cluster(const config::Settings& settings) {
+  if (settings.executor.kind == config::ExecutorKind::Slurm &&
+      settings.machine.kind == config::MachineKind::Qemu &&
+      settings.machine.clock == config::Clock::Real &&
+      settings.machine.accel == config::Accel::Auto) {
+    throw model::InputError(fmt::format(
+        "{}: a trial boot here says nothing of the cluster's nodes. Set accel = \"kvm\" or "
+        "\"tcg\" under [machine]",
+        settings.file.string()));
+  }
+}
+
 const Folders& with_work_folder(Folders& folders, const config::Executor& executor,
                                 const db::Store& store) {
   const bool local = executor.kind == config::ExecutorKind::Local;
@@ -80,6 +92,7 @@ const config::Settings& Lab::settings_of(const std::string& variant) {
       settings.build = build::with_pinned_picks(repository(), *settings.build);
     }
     check_machine(settings);
+    refuse_auto_on_a_cluster(settings);
     if (settings.machine.accel == config::Accel::Auto) {
       settings.machine.accel =
           held_accelerator_ ? *held_accelerator_ : choose_accelerator(settings.machine);

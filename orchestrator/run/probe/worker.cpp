@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <thread>
 
 #include "build/artifact_cache.h"
 #include "build/build.h"
@@ -145,9 +146,10 @@ void work_through(const std::filesystem::path& folder, const Briefing& briefing)
   std::size_t slot = 0;
   try {
     config::Settings settings = settings_for(briefing, 0);
+    const bool on_cluster = settings.executor.kind == config::ExecutorKind::Slurm;
     // On a cluster, keeping jobs apart is the scheduler's work.
     HostLock lock;
-    if (settings.executor.kind == config::ExecutorKind::Local) {
+    if (!on_cluster) {
       lock = runs ? HostLock::for_running(settings.machine) : HostLock::for_building();
     }
     for (; slot < order.targets.size(); ++slot) {
@@ -156,6 +158,10 @@ void work_through(const std::filesystem::path& folder, const Briefing& briefing)
       }
       const Result result =
           runs ? run_target(briefing, settings, slot) : build_target(briefing, settings);
+      if (on_cluster && result.attempt.outcome != db::outcome::ok) {
+        // scancel signals a job's processes one by one. If that is what failed, our turn is next.
+        std::this_thread::sleep_for(std::chrono::seconds(2));
+      }
       publish_result(folder, slot, result);
       if (result.attempt.outcome == db::outcome::host_fault) {
         return;

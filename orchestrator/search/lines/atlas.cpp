@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-namespace culprit::search {
+namespace culprit::search::lines {
 
 using model::CommitId;
 
@@ -117,4 +117,4 @@ const std::vector<bool>& Atlas::inert(const Line& line) {
   return found == inert_.end() ? unknown : found->second;
 }
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

@@ -11,7 +11,7 @@
 #include "model/ancestry.h"
 #include "model/commit.h"
 
-namespace culprit::search {
+namespace culprit::search::lines {
 
 /// From index `first` up to the next span, commits are built with these settings.
 struct SettingsSpan {
@@ -78,4 +78,4 @@ class Atlas {
   std::map<const Line*, std::vector<bool>> inert_;
 };
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

@@ -5,7 +5,7 @@
 
 #include "search/planner.h"
 
-namespace culprit::search {
+namespace culprit::search::lines {
 namespace {
 
 /// Among more commits that cannot be tested, searching every merged branch would cost too much.
@@ -269,4 +269,4 @@ Verdict Examiner::judge_failure(const LineView& view, const model::BrokenStretch
   return verdict;
 }
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

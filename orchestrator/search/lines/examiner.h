@@ -7,7 +7,7 @@
 #include "search/lines/line_view.h"
 #include "search/lines/verdict.h"
 
-namespace culprit::search {
+namespace culprit::search::lines {
 
 /// A line's own findings, and the verdict that they come to once merges are looked into.
 struct Examined {
@@ -59,4 +59,4 @@ class Examiner {
   std::map<std::pair<const Line*, std::map<std::size_t, double>>, Examined> examined_;
 };
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

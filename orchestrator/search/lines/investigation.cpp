@@ -5,7 +5,7 @@
 
 #include "search/lines/examiner.h"
 
-namespace culprit::search {
+namespace culprit::search::lines {
 namespace {
 
 void add_metrics(model::Report& report, const Record& record, const Examined& main) {
@@ -133,4 +133,4 @@ Answer investigate(Atlas& atlas, const Record& record, const Question& question)
   return answer;
 }
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

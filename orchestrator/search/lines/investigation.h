@@ -8,7 +8,7 @@
 #include "search/lines/atlas.h"
 #include "search/lines/record.h"
 
-namespace culprit::search {
+namespace culprit::search::lines {
 
 struct Question {
   model::CommitId old_end;
@@ -38,4 +38,4 @@ struct Answer {
 /// on down. Like plan_line(), it keeps no state.
 Answer investigate(Atlas& atlas, const Record& record, const Question& question);
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

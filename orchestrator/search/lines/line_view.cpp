@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace culprit::search {
+namespace culprit::search::lines {
 namespace {
 
 bool cannot_be_measured(const Record& record, const Subject& subject) {
@@ -177,4 +177,4 @@ model::Span LineView::span(std::size_t metric, model::Position before, model::Po
   return span;
 }
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

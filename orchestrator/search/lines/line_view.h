@@ -8,7 +8,7 @@
 #include "search/lines/atlas.h"
 #include "search/lines/record.h"
 
-namespace culprit::search {
+namespace culprit::search::lines {
 
 /// A record laid along a line: translates between commits and the planner's positions.
 ///
@@ -60,4 +60,4 @@ class LineView {
   std::vector<Bridge> bridges_;
 };
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

@@ -10,7 +10,7 @@
 #include "model/evidence.h"
 
 // Evidence by commit, as the store has it, before it is laid along any line.
-namespace culprit::search {
+namespace culprit::search::lines {
 
 /// A commit under one combination of build settings.
 struct Subject {
@@ -49,4 +49,4 @@ struct Record {
   std::vector<Task> pending;
 };
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

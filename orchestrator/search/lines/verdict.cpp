@@ -4,7 +4,7 @@
 #include <set>
 #include <tuple>
 
-namespace culprit::search {
+namespace culprit::search::lines {
 namespace {
 
 constexpr std::size_t kListedCandidates = 50;
@@ -160,4 +160,4 @@ std::optional<double> unexplained(const Verdict& verdict, const std::string& met
   return composes ? std::optional(ratio - 1) : std::nullopt;
 }
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines

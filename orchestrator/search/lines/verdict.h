@@ -8,7 +8,7 @@
 #include "search/lines/line_view.h"
 #include "search/lines/record.h"
 
-namespace culprit::search {
+namespace culprit::search::lines {
 
 /// What a line and the branches below it show, by commit, and what they still need.
 struct Verdict {
@@ -41,4 +41,4 @@ model::FailedStretch failure_of(const LineView& view, const Record& record,
 std::optional<double> unexplained(const Verdict& verdict, const std::string& metric,
                                   const model::Difference& total);
 
-}  // namespace culprit::search
+}  // namespace culprit::search::lines
