@@ -10,8 +10,7 @@
 
 namespace culprit::history {
 
-/// Which files can matter. Globs are read as in .gitignore: `*` stays within a name, `**` crosses
-/// folders, a folder stands for all that is in it, and a glob without a slash matches at any depth.
+/// Which files can matter. `paths` and `ignore` hold Globs.
 struct Relevance {
   std::vector<std::string> paths;  ///< Empty means all.
   std::vector<std::string> ignore;
