@@ -6,6 +6,7 @@
 #include "cli/narrator.h"
 #include "cli/workplace.h"
 #include "run/control/importer.h"
+#include "run/nightly/overview.h"
 #include "support/text.h"
 
 namespace culprit::cli {
@@ -48,10 +49,13 @@ std::string status_text(const Common& common) {
   const auto lab = open_lab(common, run::Lab::Access::Read);
   const auto process = run::StateLock::holder(folders.lock());
   const std::string activity = process ? describe_activity(*lab, *process) : "";
+  const std::string nights = run::nightly::overview(run::nightly::Journal(lab->store()),
+                                                    lab->settings(), process.has_value());
   if (!lab->store().latest_search({run::kRunKind, run::kNightlyKind})) {
-    return activity + nothing;
+    return activity + (nights.empty() ? nothing : nights);
   }
-  return activity + describe_search(read_latest_search(common), process.has_value());
+  return activity + describe_search(read_latest_search(common), process.has_value()) +
+         (nights.empty() ? "" : "\n" + nights);
 }
 
 }  // namespace
