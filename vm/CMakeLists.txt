@@ -1,4 +1,5 @@
-culprit_library(vm PRIVATE Boost::headers LibArchive::LibArchive fmt::fmt Threads::Threads)
+culprit_library(vm PRIVATE Boost::headers LibArchive::LibArchive fmt::fmt Threads::Threads
+  nlohmann_json::nlohmann_json)
 
 # Small programs that culprit carries inside itself. The timer runs in guests with any libc, or none.
 foreach(helper timer download-server)

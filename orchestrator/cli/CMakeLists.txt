@@ -13,3 +13,6 @@ target_link_libraries(culprit PRIVATE
 set_target_properties(culprit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 include(demo/Demo.cmake OPTIONAL)
+
+file(GLOB templates CONFIGURE_DEPENDS manual/culprit.*)
+culprit_embed(culprit culprit::cli::manual_templates ${CMAKE_CURRENT_SOURCE_DIR}/manual ${templates})

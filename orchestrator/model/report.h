@@ -24,6 +24,8 @@ struct Span {
   std::size_t commits = 1;  ///< How many lie after `before`, up to and with `after`.
   Difference difference;    ///< On the old side, `regression` means that NEW is worse for it.
   std::optional<Side> side;
+  std::string id;      ///< In a nightly search: a name that lasts as it narrows, such as "F3".
+  std::string closed;  ///< Why it needs no more attention, such as "Undone by 0123456789ab".
 };
 
 /// The outcome of reverting a culprit on the new end, or of trying a fix there.
@@ -57,6 +59,7 @@ struct Step {
   std::vector<FunctionTime> profile;    ///< Largest gain first.
   std::string profile_method;           ///< A sentence on how `profile` was taken.
   std::optional<std::string> accepted;  ///< The note of `culprit ack`, which may be empty.
+  bool earlier = false;  ///< Found before the present old end: on no axis, and in no sum.
 };
 
 struct Undecided {
@@ -79,6 +82,8 @@ struct FailedStretch {
   bool first_is_exact = false;
   bool reaches_new_end = false;
   std::string reason;  ///< Of `first`.
+  std::string id;      ///< These two as in Span.
+  std::string closed;
 };
 
 /// A place where a [[build.range]] starts or ends.
@@ -141,6 +146,7 @@ struct Setup {
 /// Everything that any format says about a search.
 struct Report {
   bool finished = false;
+  bool nightly = false;
   std::string range;  ///< As the user typed it.
   CommitId old_end;
   CommitId new_end;

@@ -27,6 +27,9 @@ std::optional<Extent> Axis::extent(const model::CommitId& one, const model::Comm
 }
 
 std::optional<Extent> Axis::extent(const model::Step& step) const {
+  if (step.earlier) {
+    return std::nullopt;
+  }
   if (const auto direct = extent(step.span.before, step.span.after)) {
     return direct;
   }

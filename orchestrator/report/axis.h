@@ -26,7 +26,7 @@ class Axis {
   std::optional<model::Position> position(const model::CommitId& commit) const;
   std::optional<Extent> extent(const model::CommitId& one, const model::CommitId& other) const;
 
-  /// A step inside a merged branch lies at its outermost merge.
+  /// A step inside a merged branch lies at its outermost merge, and an earlier one nowhere.
   std::optional<Extent> extent(const model::Step& step) const;
 
  private:

@@ -73,6 +73,9 @@ std::string step_summary(const model::Report& report, const Culprit& culprit) {
   if (commit && culprit.largest().kind != model::Step::Kind::Range) {
     byline += " · " + escaped(shortened(commit->author, 60));
   }
+  for (const std::string& mark : {span.id, span.closed}) {
+    byline += mark.empty() ? "" : " · " + escaped(shortened(mark, 60));
+  }
   return fmt::format(
       R"(<summary><span class="number">{}</span><span class="size {}"><b>{}</b><small>{} {}</small></span>)"
       R"(<span class="subject"><b>{}</b><small>{}</small></span></summary>)",

@@ -41,6 +41,17 @@ Json json_difference(const model::Difference& difference) {
           {"level_after", difference.after}};
 }
 
+template <typename Finding>
+Json with_nightly_state(Json json, const Finding& finding) {
+  if (!finding.id.empty()) {
+    json["id"] = finding.id;
+  }
+  if (!finding.closed.empty()) {
+    json["closed"] = finding.closed;
+  }
+  return json;
+}
+
 Json json_span(const model::Span& span) {
   Json json{{"metric", span.metric}, {"before", span.before.hex()}, {"after", span.after.hex()}};
   json.update(json_difference(span.difference));
@@ -48,7 +59,7 @@ Json json_span(const model::Span& span) {
   if (span.side) {
     json["side"] = *span.side == model::Side::Old ? "old" : "new";
   }
-  return json;
+  return with_nightly_state(std::move(json), span);
 }
 
 Json json_verification(const model::Verification& verification) {
@@ -83,6 +94,7 @@ Json json_step(const model::Step& step) {
                    {"verifications", json_list(step.verifications, json_verification)},
                    {"profile", json_list(step.profile, json_function)},
                    {"profile_method", step.profile_method},
+                   {"earlier", step.earlier},
                    {"accepted", json_or_null(step.accepted)}});
   return json;
 }
@@ -117,13 +129,14 @@ Json json_undecided(const model::Undecided& open) {
 }
 
 Json json_failure(const model::FailedStretch& failure) {
-  return {{"kind", model::name_of(failure.kind)},
-          {"first", failure.first.hex()},
-          {"last", failure.last.hex()},
-          {"commits", failure.commits},
-          {"first_is_exact", failure.first_is_exact},
-          {"reaches_new_end", failure.reaches_new_end},
-          {"reason", failure.reason}};
+  return with_nightly_state({{"kind", model::name_of(failure.kind)},
+                             {"first", failure.first.hex()},
+                             {"last", failure.last.hex()},
+                             {"commits", failure.commits},
+                             {"first_is_exact", failure.first_is_exact},
+                             {"reaches_new_end", failure.reaches_new_end},
+                             {"reason", failure.reason}},
+                            failure);
 }
 
 Json json_switch(const model::SettingsSwitch& each) {

@@ -47,20 +47,33 @@ std::string junit_suite(const std::vector<TestCase>& tests, const model::Cost& c
   return text + "  </testsuite>\n</testsuites>\n";
 }
 
+/// A nightly search's finding goes by its id, and stops failing once it is closed.
+template <typename Finding>
+TestCase as_followed(TestCase test, const Finding& finding) {
+  test.name = finding.id.empty() ? test.name : finding.id;
+  if (!finding.closed.empty()) {
+    test.outcome = TestCase::Outcome::Skipped;
+    test.message += ". " + finding.closed;
+  }
+  return test;
+}
+
 TestCase case_for_span(const model::Report& report, const model::Span& span,
                        std::string_view what) {
-  return {
-      .group = span.metric,
-      .name = fmt::format("{} {}", what, span.after.brief()),
-      .outcome = span.difference.regression ? TestCase::Outcome::Failed : TestCase::Outcome::Passed,
-      .message = describe_change(metric_named(report, span.metric), span.difference)};
+  return as_followed(
+      {.group = span.metric,
+       .name = fmt::format("{} {}", what, span.after.brief()),
+       .outcome =
+           span.difference.regression ? TestCase::Outcome::Failed : TestCase::Outcome::Passed,
+       .message = describe_change(metric_named(report, span.metric), span.difference)},
+      span);
 }
 
 void add_step_cases(const model::Report& report, std::vector<TestCase>& tests) {
   for (const Culprit& culprit : culprits_of(report)) {
     for (const model::Step* step : culprit.steps) {
       TestCase test = case_for_span(report, step->span, "step at");
-      test.message += ": " + title_of(report, culprit);
+      test.message = title_of(report, culprit) + ": " + test.message;
       test.details = lay_out(account_of(report, culprit, 10));
       if (step->accepted) {
         test.outcome = TestCase::Outcome::Skipped;
@@ -111,11 +124,12 @@ std::string as_junit(const model::Report& report) {
     tests.back().outcome = Skipped;
   }
   for (const model::FailedStretch& failure : report.failures) {
-    tests.push_back({std::string(model::name_of(failure.kind)),
-                     "failure from " + failure.first.brief(),
-                     failure.reaches_new_end ? Failed : Skipped,
-                     fmt::format("{} {}", cite(report, failure.first), failed_how(failure.kind)),
-                     failure.reason});
+    tests.push_back(as_followed(
+        {std::string(model::name_of(failure.kind)), "failure from " + failure.first.brief(),
+         failure.reaches_new_end ? Failed : Skipped,
+         fmt::format("{} {}", cite(report, failure.first), failed_how(failure.kind)),
+         failure.reason},
+        failure));
   }
   return junit_suite(tests, report.cost);
 }

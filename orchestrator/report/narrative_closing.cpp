@@ -10,7 +10,7 @@ namespace culprit::report {
 namespace {
 
 std::string describe_span(const model::Report& report, const model::Span& span) {
-  return describe_change(metric_named(report, span.metric), span.difference);
+  return describe_change(metric_named(report, span.metric), span.difference) + id_suffix(span.id);
 }
 
 std::string describe_place(const model::Report& report, const model::Span& span) {
@@ -72,7 +72,8 @@ Section list_section(std::string title, std::string introduction, std::vector<st
 }
 
 std::string describe_placed(const model::Report& report, const model::Span& span) {
-  return describe_span(report, span) + ", " + describe_place(report, span);
+  return describe_span(report, span) + ", " + describe_place(report, span) +
+         (span.closed.empty() ? "" : ". " + span.closed);
 }
 
 Section minor_section(const model::Report& report) {
@@ -103,7 +104,9 @@ std::string describe_failure(const model::Report& report, const model::FailedStr
                         support::count_of(failure.commits, "commit"), cite(report, failure.first),
                         failure.last.brief(), failed_how(failure.kind));
   text += failure.first_is_exact ? " The commit before works." : " The trouble may start earlier.";
-  return text + (failure.reaches_new_end ? " The new end is still broken." : "");
+  text += failure.reaches_new_end ? " The new end is still broken." : "";
+  text += failure.closed.empty() ? "" : " " + failure.closed;
+  return failure.id.empty() ? text : failure.id + ": " + text;
 }
 
 Section failure_section(const model::Report& report) {

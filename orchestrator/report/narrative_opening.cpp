@@ -49,7 +49,8 @@ std::string describe_findings(const model::Report& report) {
 }
 
 std::string describe_progress(const model::Report& report) {
-  std::string text = "This search is not finished; \"culprit run\" goes on with it.";
+  std::string text = fmt::format("This search is not finished; \"culprit {}\" goes on with it.",
+                                 report.nightly ? "nightly" : "run");
   if (report.remaining && report.remaining->builds + report.remaining->runs >= 1) {
     const auto whole = [](double count) { return static_cast<std::size_t>(std::lround(count)); };
     text += fmt::format(" It will take about {} and {} more.",

@@ -93,6 +93,13 @@ void add_remarks(const model::Step& step, std::size_t most, Blocks& blocks) {
     blocks.emplace_back(Paragraph{"It changes the build's configuration:"});
     blocks.emplace_back(Bullets{at_most(step.config_changes, most)});
   }
+  if (step.earlier) {
+    blocks.emplace_back(Paragraph{
+        "This was found before the present old end, so it is not in the graph or the sum."});
+  }
+  if (!step.span.closed.empty()) {
+    blocks.emplace_back(Paragraph{step.span.closed});
+  }
   if (step.accepted) {
     blocks.emplace_back(
         Paragraph{step.accepted->empty() ? "Accepted." : "Accepted: " + *step.accepted});
@@ -114,8 +121,9 @@ void add_proof(const model::Report& report, const Culprit& culprit, std::size_t 
     blocks.emplace_back(Paragraph{"Tried on the new end:"});
     blocks.emplace_back(std::move(trials));
   }
-  const auto profiled = std::ranges::find_if(
-      culprit.steps, [](const model::Step* step) { return !step->profile.empty(); });
+  const auto profiled = std::ranges::find_if(culprit.steps, [](const model::Step* step) {
+    return !step->profile.empty() || !step->profile_method.empty();
+  });
   if (profiled != culprit.steps.end()) {
     std::ranges::move(describe_profile(**profiled, std::min<std::size_t>(most / 2, 15)),
                       std::back_inserter(blocks));
@@ -130,8 +138,9 @@ std::string verdict_on(const model::Report& report, const Culprit& culprit) {
     const model::Metric metric = metric_named(report, step->span.metric);
     sizes.push_back(metric.name + " " + size_of(step->span.difference, metric.unit));
   }
-  return fmt::format("{}: {}", fmt::join(at_most(std::move(sizes), 3), ", "),
-                     culprit.tone() == Tone::Worse ? "a regression" : "an improvement");
+  return fmt::format("{}: {}{}", fmt::join(at_most(std::move(sizes), 3), ", "),
+                     culprit.tone() == Tone::Worse ? "a regression" : "an improvement",
+                     id_suffix(culprit.largest().span.id));
 }
 
 Blocks account_of(const model::Report& report, const Culprit& culprit, std::size_t most) {
@@ -184,6 +193,9 @@ std::string describe_trial(const model::Metric& metric, const model::Verificatio
 }
 
 Blocks describe_profile(const model::Step& step, std::size_t most) {
+  if (step.profile.empty()) {
+    return {Paragraph{"No function stands out in the profiles. " + step.profile_method}};
+  }
   Table table{
       .head = {"Function", "File", "Before", "After", "Gain"}, .alignment = "llrrr", .origin = 0};
   bool any_touched = false;

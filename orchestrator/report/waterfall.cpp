@@ -24,6 +24,9 @@ std::vector<Term> terms_of(const model::Report& report, const std::string& metri
   std::vector<Term> terms;
   for (const Culprit& culprit : culprits_of(report)) {
     for (const model::Step* step : culprit.steps) {
+      if (step->earlier) {
+        continue;
+      }
       terms.push_back({fmt::format("Step {}, {}", culprit.number, step->span.after.brief()),
                        &step->span, axis.extent(*step),
                        step->span.difference.regression ? Tone::Worse : Tone::Better,

@@ -130,6 +130,8 @@ std::string describe_change(const model::Metric& metric, const model::Difference
                      quantity(difference.after, metric.unit));
 }
 
+std::string id_suffix(const std::string& id) { return id.empty() ? "" : " (" + id + ")"; }
+
 std::string listed(const std::vector<std::string>& items) {
   if (items.size() < 2) {
     return items.empty() ? "" : items.front();

@@ -31,6 +31,9 @@ std::string interval_of(const model::Difference& difference);
 /// "sys +38.0% (+36.0% to +40.0%), from 5,000 s to 6,900 s"
 std::string describe_change(const model::Metric& metric, const model::Difference& difference);
 
+/// " (F3)", or nothing for a finding without an id.
+std::string id_suffix(const std::string& id);
+
 /// "a, b and c"
 std::string listed(const std::vector<std::string>& items);
 /// On one line, and cut to `columns` with "..." at its end.

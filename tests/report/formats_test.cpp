@@ -136,6 +136,24 @@ TEST(Svg, LabelsEveryStepAndKeepsTextAsText) {
   EXPECT_THAT(parsed_xml(hostile).get<std::string>("svg.title"), HasSubstr("</script><b>"));
 }
 
+TEST(Formats, FollowANightlyFindingByItsId) {
+  model::Report report = testing::unfinished_report();
+  report.nightly = report.steps[0].earlier = true;
+  report.steps[0].span.id = "F1";
+  report.gradual[0].closed = "Undone by a revert";
+  report.failures[0].id = "F2";
+  report.failures[0].closed = "Accepted: known";
+  const std::string text = render(report, Format::Markdown);
+  for (const char* expected : {"\"culprit nightly\"", "a regression (F1)", "Undone by a revert",
+                               "F2: In the 11 commits", "Accepted: known"}) {
+    EXPECT_THAT(text, HasSubstr(expected));
+  }
+  EXPECT_THAT(text, Not(HasSubstr("| Step 1,")));
+  EXPECT_EQ(json::parse(render(report, Format::Json))["failures"][0]["id"], "F2");
+  EXPECT_THAT(render(report, Format::Junit), HasSubstr("failures=\"0\""));
+  EXPECT_THAT(render(report, Format::Junit), HasSubstr("name=\"F1\""));
+}
+
 TEST(Junit, FailsForWhatNeedsAttention) {
   const auto count = [](const auto& findings, const std::string& what) {
     return parsed_xml(render(findings, Format::Junit))

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "run/lab/json.h"
+#include "run/proof/proofs.h"
 
 namespace culprit::run {
 namespace {
@@ -179,6 +180,7 @@ model::Report build_report(Lab& lab, const Bisection& bisection, db::Id search) 
   }
   describe_switches(report, bisection);
   add_config_changes(report, lab, bisection.spec().variant);
+  add_proofs(report, lab, bisection.spec());
   add_measurements(report, lab, bisection);
   add_commits(report, lab.repository());
   return report;

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "run/explain/profile.h"
+#include "vm/sampler.h"
+
+namespace culprit::run {
+
+inline constexpr auto kUserSpace = "[user space]";
+inline constexpr auto kUnknownKernelCode = "[modules and other kernel code]";
+inline constexpr auto kIdle = "[idle]";
+
+/// A kernel's functions by address.
+class Symbols {
+ public:
+  /// Takes the text of an artifact's `symbols` and, if it has one, of its `sources`.
+  Symbols(const std::string& symbols, const std::string& sources);
+
+  bool empty() const { return symbols_.empty(); }
+  void resolve(const vm::CpuSamples& samples, Profile& profile) const;
+
+ private:
+  struct Symbol {
+    std::uint64_t address = 0;
+    std::string name;  ///< Empty for data, which only ends the function before it.
+    std::string file;
+  };
+  std::vector<Symbol> symbols_;
+};
+
+}  // namespace culprit::run
