@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "model/errors.h"
 #include "run/bisect/gather.h"
@@ -139,7 +140,8 @@ std::vector<Order> Comparer::rounds_to_start(const std::vector<Order>& pending, 
     }
   }
   // Workloads take turns, so that a comparison that is stopped has something of each.
-  std::ranges::stable_sort(wishes, {}, &Wish::turn);
+  std::ranges::sort(wishes, {},
+                    [](const Wish& wish) { return std::pair(wish.turn, wish.standing); });
   wishes.resize(std::min(wishes.size(), slots));
   std::vector<Order> orders;
   orders.reserve(wishes.size());

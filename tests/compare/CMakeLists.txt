@@ -1,0 +1,1 @@
+culprit_tests(compare culprit_search)
