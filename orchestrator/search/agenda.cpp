@@ -7,10 +7,10 @@ namespace culprit::search {
 namespace {
 
 /// On a machine that seems still, an old build is run again after this many new ones.
-constexpr std::size_t builds_between_checks = 6;
+constexpr std::size_t builds_between_checks = 7;
 
 /// Whether the latest runs were all of new builds, and so could not have shown the machine moving.
-bool check_is_due(const Line& line) {
+bool check_is_due(const Line& line, bool exact) {
   const auto& runs = line.evidence().runs;
   std::vector<std::optional<std::size_t>> first_seen(line.subjects());
   std::size_t checked = 0;
@@ -23,7 +23,7 @@ bool check_is_due(const Line& line) {
       checked = seen;
     }
   }
-  return seen >= checked + builds_between_checks;
+  return seen >= checked + builds_between_checks * (exact ? 3 : 1);
 }
 
 bool needs_reference(const Analysis& analysis) {
@@ -33,7 +33,8 @@ bool needs_reference(const Analysis& analysis) {
 
 }  // namespace
 
-Agenda::Agenda(const Line& line, const std::vector<Analysis>& analyses) : line_(&line), analyses_(&analyses) {
+Agenda::Agenda(const Line& line, const std::vector<Analysis>& analyses)
+    : line_(&line), analyses_(&analyses) {
   for (const model::LineProbe& probe : line.evidence().pending) {
     busy_.insert(probe.positions.begin(), probe.positions.end());
   }
@@ -71,7 +72,11 @@ void Agenda::measure(const std::vector<Position>& positions, std::size_t runs) {
 
 /// The build whose level is best known, when the machine's speed has to be read from it.
 std::optional<Position> Agenda::reference_for(const std::vector<Position>& positions) const {
-  const bool due = probes_.empty() && line_->evidence().pending.empty() && check_is_due(*line_);
+  const bool exact = std::ranges::all_of(*analyses_, [](const Analysis& analysis) {
+    return !analysis.searched || analysis.series.noise.exact();
+  });
+  const bool due =
+      probes_.empty() && line_->evidence().pending.empty() && check_is_due(*line_, exact);
   if (positions.size() > 1 || !(due || std::ranges::any_of(*analyses_, needs_reference))) {
     return std::nullopt;
   }
@@ -82,7 +87,8 @@ std::optional<Position> Agenda::reference_for(const std::vector<Position>& posit
     return real(attempts.good) - real(attempts.failed);
   };
   for (const Site& site : line_->sites()) {
-    if (site.status == Site::Status::Works && site.subject != subject && (!best || merit(site) > merit(*best))) {
+    if (site.status == Site::Status::Works && site.subject != subject &&
+        (!best || merit(site) > merit(*best))) {
       best = &site;
     }
   }
@@ -91,7 +97,8 @@ std::optional<Position> Agenda::reference_for(const std::vector<Position>& posit
 
 /// ABBA, with A drawn by lot: neither a steady drift nor the order of runs favours a commit.
 std::vector<Position> Agenda::interleave(std::vector<Position> positions, std::size_t runs) const {
-  std::minstd_rand lots(line_->policy().seed * 7919 + line_->evidence().runs.size() * 104'729 + positions.front());
+  std::minstd_rand lots(line_->policy().seed * 7919 + line_->evidence().runs.size() * 104'729 +
+                        positions.front());
   lots.discard(2);
   bool reverse = lots() > std::minstd_rand::max() / 2;
   std::vector<Position> block;

@@ -1,6 +1,7 @@
 #include "search/analysis.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "search/splitting.h"
 
@@ -19,7 +20,8 @@ void estimate_levels(Analysis& analysis) {
   const std::size_t count = series.nodes.size();
   const double jitter = square(analysis.terrain.jitter);
   for (std::size_t node = 0; node < count; ++node) {
-    analysis.own.push_back(pool(series.samples(node), series.noise, analysis.posterior.levels[node], jitter));
+    analysis.own.push_back(
+        pool(series.samples(node), series.noise, analysis.posterior.levels[node], jitter));
     const Gaussian& level = analysis.own.back().level;
     analysis.from_past.push_back({level.mean, level.variance + jitter});
   }
@@ -32,7 +34,8 @@ void estimate_levels(Analysis& analysis) {
     return Gaussian{level.mean + direction * creep.mean, level.variance + creep.variance + leap};
   };
   for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
-    analysis.from_past[gap + 1] = combine(analysis.from_past[gap + 1], carry(analysis.from_past[gap], gap, 1));
+    analysis.from_past[gap + 1] =
+        combine(analysis.from_past[gap + 1], carry(analysis.from_past[gap], gap, 1));
   }
   analysis.smoothed = analysis.from_past;
   for (std::size_t gap = series.gaps(); gap-- > 0;) {
@@ -42,29 +45,44 @@ void estimate_levels(Analysis& analysis) {
   }
 }
 
-/// Groups the suspicious gaps: a lead ends where the direction turns or a whole step is spent.
+/// Starting from the most suspicious gap, each lead takes in its neighbours until it has one whole
+/// step's worth of chance.
 std::vector<Lead> group_gaps(const Analysis& analysis) {
   const auto& gaps = analysis.posterior.gaps;
+  std::vector<std::size_t> order(gaps.size());
+  std::iota(order.begin(), order.end(), 0);
+  const auto weight = [&](std::size_t gap) {
+    return std::max(gaps[gap].step, analysis.suspicion(gap));
+  };
+  std::ranges::stable_sort(order, std::greater{}, weight);
+  std::vector<bool> taken(gaps.size());
   std::vector<Lead> leads;
-  double spent = 0;
-  for (std::size_t gap = 0; gap < gaps.size(); ++gap) {
-    const double suspicion = analysis.suspicion(gap);
-    const double chance = std::min(std::max(gaps[gap].step + gaps[gap].hidden, suspicion), 1.0);
-    if (suspicion < analysis.risks.aim / 4 && chance < 0.5) {
+  for (const std::size_t seed : order) {
+    if (taken[seed] || weight(seed) < analysis.risks.missing / 10) {
       continue;
     }
-    const bool joins = !leads.empty() && gap <= leads.back().last + 2 && spent + chance < 1.25 &&
-                       (gaps[gap].size > 0) == (gaps[leads.back().likeliest].size > 0);
-    if (!joins) {
-      leads.push_back({gap, gap, gap});
-      spent = 0;
+    Lead lead{seed, seed, seed, analysis.suspicion(seed)};
+    taken[seed] = true;
+    double spent = std::min(gaps[seed].step, 1.0);
+    // Zero for a gap that cannot join. The index below zero wraps around, and so cannot either.
+    const auto claim = [&](std::size_t gap) {
+      const bool free = gap < gaps.size() && !taken[gap];
+      return free && gaps[gap].step < 2 * (1 - spent) &&
+                     (gaps[gap].size > 0) == (gaps[seed].size > 0)
+                 ? gaps[gap].step
+                 : 0;
+    };
+    while (std::max(claim(lead.first - 1), claim(lead.last + 1)) >
+           std::min(spent, 1 - spent) / 20) {
+      const std::size_t gap =
+          claim(lead.first - 1) > claim(lead.last + 1) ? --lead.first : ++lead.last;
+      taken[gap] = true;
+      spent = std::min(spent + gaps[gap].step, 1.0);
+      lead.chance = std::min(lead.chance + gaps[gap].major(), 1.0);
     }
-    Lead& lead = leads.back();
-    lead.last = gap;
-    lead.chance = std::min(lead.chance + suspicion, 1.0);
-    lead.likeliest = suspicion > analysis.suspicion(lead.likeliest) ? gap : lead.likeliest;
-    spent += chance;
+    leads.push_back(lead);
   }
+  std::ranges::sort(leads, {}, &Lead::first);
   return leads;
 }
 
@@ -72,7 +90,8 @@ void judge_lead(const Line& line, const Analysis& analysis, Lead& lead) {
   const Series& series = analysis.series;
   const std::size_t gap = lead.likeliest;
   const GapBelief& belief = analysis.posterior.gaps[gap];
-  lead.size = belief.step + belief.hidden > 0.5 ? analysis.change_across(gap, gap).mean : belief.size;
+  lead.size =
+      belief.step + belief.hidden > 0.5 ? analysis.change_across(gap, gap).mean : belief.size;
   lead.pinned = !can_split(line, series.before(gap), series.after(gap));
   if (!lead.pinned || belief.step + belief.hidden < 0.5) {
     return;
@@ -80,15 +99,19 @@ void judge_lead(const Line& line, const Analysis& analysis, Lead& lead) {
   // This check owes nothing to the model of the machine, and so holds when that is wrong.
   const Paired paired = compare_in_pairs(line, series, gap, gap + 1);
   const double shown = lead.size > 0 ? paired.difference.mean : -paired.difference.mean;
-  lead.paired = paired.pairs > 1.4 && shown > 0.55 * std::abs(lead.size) && shown > 2.5 * std::sqrt(paired.difference.variance);
+  lead.paired = paired.pairs > 0.7 * real(pairs_to_name(series)) &&
+                shown > 0.4 * std::abs(lead.size) &&
+                shown > 1.5 * std::sqrt(paired.difference.variance);
   lead.named = lead.paired && 1 - belief.step - belief.hidden <= analysis.risks.naming;
 }
 
 Analysis analyse_metric(const Line& line, std::size_t metric, const Risks& risks) {
-  Analysis analysis{metric, line.evidence().metrics[metric].bisect, risks, read_series(line, metric)};
+  Analysis analysis{metric, line.evidence().metrics[metric].bisect, risks,
+                    read_series(line, metric)};
   analysis.terrain = fit_terrain(line, analysis.series);
   analysis.series.noise.sigma = analysis.terrain.sigma;
   analysis.posterior = infer(analysis.series, analysis.terrain);
+  analysis.terrain.jitter = analysis.posterior.jitter;
   estimate_levels(analysis);
   if (analysis.searched) {
     analysis.leads = group_gaps(analysis);
@@ -105,7 +128,8 @@ void apply_limits(const model::Policy& policy, std::vector<Analysis>& analyses) 
   for (Analysis& analysis : analyses) {
     for (Lead& lead : analysis.leads) {
       const bool regression = analysis.series.scale.is_regression(lead.size);
-      lead.asked = policy.only == model::Only::Everything || regression == (policy.only == model::Only::Regressions);
+      lead.asked = policy.only == model::Only::Everything ||
+                   regression == (policy.only == model::Only::Regressions);
       if (lead.asked && lead.chance > 0.5) {
         likely.emplace_back(std::log1p(analysis.series.scale.change(std::abs(lead.size))), &lead);
       }
@@ -128,13 +152,15 @@ void apply_limits(const model::Policy& policy, std::vector<Analysis>& analyses) 
 }  // namespace
 
 Gaussian Analysis::change_across(std::size_t first, std::size_t last) const {
-  return {from_future[last + 1].mean - from_past[first].mean, from_future[last + 1].variance + from_past[first].variance};
+  return {from_future[last + 1].mean - from_past[first].mean,
+          from_future[last + 1].variance + from_past[first].variance};
 }
 
 Gaussian Analysis::total() const {
   const Gaussian& from = series.nodes.front().pooled.level;
   const Gaussian& to = series.nodes.back().pooled.level;
-  return {to.mean - from.mean, series.gaps() == 0 ? 0 : from.variance + to.variance + 2 * square(terrain.jitter)};
+  return {to.mean - from.mean,
+          series.gaps() == 0 ? 0 : from.variance + to.variance + 2 * square(terrain.jitter)};
 }
 
 double Analysis::margin(double variance, double risk) const {
@@ -147,18 +173,22 @@ double Analysis::suspicion(std::size_t gap) const {
   const GapBelief& belief = posterior.gaps[gap];
   // Evenly spread steps look like a trend, so no gap may creep by most of a threshold unexamined.
   const bool steep = std::abs(terrain.creep[gap].mean) > 0.75;
-  return std::min(belief.major() + belief.hidden + (steep ? 0.5 : 0), 1.0);
+  // A history full of steps has many gaps in which two may cancel, so each gets less of a chance.
+  const double hidden =
+      std::min(belief.hidden * std::max(square(terrain.steps / 4), 1.0), belief.hidden + 0.1);
+  return std::min(std::max(belief.major(), hidden) + (steep ? 0.5 : 0), 1.0);
 }
 
 std::vector<Analysis> analyse(const Line& line) {
   const auto& metrics = line.evidence().metrics;
-  const auto searched = std::max<std::ptrdiff_t>(std::ranges::count(metrics, true, &model::Metric::bisect), 1);
+  const auto searched =
+      std::max<std::ptrdiff_t>(std::ranges::count(metrics, true, &model::Metric::bisect), 1);
   const double risk = 1 - line.policy().confidence;
   const double naming = risk / static_cast<double>(searched);
   std::vector<Analysis> analyses;
   analyses.reserve(metrics.size());
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
-    analyses.push_back(analyse_metric(line, metric, {naming, naming / 5, risk * 1.5}));
+    analyses.push_back(analyse_metric(line, metric, {naming, naming / 5, risk * 1.2}));
   }
   apply_limits(line.policy(), analyses);
   return analyses;

@@ -65,7 +65,8 @@ void blur(Curve& curve, const Gaussian& by) {
     const auto end = std::clamp<std::ptrdiff_t>(size + shift, 0, size);
     if (weight > 0 && first < end) {
       std::transform(result.begin() + first, result.begin() + end, curve.begin() + (first - shift),
-                     result.begin() + first, [weight](double sum, double x) { return sum + weight * x; });
+                     result.begin() + first,
+                     [weight](double sum, double x) { return sum + weight * x; });
     }
     previous = tap;
     ++shift;
@@ -73,13 +74,14 @@ void blur(Curve& curve, const Gaussian& by) {
   curve = std::move(result);
 }
 
-void normalise(Curve& curve) {
+double normalise(Curve& curve) {
   // The floor keeps products clear of zero and of slow subnormal numbers.
   constexpr double floor = 1e-60;
   const double factor = 1 / std::max(std::ranges::max(curve), 1e-300);
   for (double& weight : curve) {
     weight = weight * factor + floor;
   }
+  return -std::log(factor);
 }
 
 }  // namespace culprit::search

@@ -38,7 +38,7 @@ class Grid {
 /// Moves and widens a curve by a normal amount, given in cells.
 void blur(Curve& curve, const Gaussian& by);
 
-/// Scales a curve so that its peak is 1.
-void normalise(Curve& curve);
+/// Scales a curve so that its peak is 1, and returns the log of what the peak was.
+double normalise(Curve& curve);
 
 }  // namespace culprit::search

@@ -27,6 +27,8 @@ struct Noise {
   double degrees_of_freedom = 0;  ///< How many repeats `sigma` rests on.
   double observed = 0;            ///< The core's scatter as seen, without prior or floor.
 
+  /// Runs repeat to the last digit, as they do where time is counted in instructions.
+  bool exact() const { return degrees_of_freedom > 1.5 && observed < 1e-4; }
   double variance(const Sample& sample) const { return square(sigma) + sample.doubt; }
 };
 

@@ -9,7 +9,7 @@ namespace culprit::search {
 namespace {
 
 /// A step at the threshold is measured under it half of the time, so "major" begins a little lower.
-constexpr double smallest_major = 0.9;
+constexpr double smallest_major = 0.85;
 
 Grid grid_for(const Series& series) {
   std::vector<double> levels;
@@ -23,7 +23,7 @@ Grid grid_for(const Series& series) {
 
 /// The likelihood of a node's runs at each level. An outlier is assumed to land just where it
 /// misleads most, so no run can outweigh the outlier rate: that keeps a second mode harmless.
-Curve likelihood_of(const Samples& samples, const Noise& noise, double jitter, const Grid& grid) {
+Curve likelihood_of(const Samples& samples, const Noise& noise, const Grid& grid) {
   Curve curve(grid.size(), 1);
   const double peak = (1 - noise.outlier_rate) / noise.outlier_rate;
   std::size_t count = 0;
@@ -46,7 +46,7 @@ Curve likelihood_of(const Samples& samples, const Noise& noise, double jitter, c
       normalise(curve);
     }
   }
-  blur(curve, {0, square(jitter / grid.cell())});
+
   return curve;
 }
 
@@ -56,8 +56,7 @@ struct GapPrior {
   double each_way;
   double pair;
 
-  explicit GapPrior(double rate)
-      : none(std::exp(-rate)), pair(none * square(rate) / 4) {
+  explicit GapPrior(double rate) : none(std::exp(-rate)), pair(none * square(rate) / 4) {
     each_way = (1 - none - pair) / 2;
   }
 };
@@ -92,7 +91,8 @@ class Leaps {
   /// Carries the loaded curve across a gap, in either direction.
   void cross(Curve& curve, const GapPrior& prior) const {
     for (std::size_t i = 0; i < curve.size(); ++i) {
-      curve[i] = prior.none * curve[i] + prior.each_way * (above(i) + below(i)) + prior.pair * around(i);
+      curve[i] =
+          prior.none * curve[i] + prior.each_way * (above(i) + below(i)) + prior.pair * around(i);
     }
   }
 
@@ -155,9 +155,9 @@ GapBelief believe(const Side& before, const Side& after, const GapPrior& prior, 
           .pull_after = (to.mean() - after.none.mean()) * cell};
 }
 
-void multiply(Curve& curve, const Curve& by) {
+double multiply(Curve& curve, const Curve& by) {
   std::ranges::transform(curve, by, curve.begin(), std::multiplies{});
-  normalise(curve);
+  return normalise(curve);
 }
 
 double likeliest_place(const Curve& past, const Curve& future) {
@@ -166,31 +166,29 @@ double likeliest_place(const Curve& past, const Curve& future) {
     best = past[i] * future[i] > past[best] * future[best] ? i : best;
   }
   Moment near;
-  for (std::size_t i = best - std::min<std::size_t>(best, 3); i < std::min(best + 4, past.size()); ++i) {
+  for (std::size_t i = best - std::min<std::size_t>(best, 3); i < std::min(best + 4, past.size());
+       ++i) {
     near.add(i, past[i] * future[i]);
   }
   return near.mean();
 }
 
-}  // namespace
-
-Posterior infer(const Series& series, const Terrain& terrain) {
-  const std::size_t count = series.nodes.size();
-  Posterior posterior{std::vector<GapBelief>(series.gaps()), std::vector<double>(count)};
-  if (count == 0) {
-    return posterior;
-  }
-  const Grid grid = grid_for(series);
+/// `seen` holds each node's likelihood.
+Posterior infer_with(const Terrain& terrain, double jitter, const Grid& grid,
+                     std::vector<Curve> seen) {
+  const std::size_t count = seen.size();
+  Posterior posterior{std::vector<GapBelief>(count - 1), std::vector<double>(count), jitter};
   const auto creep = [&](std::size_t gap, double direction) {
-    return Gaussian{direction * terrain.creep[gap].mean / grid.cell(), terrain.creep[gap].variance / square(grid.cell())};
+    return Gaussian{direction * terrain.creep[gap].mean / grid.cell(),
+                    terrain.creep[gap].variance / square(grid.cell())};
   };
   Leaps leaps(grid);
-  std::vector<Curve> seen(count);
+
   std::vector<Curve> past(count);  // Given a node's own runs and those of all older nodes.
   Curve curve(grid.size(), 1);
   for (std::size_t node = 0; node < count; ++node) {
-    seen[node] = likelihood_of(series.samples(node), series.noise, terrain.jitter, grid);
-    multiply(curve, seen[node]);
+    blur(seen[node], {0, square(jitter / grid.cell())});
+    posterior.log_evidence += multiply(curve, seen[node]);
     past[node] = curve;
     if (node + 1 < count) {
       blur(curve, creep(node, 1));
@@ -198,6 +196,8 @@ Posterior infer(const Series& series, const Terrain& terrain) {
       leaps.cross(curve, GapPrior(terrain.rate[node]));
     }
   }
+
+  posterior.log_evidence += std::log(std::reduce(curve.begin(), curve.end()));
 
   Curve future(grid.size(), 1);
   for (std::size_t node = count; node-- > 0;) {
@@ -216,6 +216,52 @@ Posterior infer(const Series& series, const Terrain& terrain) {
     leaps.load(future);
     posterior.gaps[gap] = believe(weigh(past[gap], future, leaps), after, prior, grid.cell());
     leaps.cross(future, prior);
+  }
+  return posterior;
+}
+
+/// Averages two beliefs, of which the second has the weight `share`.
+GapBelief mix(const GapBelief& a, const GapBelief& b, double share) {
+  const auto average = [&](double GapBelief::* field, double weight) {
+    return std::lerp(a.*field, b.*field, weight);
+  };
+  const double step = average(&GapBelief::step, share);
+  const double given_step = share * b.step / std::max(step, 1e-300);
+  return {.step = step,
+          .major_up = average(&GapBelief::major_up, share),
+          .major_down = average(&GapBelief::major_down, share),
+          .hidden = average(&GapBelief::hidden, share),
+          .size = average(&GapBelief::size, given_step),
+          .pull_before = average(&GapBelief::pull_before, given_step),
+          .pull_after = average(&GapBelief::pull_after, given_step),
+          .owed_to_jitter =
+              share * (1 - share) * square(a.step - b.step) / std::max(step * (1 - step), 1e-300)};
+}
+
+}  // namespace
+
+Posterior infer(const Series& series, const Terrain& terrain) {
+  if (series.nodes.empty()) {
+    return {.jitter = terrain.jitter};
+  }
+  const Grid grid = grid_for(series);
+  std::vector<Curve> seen;
+  seen.reserve(series.nodes.size());
+  for (std::size_t node = 0; node < series.nodes.size(); ++node) {
+    seen.push_back(likelihood_of(series.samples(node), series.noise, grid));
+  }
+  const Guess& low = terrain.jitters.front();
+  const Guess& high = terrain.jitters.back();
+  if (terrain.jitters.size() == 1) {
+    return infer_with(terrain, low.value, grid, std::move(seen));
+  }
+  const Posterior calm = infer_with(terrain, low.value, grid, seen);
+  const Posterior rough = infer_with(terrain, high.value, grid, std::move(seen));
+  const double share =
+      1 / (1 + low.prior / high.prior * std::exp(calm.log_evidence - rough.log_evidence));
+  Posterior posterior = share > 0.5 ? rough : calm;
+  for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
+    posterior.gaps[gap] = mix(calm.gaps[gap], rough.gaps[gap], share);
   }
   return posterior;
 }

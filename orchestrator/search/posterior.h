@@ -18,12 +18,17 @@ struct GapBelief {
   double pull_before = 0;
   double pull_after = 0;
 
+  /// The share of the doubt about `step` that comes of not knowing the jitter.
+  double owed_to_jitter = 0;
+
   double major() const { return major_up + major_down; }
 };
 
 struct Posterior {
   std::vector<GapBelief> gaps;
   std::vector<double> levels;  ///< The likeliest, by node.
+  double jitter = 0;
+  double log_evidence = 0;
 };
 
 /// Forward-backward over a hidden level that creeps or steps from node to node, and is seen through

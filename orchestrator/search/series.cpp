@@ -37,10 +37,15 @@ Series read_series(const Line& line, std::size_t metric) {
       series.nodes.back().last = site.position;
     } else {
       const Samples& samples = series.subjects[site.subject];
-      series.nodes.push_back({site.position, site.position, site.subject, pool(samples, series.noise, median_level(samples))});
+      series.nodes.push_back({site.position, site.position, site.subject,
+                              pool(samples, series.noise, median_level(samples))});
     }
   }
   return series;
+}
+
+std::size_t pairs_to_name(const Series& series) {
+  return series.drift.moving || series.noise.outlier_rate > 0.02 ? 2 : 1;
 }
 
 Paired compare_in_pairs(const Line& line, const Series& series, std::size_t from, std::size_t to) {
@@ -56,7 +61,8 @@ Paired compare_in_pairs(const Line& line, const Series& series, std::size_t from
   for (const auto& [block, befores] : by_block(from)) {
     if (const auto afters = later.find(block); afters != later.end()) {
       for (std::size_t i = 0; i < std::min(befores.size(), afters->second.size()); ++i) {
-        differences.push_back({.level = afters->second[i] - befores[i], .doubt = square(series.noise.sigma)});
+        differences.push_back(
+            {.level = afters->second[i] - befores[i], .doubt = square(series.noise.sigma)});
       }
     }
   }

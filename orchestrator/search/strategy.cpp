@@ -34,10 +34,12 @@ struct Pursuit {
   Move move;
 
   bool likely() const { return lead->chance > 0.5; }
-  /// Likely regressions by size, then likely improvements by size, then the rest by chance.
+  /// The last doubts about a step wait for the survey, which often removes them at no cost.
+  bool urgent() const { return likely() && !lead->named && !(lead->paired && lead->chance > 0.9); }
+  /// Likely regressions by size, likely improvements by size, doubts by chance, then last doubts.
   auto rank() const {
     const Scale& scale = analysis->series.scale;
-    return std::tuple(likely(), likely() && scale.is_regression(lead->size),
+    return std::tuple(urgent(), urgent() ? scale.is_regression(lead->size) : !likely(),
                       likely() ? scale.change(std::abs(lead->size)) : lead->chance);
   }
 };
@@ -94,7 +96,8 @@ class Strategist {
     std::vector<Position> ends;
     for (const Position end : {Position{0}, line_->last()}) {
       const Site* site = line_->site(end);
-      if (!site || (site->status == Site::Status::Ready && line_->attempts(site->subject).failed == 0)) {
+      if (!site ||
+          (site->status == Site::Status::Ready && line_->attempts(site->subject).failed == 0)) {
         ends.push_back(end);
       }
     }
@@ -113,9 +116,11 @@ class Strategist {
       }
       const Attempts& attempts = line_->attempts(site.subject);
       const auto lacks = [&](const Analysis& analysis) {
-        return analysis.searched && !analysis.series.nodes.empty() && analysis.series.subjects[site.subject].empty();
+        return analysis.searched && !analysis.series.nodes.empty() &&
+               analysis.series.subjects[site.subject].empty();
       };
-      if (attempts.good == 0 ? attempts.failed > 0 : attempts.all() < 3 && std::ranges::any_of(*analyses_, lacks)) {
+      if (attempts.good == 0 ? attempts.failed > 0
+                             : attempts.all() < 3 && std::ranges::any_of(*analyses_, lacks)) {
         agenda_.measure({site.position}, 1);
       }
     }
@@ -127,7 +132,8 @@ class Strategist {
     }
     bool unknown = !edge_points(*line_).empty();
     for (const Analysis& analysis : *analyses_) {
-      const auto verdict = analysis.searched ? judge_expectation(analysis, *line_->policy().expect) : Expectation::Unmet;
+      const auto verdict = analysis.searched ? judge_expectation(analysis, *line_->policy().expect)
+                                             : Expectation::Unmet;
       if (verdict == Expectation::Met) {
         return verdict;
       }
@@ -158,7 +164,13 @@ class Strategist {
     for (const Analysis& analysis : *analyses_) {
       for (std::size_t node = 0; analysis.searched && node < analysis.own.size(); ++node) {
         const Node& odd = analysis.series.nodes[node];
-        if (analysis.own[node].inliers < 0.4 * real(analysis.series.samples(node).size()) && line_->attempts(odd.subject).all() < 8) {
+        const Gaussian& own = odd.pooled.level;
+        const double stray = std::abs(own.mean - analysis.posterior.levels[node]);
+        const bool strays =
+            stray > 0.8 && square(stray) > 4 * (own.variance + square(analysis.terrain.jitter));
+        if ((strays ||
+             analysis.own[node].inliers < 0.4 * real(analysis.series.samples(node).size())) &&
+            line_->attempts(odd.subject).all() < 8) {
           agenda_.measure({odd.first}, 1);
         }
       }
@@ -178,9 +190,9 @@ class Strategist {
     return pursuits;
   }
 
-  void pursue(const std::vector<Pursuit>& pursuits, bool likely) {
+  void pursue(const std::vector<Pursuit>& pursuits, bool urgent) {
     for (const Pursuit& pursuit : pursuits) {
-      if (pursuit.likely() != likely || agenda_.full()) {
+      if (pursuit.urgent() != urgent || agenda_.full()) {
         continue;
       }
       if (pursuit.move.repeat.empty()) {
@@ -204,7 +216,8 @@ class Strategist {
     std::optional<Position> position;
     if (after - before > line_->survey_spacing() && line_->evidence().inert.empty()) {
       const auto points = survey_points(*line_);
-      const auto found = std::ranges::find_if(points, [&](Position p) { return inside(p) && !agenda_.is_busy(p); });
+      const auto found = std::ranges::find_if(
+          points, [&](Position p) { return inside(p) && !agenda_.is_busy(p); });
       position = found != points.end() ? std::optional(*found) : std::nullopt;
     }
     position = position ? position : split_gap(*line_, before, after, pursuit.move.share, taken);
@@ -238,7 +251,8 @@ class Strategist {
     constexpr double least_repeats = 5;
     for (const Analysis& analysis : *analyses_) {
       const Series& series = analysis.series;
-      if (agenda_.idle() && analysis.searched && series.gaps() > 0 && series.noise.degrees_of_freedom < least_repeats) {
+      if (agenda_.idle() && analysis.searched && series.gaps() > 0 &&
+          series.noise.degrees_of_freedom < least_repeats) {
         repeat_pair(series.nodes.front(), series.nodes.back());
       }
     }
@@ -258,7 +272,8 @@ class Strategist {
   }
 
   void repeat_pair(const Node& a, const Node& b) {
-    if (std::min(line_->attempts(a.subject).all(), line_->attempts(b.subject).all()) < most_runs / 4) {
+    if (std::min(line_->attempts(a.subject).all(), line_->attempts(b.subject).all()) <
+        most_runs / 4) {
       agenda_.measure({a.first, b.last}, 2);
     }
   }

@@ -23,13 +23,15 @@ bool may_repeat(const Line& line, const Analysis& analysis, std::size_t node) {
 
 /// What one more run of a node tells of a gap that pulls on its level. The more runs it has, the
 /// more of the pull is put down to its jitter, which no run can test.
-double repeat_worth(const Line& line, const Analysis& analysis, std::size_t node, double chance, double pull) {
+double repeat_worth(const Line& line, const Analysis& analysis, std::size_t node, double chance,
+                    double pull) {
   if (!may_repeat(line, analysis, node)) {
     return 0;
   }
   const double variance = analysis.own[node].level.variance;
   const double testable = variance / (variance + square(analysis.terrain.jitter));
-  const double scatter = square(analysis.terrain.sigma) + std::min(analysis.smoothed[node].variance, square(analysis.terrain.sigma));
+  const double scatter = square(analysis.terrain.sigma) +
+                         std::min(analysis.smoothed[node].variance, square(analysis.terrain.sigma));
   return information(chance, std::abs(pull) * testable / std::sqrt(scatter));
 }
 
@@ -39,12 +41,47 @@ std::optional<Move> repeat_move(const Line& line, const Analysis& analysis, std:
   const double chance = belief.step > 0.5 ? leap_chance(belief) : belief.step;
   const double before = repeat_worth(line, analysis, gap, chance, belief.pull_before);
   const double after = repeat_worth(line, analysis, gap + 1, chance, belief.pull_after);
-  const double worth = std::max(before, after);
+  const double worth = std::max(before, after) * std::max(1 - belief.owed_to_jitter, 0.2);
   if (worth * patience <= entropy(chance)) {
     return std::nullopt;
   }
   return Move{.repeat = {before > after ? series.before(gap) : series.after(gap)},
-              .runs = block_runs(analysis, belief.size), .gap = gap, .worth = worth};
+              .runs = block_runs(analysis, belief.size),
+              .gap = gap,
+              .worth = worth};
+}
+
+/// A doubt too slight to be pursued still gets a run that stands a good chance of removing it.
+std::optional<Move> bargain(const Line& line, const Analysis& analysis, std::size_t gap) {
+  const GapBelief& belief = analysis.posterior.gaps[gap];
+  auto move = repeat_move(line, analysis, gap);
+  const bool cheap =
+      move && belief.major() * move->worth > 0.1 * analysis.risks.missing * entropy(belief.step);
+  return cheap ? move : std::nullopt;
+}
+
+/// Where a step may be one build's jitter, it is the other builds that have to tell.
+std::optional<Move> jitter_move(const Line& line, const Analysis& analysis, std::size_t gap) {
+  if (analysis.posterior.gaps[gap].owed_to_jitter < 0.3) {
+    return std::nullopt;
+  }
+  const auto attempts = [&](const Node& node) { return line.attempts(node.subject).all(); };
+  const Node& vaguest = *std::ranges::min_element(analysis.series.nodes, {}, attempts);
+  if (attempts(vaguest) < 6 && vaguest.pooled.level.variance > square(0.17)) {
+    return Move{.repeat = {vaguest.first}, .gap = gap};
+  }
+  // Failing that, new builds do, unless they would each need too many runs or there are plenty.
+  const Series& series = analysis.series;
+  if (analysis.terrain.sigma > 0.7 || analysis.terrain.jitter > 0.3 || series.nodes.size() > 48) {
+    return std::nullopt;
+  }
+  std::size_t widest = 0;
+  for (std::size_t other = 0; other < series.gaps(); ++other) {
+    widest = series.commits(other) > series.commits(widest) ? other : widest;
+  }
+  return can_split(line, series.before(widest), series.after(widest))
+             ? std::optional(Move{.gap = widest})
+             : std::nullopt;
 }
 
 /// Splits where half of the lead's chance lies on either side.
@@ -56,12 +93,15 @@ double split_share(const Analysis& analysis, const Lead& lead, std::size_t gap) 
     }
   }
   const double own = analysis.posterior.gaps[gap].step;
-  return lead.chance > 0.5 ? std::clamp(0.5 + lean / 2 / std::max(own, 1e-9), 0.2, 0.8) : 0.5;
+  // A slight lean is not worth spoiling an even division for.
+  const bool leans = lead.chance > 0.5 && std::abs(lean) > 0.2 * own;
+  return leans ? std::clamp(0.5 + lean / 2 / own, 0.25, 0.75) : 0.5;
 }
 
 /// A commit in the middle tells in which half a step lies, and also whether there is one: without,
 /// it lies halfway between its neighbours.
-std::optional<Move> split_move(const Line& line, const Analysis& analysis, const Lead& lead, std::size_t gap) {
+std::optional<Move> split_move(const Line& line, const Analysis& analysis, const Lead& lead,
+                               std::size_t gap) {
   const GapBelief& belief = analysis.posterior.gaps[gap];
   const Terrain& terrain = analysis.terrain;
   const double size = std::max(std::abs(belief.size), 1.0);
@@ -72,11 +112,14 @@ std::optional<Move> split_move(const Line& line, const Analysis& analysis, const
   const double chance = std::max(leap_chance(belief), analysis.suspicion(gap));
   const double blur = square(terrain.jitter) + terrain.creep[gap].variance / 4 +
                       (analysis.smoothed[gap].variance + analysis.smoothed[gap + 1].variance) / 4;
-  Move move{.runs = block_runs(analysis, size), .gap = gap, .share = split_share(analysis, lead, gap)};
+  Move move{
+      .runs = block_runs(analysis, size), .gap = gap, .share = split_share(analysis, lead, gap)};
   for (const double runs : {1, 2, 4, 8, 16}) {
     const double separation = size / std::sqrt(square(terrain.sigma) / runs + blur);
-    const double learned = chance * information(0.5, separation) + information(chance, separation / 2) / 2;
-    move.worth = std::max(move.worth, learned / (line.policy().build_cost + runs));
+    // Where a step lies is worth little while there is probably none.
+    const double learned = std::pow(chance, 2) * information(0.5, separation) +
+                           information(chance, separation / 2) * 0.2;
+    move.worth = std::max(move.worth, 1.5 * learned / (line.policy().build_cost + runs));
   }
   return move;
 }
@@ -91,7 +134,9 @@ std::optional<Move> pair_move(const Line& line, const Analysis& analysis, const 
     return std::nullopt;
   }
   return Move{.repeat = {series.before(gap), series.after(gap)},
-              .runs = std::max<std::size_t>(block_runs(analysis, lead.size), pairs < 0.5 ? 2 : 1), .gap = gap};
+              .runs = std::max<std::size_t>(block_runs(analysis, lead.size),
+                                            pairs < 0.5 ? pairs_to_name(series) : 1),
+              .gap = gap};
 }
 
 }  // namespace
@@ -102,18 +147,24 @@ double runs_to_tell(const Analysis& analysis, double size, double risk) {
 
 bool is_open(const Analysis& analysis, const Lead& lead) {
   if (lead.named) {
-    return 1 - leap_chance(analysis.posterior.gaps[lead.likeliest]) > analysis.risks.aim;
+    const GapBelief& belief = analysis.posterior.gaps[lead.likeliest];
+    return (1 - leap_chance(belief)) * (1 - belief.owed_to_jitter) > analysis.risks.aim;
   }
-  return analysis.suspicion(lead.likeliest) > analysis.risks.missing || lead.chance > 2 * analysis.risks.missing;
+  return analysis.suspicion(lead.likeliest) > analysis.risks.missing ||
+         lead.chance > 3 * analysis.risks.missing;
 }
 
 std::optional<Move> best_move(const Line& line, const Analysis& analysis, const Lead& lead) {
   if (!is_open(analysis, lead)) {
-    return std::nullopt;
+    return lead.named ? std::nullopt : bargain(line, analysis, lead.likeliest);
   }
-  const bool cornered = lead.pinned && leap_chance(analysis.posterior.gaps[lead.likeliest]) > 0.5;
+  const bool cornered = lead.pinned && leap_chance(analysis.posterior.gaps[lead.likeliest]) > 0.9;
   if (cornered && !lead.paired) {
     return pair_move(line, analysis, lead);
+  }
+  if (auto move =
+          lead.pinned && !lead.named ? jitter_move(line, analysis, lead.likeliest) : std::nullopt) {
+    return move;
   }
   std::optional<Move> best;
   const auto consider = [&](std::optional<Move> move) {

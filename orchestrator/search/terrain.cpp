@@ -7,17 +7,17 @@
 namespace culprit::search {
 namespace {
 
-struct Guess {
-  double value = 0;
-  double prior = 0;
-};
-
 // All as levels, so in units of the threshold. Trend and wander are over the whole line.
-constexpr std::array<Guess, 6> jitters{{{0.05, 0.62}, {0.1, 0.23}, {0.2, 0.1}, {0.4, 0.04}, {0.8, 0.008}, {1.6, 0.002}}};
-constexpr std::array<Guess, 3> wanders{{{0.1, 0.75}, {0.7, 0.2}, {2, 0.05}}};
-constexpr std::array<Guess, 6> trends{{{1, 0.04}, {2, 0.03}, {3, 0.02}, {4, 0.015}, {6, 0.015}, {9, 0.005}}};
-constexpr double no_trend = 0.75;
+constexpr std::array<Guess, 6> jitters{
+    {{0.05, 0.62}, {0.1, 0.23}, {0.2, 0.1}, {0.4, 0.04}, {0.8, 0.008}, {1.6, 0.002}}};
+constexpr std::array<Guess, 3> wanders{{{0.1, 0.9}, {0.7, 0.09}, {2, 0.01}}};
+constexpr std::array<Guess, 6> trends{
+    {{1, 0.012}, {2, 0.01}, {3, 0.007}, {4, 0.005}, {6, 0.004}, {9, 0.002}}};
+constexpr double no_trend = 0.92;
 constexpr std::array noise_factors{0.7, 1.0, 1.4, 2.0, 3.0};
+constexpr double large_jitter = 0.3;
+constexpr double large_jitter_prior = jitters[3].prior + jitters[4].prior + jitters[5].prior;
+constexpr std::size_t builds_to_learn_jitter = 7;
 constexpr double small_change = 0.12;  // The usual size of the changes that make up a trend.
 
 struct Shape {
@@ -29,16 +29,20 @@ struct Shape {
 
 /// However short the line, one commit does not creep by much: that would be a step.
 Gaussian creep_over(const Shape& shape, double commits, double length) {
-  const double trend = std::clamp(shape.trend / length, -2 * small_change, 2 * small_change);
-  return {trend * commits, std::min(shape.wander / length, square(small_change)) * commits};
+  const double trend = std::clamp(shape.trend / length, -small_change, small_change);
+  return {trend * commits, std::min(shape.wander / length, square(small_change) / 2) * commits};
 }
 
 std::vector<double> step_rates(const Line& line, const Series& series, double steps) {
   const double per_commit = std::min(steps / real(line.last()), 0.4);
   std::vector<double> rates;
   for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
-    const auto inside = [&](Position p) { return series.before(gap) < p && p <= series.after(gap); };
+    const auto inside = [&](Position p) {
+      return series.before(gap) < p && p <= series.after(gap);
+    };
     double rate = per_commit * series.commits(gap);
+    // Steps come in clusters and at the ends of ranges, which is where short gaps are.
+    rate += 0.002;
     rate += std::ranges::any_of(line.evidence().switches, inside) ? 0.3 : 0;
     rate += std::ranges::any_of(line.policy().suspects, inside) ? 0.05 : 0;
     // The latest night is why the search is running, however quiet the months before it were.
@@ -49,6 +53,11 @@ std::vector<double> step_rates(const Line& line, const Series& series, double st
   }
   return rates;
 }
+
+struct Average {
+  Shape shape;
+  double log_evidence = 0;
+};
 
 /// A quick likelihood for shapes: a Kalman filter along the nodes that merges "no step", "step" and
 /// "outlier" into one normal belief at each of them.
@@ -71,7 +80,8 @@ class ShapeJudge {
   Verdict judge(const Shape& shape) const {
     const auto measured = [&](std::size_t node) {
       const Gaussian& level = series_->nodes[node].pooled.level;
-      return Gaussian{level.mean, level.variance * square(shape.noise_factor) + square(shape.jitter)};
+      return Gaussian{level.mean,
+                      level.variance * square(shape.noise_factor) + square(shape.jitter)};
     };
     Verdict verdict;
     double likelihood = 1;
@@ -83,7 +93,8 @@ class ShapeJudge {
       const double surprise = seen.mean - prior.mean;
       const double precision = 1 / (prior.variance + seen.variance);
       const double distance = square(surprise) * precision;
-      const double normal = distance < 60 ? std::exp(-distance / 2) * std::sqrt(precision / 2 / std::numbers::pi) : 0;
+      const double normal =
+          distance < 60 ? std::exp(-distance / 2) * std::sqrt(precision / 2 / std::numbers::pi) : 0;
       const double wide = 0.2 / (1 + square(surprise / 2));
       const double stay = (1 - step_chance_[gap]) * normal;
       const double step = step_chance_[gap] * wide;
@@ -93,9 +104,10 @@ class ShapeJudge {
       const double gain = prior.variance * precision;
       const double moved = (stay * gain + step) / total;
       const double spread = (stay * square(gain) + step) / total - square(moved);
-      belief = {prior.mean + moved * surprise,
-                moved * seen.variance + outlier / total * prior.variance + std::max(spread, 0.0) * square(surprise)};
-      verdict.steps += step / total;
+      belief = {prior.mean + moved * surprise, moved * seen.variance +
+                                                   outlier / total * prior.variance +
+                                                   std::max(spread, 0.0) * square(surprise)};
+      verdict.steps += step > total / 2 ? step / total : 0;
       likelihood *= total;
       if (likelihood < 1e-200 || likelihood > 1e200) {
         verdict.log_likelihood += std::log(std::exchange(likelihood, 1));
@@ -107,7 +119,7 @@ class ShapeJudge {
 
   /// The posterior mean of shapes that come with the logs of their priors. What is unknown of the
   /// trend becomes wander.
-  Shape average(std::vector<std::pair<Shape, double>> shapes) const {
+  Average average(std::vector<std::pair<Shape, double>> shapes) const {
     double best = -1e300;
     for (auto& [shape, score] : shapes) {
       score += judge(shape).log_likelihood;
@@ -126,8 +138,9 @@ class ShapeJudge {
       trend_squares += weight * square(shape.trend);
     }
     const double trend_variance = std::max(trend_squares / total - square(sum.trend / total), 0.0);
-    return {std::sqrt(sum.noise_factor / total), sum.jitter / total, sum.trend / total,
-            sum.wander / total + trend_variance / 8};
+    return {{std::sqrt(sum.noise_factor / total), sum.jitter / total, sum.trend / total,
+             sum.wander / total + trend_variance / 8},
+            best + std::log(total)};
   }
 
  private:
@@ -137,7 +150,7 @@ class ShapeJudge {
   std::vector<double> outlier_chance_;
 };
 
-std::vector<std::pair<Shape, double>> vary_scatter(Shape shape, const Noise& noise) {
+std::vector<std::pair<Shape, double>> vary_scatter(Shape shape, const Noise& noise, bool large) {
   std::vector<std::pair<Shape, double>> shapes;
   const double freedom = noise.degrees_of_freedom + 1;
   for (const double factor : noise_factors) {
@@ -148,7 +161,9 @@ std::vector<std::pair<Shape, double>> vary_scatter(Shape shape, const Noise& noi
     for (const Guess& jitter : jitters) {
       shape.noise_factor = factor;
       shape.jitter = jitter.value;
-      shapes.emplace_back(shape, repeats_say + std::log(jitter.prior));
+      if ((jitter.value > large_jitter) == large) {
+        shapes.emplace_back(shape, repeats_say + std::log(jitter.prior));
+      }
     }
   }
   return shapes;
@@ -178,15 +193,31 @@ Terrain fit_terrain(const Line& line, const Series& series) {
   Shape shape;
   Terrain terrain{series.noise.sigma, shape.jitter, usual_steps};
   if (series.gaps() == 0) {
+    terrain.jitters = {{shape.jitter, 1}};
     return terrain;
   }
-  const double seen = ShapeJudge(line, series, step_rates(line, series, usual_steps)).judge(shape).steps;
-  terrain.steps = (usual_steps + 2 * seen) / 3;
+  const bool learnable = series.nodes.size() >= builds_to_learn_jitter;
+  // Steps are counted once the scatter is known, or jitter would pass for many of them.
+  const ShapeJudge first_judge(line, series, step_rates(line, series, usual_steps));
+  const Average calm = first_judge.average(vary_scatter(shape, series.noise, false));
+  Average rough = first_judge.average(vary_scatter(shape, series.noise, true));
+  shape = learnable && rough.log_evidence > calm.log_evidence ? rough.shape : calm.shape;
+  shape = first_judge.average(vary_creep(shape)).shape;
+  // Having found few is no reason to look less hard.
+  terrain.steps = std::max((usual_steps + 2 * first_judge.judge(shape).steps) / 3, usual_steps);
   terrain.rate = step_rates(line, series, terrain.steps);
 
   const ShapeJudge judge(line, series, terrain.rate);
-  shape = judge.average(vary_creep(judge.average(vary_scatter(shape, series.noise))));
-  shape = judge.average(vary_scatter(shape, series.noise));
+  const Average smooth = judge.average(vary_scatter(shape, series.noise, false));
+  rough = judge.average(vary_scatter(shape, series.noise, true));
+  constexpr double negligible = -9;  // In nats.
+  if (!learnable || smooth.log_evidence - rough.log_evidence > negligible) {
+    terrain.jitters.push_back({smooth.shape.jitter, 1 - large_jitter_prior});
+  }
+  if (learnable && rough.log_evidence - smooth.log_evidence > negligible) {
+    terrain.jitters.push_back({rough.shape.jitter, large_jitter_prior});
+  }
+  shape = learnable && rough.log_evidence > smooth.log_evidence ? rough.shape : smooth.shape;
   terrain.sigma = std::max(series.noise.sigma * shape.noise_factor, least_noise);
   terrain.jitter = shape.jitter;
   for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
