@@ -25,6 +25,8 @@ class CommandRecipe : public Recipe {
     }
     if (!build_->toolchain.empty()) {
       facts["toolchain"] = toolchain();
+    } else if (build_->compiler.empty()) {
+      add_default_compiler(facts);
     }
     return facts;
   }
@@ -40,6 +42,17 @@ class CommandRecipe : public Recipe {
   }
 
  private:
+  /// The best guess at what the command compiles with, so that an upgrade starts a new series.
+  void add_default_compiler(model::Facts& facts) const {
+    vm::Command command = vm::shell("${CC:-cc} --version");
+    command.env = build_->make_variables;
+    command.env.insert(build_->env.begin(), build_->env.end());
+    command.env["LC_ALL"] = "C";
+    if (const vm::Output output = vm::run(command); output.exit.ok()) {
+      facts["compiler"] = support::one_line(output.out.substr(0, output.out.find('\n')));
+    }
+  }
+
   /// The first line of what build.toolchain prints, for people, and a digest if there is more.
   std::string toolchain() const {
     vm::Command command = vm::shell(build_->toolchain);

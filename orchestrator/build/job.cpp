@@ -94,9 +94,10 @@ std::map<std::string, std::string> ccache_environment(const Builder& builder) {
     return {};
   }
   const char* chosen = std::getenv("CCACHE_DIR");
-  // By default ccache distrusts headers that were just written, as all of a checkout's are.
+  // By default ccache distrusts headers that were just written, as all of a checkout's are, and
+  // reads again those whose size and times are unchanged.
   return {{"CCACHE_DIR", chosen != nullptr ? chosen : builder.compiler_cache().string()},
-          {"CCACHE_SLOPPINESS", "include_file_ctime,include_file_mtime"},
+          {"CCACHE_SLOPPINESS", "file_stat_matches,include_file_ctime,include_file_mtime"},
           {"CCACHE_NOHASHDIR", "1"}};
 }
 

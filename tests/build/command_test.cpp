@@ -131,6 +131,14 @@ TEST_F(CommandBuild, FactsHoldContentsAndNoPathsOrLimits) {
   EXPECT_NE(facts(), before);
 }
 
+TEST_F(CommandBuild, WithoutAToolchainTheUsualCompilerIsAFactIfThereIsOne) {
+  vm::write_file(at("bin/cc"), "#!/bin/sh\necho cc 13\n", 0777);
+  request.build.env["CC"] = at("bin/cc");
+  EXPECT_EQ(facts().at("compiler"), "cc 13");
+  request.build.env["CC"] = at("bin/none");
+  EXPECT_FALSE(facts().contains("compiler"));
+}
+
 TEST_F(CommandBuild, AMissingToolOfARangeIsFoundAtTheStart) {
   request.settings.build = {.command = "true", .ranges = {{.compiler = "no-such-gcc"}}};
   EXPECT_THAT([&] { check_tools(request.settings); },

@@ -63,9 +63,9 @@ constexpr Slowdown slab_debugging{
 Plot short_plot() {
   return {.commits = 100,
           .compiled_percent = 25,
-          .planted = {{.slowdown = page_wipe, .steps = 200, .position = 17},
-                      {.slowdown = slab_debugging, .steps = 60, .position = 41, .undone_at = 83},
-                      {.slowdown = branch_history, .steps = 1500, .position = 68}},
+          .planted = {{.slowdown = page_wipe, .steps = 525, .position = 17},
+                      {.slowdown = slab_debugging, .steps = 52, .position = 41, .undone_at = 83},
+                      {.slowdown = branch_history, .steps = 1300, .position = 68}},
           .breakages = {{.first = 49, .last = 51}}};
 }
 
@@ -73,12 +73,12 @@ Plot full_plot() {
   return {
       .commits = 2000,
       .compiled_percent = 12,
-      .planted = {{.slowdown = inode_list, .steps = 500, .position = 371},
-                  {.slowdown = shadow_tables, .steps = 200, .position = 958},
-                  {.slowdown = branch_history, .steps = 2000, .position = 1013},
-                  {.slowdown = text_digest, .steps = 20000, .position = 1442},
-                  {.slowdown = page_wipe, .steps = 300, .position = 1609},
-                  {.slowdown = slab_debugging, .steps = 60, .position = 1614, .undone_at = 1846}},
+      .planted = {{.slowdown = inode_list, .steps = 2530, .position = 371},
+                  {.slowdown = shadow_tables, .steps = 125, .position = 958},
+                  {.slowdown = branch_history, .steps = 1720, .position = 1013},
+                  {.slowdown = text_digest, .steps = 15000, .position = 1442},
+                  {.slowdown = page_wipe, .steps = 535, .position = 1609},
+                  {.slowdown = slab_debugging, .steps = 40, .position = 1614, .undone_at = 1846}},
       .breakages = {{.first = 498, .last = 503}, {.first = 1439, .last = 1445}}};
 }
 
