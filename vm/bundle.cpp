@@ -62,7 +62,7 @@ std::string session_settings(const Job& job, const Session& session) {
       {"address", only_if(session.has_network_card, guest_address)},
       {"scratch_disk", only_if(session.has_scratch_disk, "yes")},
       {"files_disk", only_if(session.has_files_disk, "yes")},
-      {"one_time", only_if(session.is_rig, "yes")},
+      {"is_rig", only_if(session.is_rig, "yes")},
   });
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <system_error>
 
 #include "vm/archives.h"
@@ -11,6 +12,7 @@
 #include "vm/download.h"
 #include "vm/files.h"
 #include "vm/initramfs.h"
+#include "vm/partitions.h"
 #include "vm/process.h"
 #include "vm/supervisor.h"
 
@@ -36,16 +38,44 @@ void run_disk_tool(const std::vector<std::string>& arguments, std::string_view p
   }
 }
 
+/// By UUID where possible, since Linux numbers some kinds of disk in any order. Busybox does not
+/// know partitions' UUIDs, so culprit's own init looks for the disk instead.
+std::string linux_root(const Guest& guest, const fs::path& scratch, bool own_init) {
+  fs::path raw = guest.disk;
+  if (image_format(guest.disk) != "raw") {
+    raw = scratch / "start-of-disk";
+    run_disk_tool({"qemu-img", "dd", "-f", "qcow2", "-O", "raw", "count=1",
+                   fmt::format("bs={}", partition_table_bytes), "if=" + guest.disk.string(),
+                   "of=" + raw.string()},
+                  "qemu-utils");
+  }
+  const auto partition = largest_partition(read_file(raw, partition_table_bytes));
+  if (partition && !own_init && !partition->uuid.starts_with("00000000")) {
+    return "PARTUUID=" + partition->uuid;
+  }
+  return first_disk_device(guest.hardware, partition ? partition->number : 0);
+}
+
 Disk make_scratch_disk(const Guest& guest, const fs::path& file) {
   constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
   write_file(file, "");
   fs::resize_file(file, (guest.scratch_bytes + mebibyte - 1) / mebibyte * mebibyte);
+  const bool bypasses_cache = guest.scratch_cache == "none" || guest.scratch_cache == "directsync";
+  if (bypasses_cache &&
+      Descriptor(::open(file.c_str(), O_RDONLY | O_DIRECT | O_CLOEXEC)).number() < 0 &&
+      errno == EINVAL) {
+    throw SetupError(
+        fmt::format("the file system of {} cannot bypass the host's cache; set "
+                    "machine.scratch_cache = \"writeback\", or keep the state on another",
+                    file.parent_path().string()));
+  }
   if (guest.os == Os::Linux) {
     // In full, or the guest would finish the work during the timed command; and without the
     // features that kernels before 3.18 lack.
-    run_disk_tool({"mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-m", "0", "-O",
-                   "none,has_journal,extent,huge_file,flex_bg,dir_nlink,extra_isize,sparse_super,"
-                   "large_file,filetype,dir_index,ext_attr",
+    const std::string features =
+        "none,has_journal,extent,huge_file,flex_bg,dir_nlink,extra_isize,sparse_super,"
+        "large_file,filetype,dir_index,ext_attr";
+    run_disk_tool({"mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-m", "0", "-O", features,
                    "-E", "lazy_itable_init=0,lazy_journal_init=1", file},
                   "e2fsprogs");
   }
@@ -75,7 +105,7 @@ JobResult run_in_guest(const Guest& guest, const Job& job, const Site& site,
 
   Launch launch{.kernel = guest.kernel,
                 .initrd = guest.initrd,
-                .kernel_arguments = base_kernel_arguments(guest.hardware, guest.os, logs_in),
+                .kernel_arguments = base_kernel_arguments(guest.hardware, guest.os),
                 .console = site.scratch / "console",
                 .qmp_socket = guest.qmp_socket};
   Boot boot{guest, launch, job, site, hooks};
@@ -89,6 +119,10 @@ JobResult run_in_guest(const Guest& guest, const Job& job, const Site& site,
                      .throwaway = job.purpose != Purpose::Install},
                     {.file = boot.job_disk}};
     own_init = write_driver_initramfs(guest, initramfs);
+    if (guest.os == Os::Linux && !guest.kernel.empty()) {
+      launch.kernel_arguments +=
+          fmt::format(" root={} rw", linux_root(guest, site.scratch, own_init));
+    }
   } else {
     launch.results_port = site.scratch / "results";
     write_job_initramfs(guest, job, bundle, initramfs);

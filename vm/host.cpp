@@ -1,5 +1,7 @@
 #include "vm/host.h"
 
+#include <algorithm>
+#include <array>
 #include <csignal>
 #include <optional>
 #include <utility>
@@ -111,7 +113,10 @@ class HostRun {
     }
     const int status = exit.signal != 0 ? 128 + exit.signal : exit.code;
     fail_stage(result_, stage, status);
-    if (result_.ending == Ending::Failed && (status == 128 + SIGKILL || ran_out_of_disk())) {
+    // As for lack of memory, at a shutdown, or by a cluster's scheduler.
+    const bool was_stopped =
+        std::ranges::count(std::array{SIGKILL, SIGTERM, SIGHUP, SIGINT}, status - 128) > 0;
+    if (result_.ending == Ending::Failed && (was_stopped || ran_out_of_disk())) {
       result_.ending = Ending::HostFault;
       result_.if_repeated = Ending::Failed;
     }
@@ -119,13 +124,11 @@ class HostRun {
   }
 
   bool ran_out_of_disk() const {
-    for (const char* sign :
-         {"No space left on device", "Disk quota exceeded", "Stale file handle"}) {
-      if ((result_.err + result_.notes).find(sign) != std::string::npos) {
-        return true;
-      }
-    }
-    return disk_is_full(site_.scratch);
+    const auto signs = {"No space left on device", "Disk quota exceeded", "Stale file handle"};
+    const std::string said = result_.err + result_.notes;
+    return disk_is_full(site_.scratch) || std::ranges::any_of(signs, [&](const char* sign) {
+             return said.find(sign) != std::string::npos;
+           });
   }
 
   const Job& job_;

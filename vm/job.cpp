@@ -32,6 +32,9 @@ std::string name_of_stage(std::string_view stage) {
   if (stage == "install") {
     return "installing the kernel in the image";
   }
+  if (stage == "settle") {
+    return "waiting for the guest to fall idle";
+  }
   if (stage == "finish") {
     return "sending the results";
   }

@@ -224,7 +224,7 @@ std::string cpu_model_of(const Hardware& hardware) {
   return hardware.arch == "aarch64" ? "cortex-a72" : "";
 }
 
-std::string base_kernel_arguments(const Hardware& hardware, Os os, bool has_root_disk) {
+std::string base_kernel_arguments(const Hardware& hardware, Os os) {
   const DiskModel& disk = disk_model_named(hardware.disk_model);
   if (os == Os::NetBsd) {
     return fmt::format("root={} console=com rw", disk.netbsd_name);
@@ -232,11 +232,16 @@ std::string base_kernel_arguments(const Hardware& hardware, Os os, bool has_root
   if (os == Os::FreeBsd) {
     return fmt::format("vfs.root.mountfrom=ufs:/dev/{} console=comconsole", disk.freebsd_name);
   }
-  // An oops leaves a kernel whose timings mean nothing. The timer check fails on a busy host.
-  std::string arguments =
-      fmt::format("console={} quiet oops=panic panic=-1 random.trust_cpu=on{}",
-                  linux_console(hardware.arch), is_x86(hardware.arch) ? " no_timer_check" : "");
-  return has_root_disk ? fmt::format("{} root=/dev/{} rw", arguments, disk.linux_name) : arguments;
+  // An oops leaves a kernel whose timings mean nothing. The self-tests of ciphers go on for seconds
+  // after the boot, and the timer check fails on a busy host.
+  return fmt::format("console={} quiet oops=panic panic=-1 random.trust_cpu=on cryptomgr.notests{}",
+                     linux_console(hardware.arch), is_x86(hardware.arch) ? " no_timer_check" : "");
+}
+
+std::string first_disk_device(const Hardware& hardware, unsigned partition) {
+  const std::string disk = "/dev/" + disk_model_named(hardware.disk_model).linux_name;
+  return partition == 0 ? disk
+                        : fmt::format("{}{}{}", disk, disk.ends_with('1') ? "p" : "", partition);
 }
 
 std::string results_device(const Hardware& hardware) {

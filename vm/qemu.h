@@ -56,8 +56,11 @@ bool is_x86(std::string_view arch);
 std::string board_of(const Hardware& hardware);
 std::string cpu_model_of(const Hardware& hardware);
 
-/// What a kernel needs to use the console, stop on a panic and, if it has one, find its root disk.
-std::string base_kernel_arguments(const Hardware& hardware, Os os, bool has_root_disk);
+/// What Linux needs to use the console and stop on a panic, or a BSD to use it and find its root.
+std::string base_kernel_arguments(const Hardware& hardware, Os os);
+
+/// Linux's name for a partition of the first disk, or for all of it if `partition` is 0.
+std::string first_disk_device(const Hardware& hardware, unsigned partition);
 
 /// Linux's name for Launch::results_port.
 std::string results_device(const Hardware& hardware);

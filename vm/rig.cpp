@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <vector>
@@ -61,6 +62,12 @@ class RigRun {
     return command;
   }
 
+  /// What one hook saw, such as the last build's panic, says nothing about the next.
+  void begin_record(std::string_view hook) {
+    watcher_ = ConsoleWatcher(rig_.os);
+    log_.append(fmt::format("$ {}\n", hook));
+  }
+
   void record(std::string_view output) {
     log_.append(output);
     watcher_.feed(plain_.feed(output));
@@ -78,7 +85,7 @@ class RigRun {
     const LastingCommand& called =
         hooks_.emplace_back(command_for(hook), rig_.boot_timeout, site_.scratch / name);
     const std::string output = called.output();
-    record(fmt::format("$ {}\n", name));
+    begin_record(name);
     record(output);
     if (called.exit().ok()) {
       return std::nullopt;
@@ -117,7 +124,7 @@ class RigRun {
     const Descriptor input = pack_job();
     const Pipe out = Pipe::open();
     const Pipe err = Pipe::open();
-    record("$ run\n");
+    begin_record("run");
     const TimingHooks no_hooks;
     Progress progress(job_, std::max(rig_.boot_timeout, job_.timeout), no_hooks);
     Process hook(command, {input.number(), out.write_end.number(), err.write_end.number()});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <poll.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <optional>
@@ -28,13 +29,10 @@ Command qemu_command(const Boot& boot) {
 }
 
 bool rejects_the_kernel(std::string_view complaint) {
-  for (const char* sign : {"kernel too old", "invalid kernel", "PVH", "could not load kernel",
-                           "Couldn't load", "while loading elf"}) {
-    if (complaint.find(sign) != std::string_view::npos) {
-      return true;
-    }
-  }
-  return false;
+  const auto signs = {"kernel too old",        "invalid kernel", "PVH",
+                      "could not load kernel", "Couldn't load",  "while loading elf"};
+  return std::ranges::any_of(
+      signs, [&](const char* sign) { return complaint.find(sign) != std::string_view::npos; });
 }
 
 class Supervisor {

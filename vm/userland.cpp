@@ -117,6 +117,13 @@ void add_libraries(FileTree& tree, const FileTree& users) {
     }
     collect_libraries(run(ldd).out, libraries);
   }
+  // glibc opens this one by itself, to cancel or end a thread.
+  for (const fs::path& library : std::set(libraries)) {
+    if (const auto unwinder = library.parent_path() / "libgcc_s.so.1";
+        library.filename() == "libc.so.6" && fs::exists(unwinder)) {
+      libraries.insert(unwinder);
+    }
+  }
   for (const fs::path& library : libraries) {
     // The loader looks in /usr/lib even without the host's cache and LD_LIBRARY_PATH.
     tree.add_link("/usr/lib" / library.filename(), fs::canonical(library));

@@ -27,6 +27,10 @@ void read_emulator(Table& table, Machine& machine) {
   table.read("clock", machine.clock,
              {{"real", Clock::Real}, {"instructions", Clock::Instructions}});
   read_qemu_name(table, "arch", machine.arch);
+  // As Debian and the BSDs spell them.
+  if (machine.arch == "amd64" || machine.arch == "arm64") {
+    machine.arch = machine.arch == "amd64" ? "x86_64" : "aarch64";
+  }
   if (const auto qemu = table.get("qemu")) {
     const bool on_path = qemu->word().find('/') == std::string::npos;
     machine.qemu = on_path ? qemu->word() : qemu->path().string();
@@ -48,7 +52,9 @@ void read_hardware(Table& table, Machine& machine) {
   if (const auto image = table.get("image")) {
     machine.image = image->existing_path();
   }
-  table.read("disk_model", machine.disk_model, {{"virtio", "virtio"}, {"scsi", "scsi"}, {"ide", "ide"}, {"ahci", "ahci"}, {"nvme", "nvme"}});
+  table.read(
+      "disk_model", machine.disk_model,
+      {{"virtio", "virtio"}, {"scsi", "scsi"}, {"ide", "ide"}, {"ahci", "ahci"}, {"nvme", "nvme"}});
   read_qemu_name(table, "network_card", machine.network_card);
   if (const auto scratch = table.get("scratch_disk")) {
     machine.scratch_disk = scratch->size();
@@ -81,10 +87,10 @@ std::vector<unsigned> pinned_cpus(Table& table) {
 void check_machine(Table& table, const Machine& machine) {
   if (machine.kind != MachineKind::Qemu) {
     const std::string needs_qemu = R"(this needs kind = "qemu". Remove it, or change the kind.)";
-    table.refuse_any_of({"qemu", "qemu_machine", "qemu_args", "kernel_args", "cpus", "cpu_model",
-                         "memory", "image", "disk_model", "network_card", "scratch_disk",
-                         "scratch_cache", "user", "password"},
-                        needs_qemu);
+    table.refuse_any_of(
+        {"qemu", "qemu_machine", "qemu_args", "kernel_args", "cpus", "cpu_model", "memory", "image",
+         "disk_model", "network_card", "scratch_disk", "scratch_cache", "user", "password"},
+        needs_qemu);
     if (machine.clock == Clock::Instructions) {
       table.refuse_any_of({"clock"}, needs_qemu);
     }
@@ -96,7 +102,8 @@ void check_machine(Table& table, const Machine& machine) {
     table.refuse_any_of({"install", "boot", "verify", "run", "power_cycle"},
                         R"(this is a hook of your own rig. Add kind = "command", or remove it.)");
   } else if (machine.rig.run.empty()) {
-    table.refuse(R"(kind = "command" needs a way to run the workload. Add run = "...".)");
+    table.refuse(R"(kind = "command" needs a way to run the workload. Add )"
+                 R"(run = 'ssh root@board "$CULPRIT_COMMAND"', or the like.)");
   }
   if (machine.clock == Clock::Instructions && machine.accel == Accel::Kvm) {
     table.refuse_any_of({"clock"}, R"(KVM cannot count instructions. Set accel = "tcg", or )"
@@ -108,12 +115,14 @@ void check_machine(Table& table, const Machine& machine) {
 
 Machine parse_machine(Table table, const std::optional<Build>& build) {
   Machine machine;
-  table.read(
-      "kind", machine.kind,
-      {{"qemu", MachineKind::Qemu}, {"host", MachineKind::Host}, {"command", MachineKind::Command}});
+  table.read("kind", machine.kind,
+             {{"qemu", MachineKind::Qemu},
+              {"host", MachineKind::Host},
+              {"command", MachineKind::Command}});
   machine.os = os_built_by(build);
-  table.read("os", machine.os,
-             {{"linux", GuestOs::Linux}, {"netbsd", GuestOs::NetBsd}, {"freebsd", GuestOs::FreeBsd}});
+  table.read(
+      "os", machine.os,
+      {{"linux", GuestOs::Linux}, {"netbsd", GuestOs::NetBsd}, {"freebsd", GuestOs::FreeBsd}});
   read_emulator(table, machine);
   read_hardware(table, machine);
   machine.pin = pinned_cpus(table);

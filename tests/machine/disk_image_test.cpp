@@ -51,20 +51,29 @@ class DiskImage : public MachineFixture {
 };
 
 TEST_F(DiskImage, IsLoggedInToDespiteKernelMessagesAndLeftUntouched) {
-  make_image("while :; do echo '<0>chatter' >/dev/kmsg; sleep 0.3; done &");
+  // From the login on, it is busy until a moment after the job has arrived.
+  system.add_text("/etc/profile", R"((until [ -e /var/tmp/culprit/session.sh ]; do :; done
+      [ -e /var/tmp/culprit/prepared.tar ] && timeout 2 sh -c 'while :; do :; done'; : >/idle) &)");
+  make_image("while :; do echo '<0>chatter' >/dev/kmsg; sleep 0.5; done &");
+  // Linux gives SCSI disks their names in any order.
+  machine.disk_model = "scsi";
+  shell(
+      "truncate -s 40M whole && echo 2048,, | sfdisk --no-tell-kernel whole && "
+      "dd if=image of=whole bs=1M seek=1 conv=notrunc && qemu-img convert -O qcow2 whole image");
   const std::string digest = support::digest_of_path(*machine.image);
   const std::string long_name = std::string(150, 'n');
   vm::write_file(folder / "tree" / long_name, "from the host\n");
   workload.files = {{folder / "tree", "tree"}};
   workload.prepare = R"(touch /left-by-prepare; cat tree/* /etc/hosts >"$CULPRIT_PREPARED/it")";
   // Far longer than a terminal's line.
-  workload.command = fmt::format(R"(: {}; cat "$CULPRIT_PREPARED/it"; ls tree /left* 2>/dev/null
+  workload.command =
+      fmt::format(R"(: {}; cat "$CULPRIT_PREPARED/it"; ls tree /idle /left* 2>/dev/null
                                     printf '\0\377\r\n' >&2)",
-                                 std::string(9000, 'x'));
+                  std::string(9000, 'x'));
   const auto result = run();
 
   ASSERT_EQ(outcome_of(result), "completed") << log();
-  EXPECT_EQ(result.out, "from the host\n127.0.0.1 localhost\ntree:\n" + long_name + "\n");
+  EXPECT_EQ(result.out, "from the host\n127.0.0.1 localhost\n/idle\n\ntree:\n" + long_name + "\n");
   EXPECT_EQ(result.err, std::string("\0\377\r\n", 4));
   EXPECT_GT(times_of(result).real, 0);
   EXPECT_THAT(log(), HasSubstr("chatter"));

@@ -131,8 +131,12 @@ TEST_F(OnTheHost, KeepsToItsCpus) {
 }
 
 TEST_F(OnTheHost, AKillOrAFullDiskIsFirstBlamedOnTheHost) {
-  workload.command = "kill -9 $$";
-  EXPECT_THAT(outcome_of(run()), StartsWith("host fault, or else workload"));
+  for (const std::string signal : {"KILL", "TERM", "HUP"}) {
+    workload.command = "kill -" + signal + " $$";
+    EXPECT_THAT(outcome_of(run()), StartsWith("host fault, or else workload"));
+  }
+  workload.command = "ulimit -c 0; kill -SEGV $$";
+  EXPECT_THAT(outcome_of(run()), StartsWith("workload: "));
   workload.command = "cat /proc/version >/dev/full";
   EXPECT_THAT(outcome_of(run()), StartsWith("host fault, or else workload"));
   EXPECT_THAT(log(), HasSubstr("No space left"));

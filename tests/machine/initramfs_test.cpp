@@ -118,6 +118,12 @@ TEST_F(RealKernel, FilesThatCannotFitInMemoryAreRefusedBeforeABoot) {
               ::testing::ThrowsMessage<model::InputError>(HasSubstr("raise machine.memory")));
 }
 
+TEST_F(RealKernel, APrepareThatNeverSawTheBuildCannotCondemnIt) {
+  workload.prepare = "no-such-compiler";
+  EXPECT_THAT([&] { run(); },
+              ::testing::ThrowsMessage<model::InputError>(HasSubstr("no-such-compiler")));
+}
+
 class BrokenArtifact : public MachineFixture {};
 
 TEST_F(BrokenArtifact, AFileThatIsNoKernelFailsToBoot) {

@@ -59,6 +59,11 @@ TEST_F(Rig, AHooksStatusSaysWhoseFaultItIs) {
   EXPECT_THAT(outcome_of(run()), StartsWith("host fault: the rig's power_cycle hook"));
 }
 
+TEST_F(Rig, AnOldPanicOnTheConsoleOfAGoodBootIsNoFailure) {
+  rig.boot = "echo 'Kernel panic - not syncing: the last build'; cp installed booted";
+  EXPECT_EQ(outcome_of(run()), "completed");
+}
+
 TEST_F(Rig, ABrokenConnectionIsAPanicOnlyIfItRepeats) {
   rig.run = "printf @culprit:3:command:0@; exit 255";
   EXPECT_THAT(outcome_of(run()), StartsWith("host fault, or else panic"));

@@ -77,7 +77,7 @@ TEST_F(GuestFiles, AScriptBringsItsInterpreterAndItsLibraries) {
   FileTree tree;
   add_programs(tree, {folder / "tool"});
   add_libraries(tree, tree);
-  for (const char* name : {"usr/local/bin/tool", "bin/bash", "/libc.so", "/ld-"}) {
+  for (const char* name : {"usr/local/bin/tool", "bin/bash", "/libc.so", "/ld-", "/libgcc_s.so"}) {
     EXPECT_THAT(tree.entries(), Contains(Key(HasSubstr(name))));
   }
   EXPECT_THROW(add_programs(tree, {"no-such-program"}), SetupError);

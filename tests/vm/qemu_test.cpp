@@ -30,7 +30,7 @@ TEST(QemuArguments, AnotherArchitectureGetsItsOwnBoardAndPorts) {
   const Hardware arm{.program = "qemu-system-aarch64", .arch = "aarch64"};
   EXPECT_THAT(qemu_arguments(arm, {.results_port = "/port"}),
               IsSupersetOf({"virt", "virtconsole,chardev=results"}));
-  EXPECT_THAT(base_kernel_arguments(arm, Os::Linux, false), HasSubstr("console=ttyAMA0"));
+  EXPECT_THAT(base_kernel_arguments(arm, Os::Linux), HasSubstr("console=ttyAMA0"));
   EXPECT_THAT(drivers_for(arm, false), ElementsAre("virtio_pci", "virtio_console"));
 }
 

@@ -60,7 +60,7 @@ link_is_up() {
   if [ -e "/sys/class/net/$card" ]; then
     grep -q 1 "/sys/class/net/$card/carrier"
   else
-    ! ifconfig "$card" | grep -Eqi 'no carrier|tentative'
+    ifconfig "$card" | grep -q RUNNING && ! ifconfig "$card" | grep -Eqi 'no carrier|tentative'
   fi
 }
 

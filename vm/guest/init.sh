@@ -11,6 +11,19 @@ for module in "$root"/modules/*; do
   [ -e "$module" ] && insmod "$module"
 done
 
+# Linux numbers these disks in any order, so "sda" stands for the one that is not culprit's.
+mount_root() {
+  case $1 in
+    /dev/sda*)
+      for disk in /dev/sd?; do
+        dd if="$disk" count=1 | grep -q is-culprit- || { mount "$disk${1#/dev/sda}" /mnt && return; }
+      done
+      return 1
+      ;;
+    *) mount "$1" /mnt ;;
+  esac
+}
+
 start_root_disk() {
   read -r arguments </proc/cmdline
   init=/sbin/init
@@ -21,7 +34,7 @@ start_root_disk() {
     esac
   done
   tries=0
-  until mount "$device" /mnt 2>/dev/null; do
+  until mount_root "$device" 2>/dev/null; do
     tries=$((tries + 1))
     if [ $tries -gt 100 ]; then
       echo "Unable to mount root fs on $device"

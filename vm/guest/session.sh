@@ -13,7 +13,7 @@ export LC_ALL=C
 
 # The defaults of what the job's settings say.
 purpose=measure warmups=0 output_limit=0 timer_runs_on='' loopback='' scratch_disk='' files_disk=''
-address='' one_time=''
+address='' is_rig=''
 # shellcheck source=/dev/null
 . "$root/settings"
 # shellcheck source=vm/guest/devices.sh
@@ -57,7 +57,7 @@ finish() {
     cat ../results.tar
   fi
   cd / || exit
-  [ -n "$one_time" ] && rm -rf "$root"
+  [ -n "$is_rig" ] && rm -rf "$root"
   [ "$purpose" = install ] && { halt -p || poweroff; }
   exit 0
 }
@@ -125,6 +125,25 @@ unpack() {
   [ -z "$files_disk$results_disk" ] || sync
 }
 
+# A system goes on working for a while after it has come up, and would share the CPUs with the
+# timed command. Linux tells how many tasks want one, this shell included.
+settle() {
+  quiet_looks=0 busy_looks=0
+  while read -r _ _ _ tasks _ </proc/loadavg; do
+    if [ "${tasks%/*}" -le 1 ]; then
+      quiet_looks=$((quiet_looks + 1))
+      [ "$quiet_looks" -lt 2 ] || return 0
+      sleep 0.03
+    elif [ "$busy_looks" -lt 240 ]; then
+      quiet_looks=0 busy_looks=$((busy_looks + 1))
+      sleep 0.25
+    else
+      echo "culprit-warning: the guest was still busy with work of its own a minute after booting"
+      return
+    fi
+  done
+}
+
 pack_prepared() {
   run_script prepare && (cd "$root/prepared" && tar cf "$results/prepared.tar" .)
 }
@@ -137,6 +156,7 @@ case $purpose in
   install) step install run_script command ;;
   shell) interactive_shell ;;
   measure)
+    [ -z "$is_rig" ] && [ -r /proc/loadavg ] && step settle settle
     [ -s "$root/setup" ] && step setup run_script setup
     while [ "$warmups" -gt 0 ]; do
       step warm-up warm_up

@@ -11,6 +11,7 @@
 #include "run/machine/machine.h"
 #include "run/machine/translate.h"
 #include "support/digest.h"
+#include "support/text.h"
 #include "vm/bundle.h"
 #include "vm/host.h"
 
@@ -143,14 +144,22 @@ class MachineRun {
     const vm::TemporaryFolder scratch(site_.scratch);
     vm::Site site = site_in(scratch);
     vm::Job job = prepare_job();
-    if (machine_.kind == config::MachineKind::Qemu) {
+    const bool each_revision = request_.workload.prepare_for == config::PrepareFor::EachRevision;
+    const bool for_guest = machine_.kind == config::MachineKind::Qemu;
+    if (for_guest) {
       site.folder = scratch.path() / "work";
       vm::copy_working_files(job.files, site.folder);
-      if (request_.workload.prepare_for == config::PrepareFor::EachRevision) {
+      if (each_revision) {
         job.env["CULPRIT_OUT"] = fs::absolute(request_.artifact);
       }
     }
     vm::JobResult result = vm::run_on_host(job, site);
+    if (for_guest && !each_revision && result.ending == vm::Ending::Failed) {
+      // It has seen nothing of the build, so it would fail for every other one too.
+      throw vm::SetupError(
+          "correct workload.prepare, which runs on the host for a guest without a disk image; " +
+          support::printable(result.reason));
+    }
     if (passed(result)) {
       entry.publish();
     }
