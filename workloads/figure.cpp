@@ -44,6 +44,12 @@ Figure in_declared_unit(const Quantity& printed, const std::string& unit) {
 }
 
 Figure figure_at(const Sighting& sighting, const FigureRules& rules) {
+  if (sighting.cut_at_comma) {
+    return Unreadable{fmt::format(
+        R"(a comma joins "{}" to more digits. Put the comma in the regex: inside the group if it )"
+        R"(is part of the number, as in '([\d,.]+)', or else beside it)",
+        excerpt(sighting.text))};
+  }
   auto printed = parse_quantity(sighting.text, rules.decimal_mark);
   if (!printed) {
     return not_a_number(sighting.text, rules.decimal_mark);
@@ -53,8 +59,8 @@ Figure figure_at(const Sighting& sighting, const FigureRules& rules) {
     printed->unit = sighting.next_word;
   }
   if (printed->unit.empty()) {
- printed->unit = rules.bare_unit;
-}
+    printed->unit = rules.bare_unit;
+  }
   return rules.unit.empty() ? *printed : in_declared_unit(*printed, rules.unit);
 }
 
@@ -80,6 +86,8 @@ double combined(std::vector<double> values, Combine how) {
 std::string plain_output(std::string_view out, std::string_view err) {
   static const RE2 escape(R"(\x1b\[[0-9;?]*[ -/]*[@-~])", RE2::Latin1);
   static const RE2 line_end(R"(\r+\n?|\n\r)", RE2::Latin1);
+  constexpr std::string_view mark = "\xEF\xBB\xBF";
+  out.remove_prefix(out.starts_with(mark) ? mark.size() : 0);
   std::string text = std::string(out).append("\n").append(err);
   if (text.find('\x1b') != std::string::npos) {
     RE2::GlobalReplace(&text, escape, "");

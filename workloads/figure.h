@@ -14,7 +14,7 @@ namespace culprit::workloads {
 enum class Combine { Refuse, First, Last, Min, Max, Sum, Mean, Median };
 
 struct FigureRules {
-  std::string unit;  ///< What to convert to; empty to keep the printed one.
+  std::string unit;       ///< What to convert to; empty to keep the printed one.
   std::string bare_unit;  ///< Of numbers printed without one; empty if that is `unit`.
   Combine combine = Combine::Refuse;
   DecimalMark decimal_mark = DecimalMark::Unknown;

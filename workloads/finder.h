@@ -11,8 +11,9 @@ namespace culprit::workloads {
 
 /// One place where the figure stands.
 struct Sighting {
-  std::string text;       ///< What should be a number, perhaps with its unit.
-  std::string next_word;  ///< What follows it on the line, which may or may not be a unit.
+  std::string text;           ///< What should be a number, perhaps with its unit.
+  std::string next_word;      ///< What follows it on the line, which may or may not be a unit.
+  bool cut_at_comma = false;  ///< It may be a part of a number such as "1,234".
 };
 
 struct Sightings {

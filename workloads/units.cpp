@@ -21,13 +21,12 @@ struct Scale {
 
 std::optional<double> seconds_in_one(const std::string& lower_case) {
   static const std::map<std::string, double> seconds{
-      {"ns", 1e-9},          {"nsec", 1e-9},   {"nanosecond", 1e-9},
-      {"us", 1e-6},          {"usec", 1e-6},   {"microsecond", 1e-6},
-      {"\u00b5s", 1e-6},     {"\u03bcs", 1e-6}, {"ms", 1e-3},
-      {"msec", 1e-3},        {"millisecond", 1e-3}, {"s", 1},
-      {"sec", 1},            {"second", 1},    {"min", 60},
-      {"minute", 60},        {"h", 3600},      {"hr", 3600},
-      {"hour", 3600},        {"d", 86400},     {"day", 86400}};
+      {"ns", 1e-9},   {"nsec", 1e-9},        {"nanosecond", 1e-9},  {"us", 1e-6},
+      {"usec", 1e-6}, {"microsecond", 1e-6}, {"\u00b5s", 1e-6},     {"\u03bcs", 1e-6},
+      {"ms", 1e-3},   {"msec", 1e-3},        {"millisecond", 1e-3}, {"s", 1},
+      {"sec", 1},     {"second", 1},         {"min", 60},           {"minute", 60},
+      {"h", 3600},    {"hr", 3600},          {"hour", 3600},        {"d", 86400},
+      {"day", 86400}};
   auto found = seconds.find(lower_case);
   if (found == seconds.end() && lower_case.size() > 2 && lower_case.ends_with('s')) {
     found = seconds.find(lower_case.substr(0, lower_case.size() - 1));

@@ -12,7 +12,8 @@ struct Quantity {
   std::string unit;  ///< As printed; empty for a bare number.
 };
 
-/// What "1,234" means. Where the digits leave no doubt, as in "1,5" or "1,234,567", Unknown will do.
+/// What "1,234" means. Where the digits leave no doubt, as in "1,5" or "1,234,567", Unknown will
+/// do.
 enum class DecimalMark { Unknown, Point, Comma };
 
 /// A finite number and nothing else: "-1.5e3", "1,234,567", "0,25".

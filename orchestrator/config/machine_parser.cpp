@@ -80,7 +80,7 @@ std::vector<unsigned> pinned_cpus(Table& table) {
     pinned.insert(pinned.end(), cpus->begin(), cpus->end());
   }
   std::ranges::sort(pinned);
-  pinned.erase(std::unique(pinned.begin(), pinned.end()), pinned.end());
+  pinned.erase(std::ranges::unique(pinned).begin(), pinned.end());
   return pinned;
 }
 

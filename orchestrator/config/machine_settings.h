@@ -39,7 +39,7 @@ struct Machine {
   std::string kernel_args;
   std::optional<std::filesystem::path> image;  ///< A fixed disk for builds that give only a kernel.
   std::string disk_model = "virtio";
-  std::string network_card;  ///< Empty: none, unless the workload needs one.
+  std::string network_card;        ///< Empty: none, unless the workload needs one.
   std::uint64_t scratch_disk = 0;  ///< Bytes.
   std::string scratch_cache = "none";
   std::vector<unsigned> pin;  ///< Host CPUs that runs have to themselves.

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <system_error>
 
 #include "support/text.h"
@@ -13,6 +14,16 @@ namespace culprit::config {
 namespace {
 
 constexpr std::uint64_t max_preset_size = std::uint64_t{16} << 20U;
+
+/// sh cannot read a script with a byte order mark or CRLF line ends. Data files are left alone.
+std::string read_preset_file(const std::filesystem::path& file) {
+  std::string bytes = vm::read_file(file);
+  const std::size_t mark = bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+  if (file.extension() == ".sh" || file.extension() == ".awk" || bytes.substr(mark, 2) == "#!") {
+    return boost::replace_all_copy(bytes.substr(mark), "\r\n", "\n");
+  }
+  return bytes;
+}
 
 std::map<std::string, std::string> read_preset_folder(const Value& name) {
   const std::filesystem::path folder = name.path();
@@ -35,7 +46,7 @@ std::map<std::string, std::string> read_preset_folder(const Value& name) {
                         "large inputs with the files key.",
                         support::format_size(max_preset_size)));
       }
-      files[entry.path().lexically_relative(folder).string()] = vm::read_file(entry.path());
+      files[entry.path().lexically_relative(folder).string()] = read_preset_file(entry.path());
     }
   } catch (const std::system_error& error) {
     name.refuse(fmt::format("{}. Make the whole folder readable.", error.what()));
@@ -53,6 +64,9 @@ std::string option_text(const Value& value, OptionKind kind) {
     case OptionKind::Flag:
       return value.flag() ? "yes" : "no";
     case OptionKind::Size:
+      if (value.size() == 0) {
+        value.refuse(R"(this must be above zero. Write a size like "4K".)");
+      }
       return std::to_string(value.size());
     case OptionKind::Rate:
       return fmt::format("{:.0f} bit/s", value.bit_rate());

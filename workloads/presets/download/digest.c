@@ -22,8 +22,6 @@ int main(int argc, char** argv) {
   if (argc != 2) {
     errx(EXIT_FAILURE, "usage: digest BYTES");
   }
-  // Lets the download get going.
-  usleep(200000);
   struct timeval start;
   gettimeofday(&start, NULL);
   // A single process would move to a CPU that the download leaves alone.

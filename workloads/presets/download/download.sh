@@ -16,8 +16,10 @@ before=$(cpu_counters)
 after=$(cpu_counters)
 printf '%s\n' "$before" "$after" | awk -f "$CULPRIT_PRESET/shares.awk"
 
+rm "$file"
 "$CULPRIT_PREPARED/fetch" forever "$CULPRIT_DOWNLOAD_URL" "$file" "$OPTION_SIZE" &
 fetcher=$!
+until [ -e "$file" ] || ! kill -0 "$fetcher"; do sleep 0.1; done
 status=0
 "$CULPRIT_PREPARED/digest" "$OPTION_DIGEST_SIZE" || status=$?
 kill "$fetcher" 2>/dev/null || :

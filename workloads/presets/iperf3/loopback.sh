@@ -2,8 +2,8 @@
 # Starts a server for one test, runs the client, and prints the client's JSON.
 set -eu
 
-# The BSDs keep packages outside the PATH of a bare login.
-PATH=$PATH:/usr/local/bin:/usr/pkg/bin
+# First one that a prepare step built. The BSDs keep packages outside the PATH of a bare login.
+PATH=${CULPRIT_PREPARED:+$CULPRIT_PREPARED/bin:}$PATH:/usr/local/bin:/usr/pkg/bin
 log=$CULPRIT_SCRATCH/iperf3-server.log
 report=$CULPRIT_SCRATCH/iperf3.json
 
