@@ -168,6 +168,14 @@ std::vector<ProbeRow> Store::pending_probes() const {
       });
 }
 
+std::set<Id> Store::probes_of(Id search) const {
+  const auto ids = all_rows(database_.query("SELECT id FROM probes WHERE search_id = ?", search),
+                            [](Statement& row) { return row.integer(); });
+  return {ids.begin(), ids.end()};
+}
+
+Id Store::last_probe() const { return database_.integer("SELECT max(id) FROM probes"); }
+
 std::optional<Id> Store::add_build(const BuildRow& build) const {
   Statement insert = database_.query(
       fmt::format("INSERT INTO builds (probe_id, recipe, {}, clean) "

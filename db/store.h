@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ class Store {
   Id add_probe(Id search, const std::string& request) const;
   void close_probe(Id probe) const;
   std::vector<ProbeRow> pending_probes() const;
+  std::set<Id> probes_of(Id search) const;
+  Id last_probe() const;
 
   /// Adding a probe's result again changes nothing and returns nothing.
   std::optional<Id> add_build(const BuildRow& build) const;

@@ -92,8 +92,12 @@ model::Report pursue(run::Lab& lab, const run::SearchSpec& spec, const std::stri
   for (const run::WorkloadState& state : bisection.states()) {
     identity += state.gathered.series.front();
   }
-  const db::Id search =
-      lab.take_up(kind, support::digest_of_bytes(identity), run::spec_to_json(spec));
+  const auto record = [&](std::optional<db::Id> last_probe) {
+    run::SearchSpec stored = spec;
+    stored.last_probe = last_probe;
+    return lab.take_up(kind, support::digest_of_bytes(identity), run::spec_to_json(stored));
+  };
+  const db::Id search = record(std::nullopt);
   lab.store().set_finished(search, false);
   const model::Cost spent = lab.cost_of(search);
   spdlog::info("{} {}: {}, on {}", spent.builds + spent.runs > 0 ? "continuing" : "searching",
@@ -105,7 +109,7 @@ model::Report pursue(run::Lab& lab, const run::SearchSpec& spec, const std::stri
   measure(lab, narrator, limits, [&] { return progress_lines(lab, bisection); });
   bisection.review();
   model::Report report = run::build_report(lab, bisection, search);
-  lab.store().set_finished(search, report.finished);
+  lab.store().set_finished(record(lab.store().last_probe()), report.finished);
   return report;
 }
 

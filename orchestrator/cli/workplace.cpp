@@ -12,6 +12,7 @@
 #include "run/bisect/report_builder.h"
 #include "run/control/local_executor.h"
 #include "run/control/slurm_executor.h"
+#include "run/nightly/recollection.h"
 #include "support/text.h"
 
 namespace culprit::cli {
@@ -83,9 +84,15 @@ LatestSearch read_latest_search(const Common& common) {
   }
   latest.id = row.id;
   latest.lab->catalog().recall(row.id);
+  if (spec.last_probe) {
+    latest.lab->ledger().ignore_after(*spec.last_probe);
+  }
   latest.bisection = std::make_unique<run::Bisection>(*latest.lab, spec);
   latest.bisection->review();
   latest.report = run::build_report(*latest.lab, *latest.bisection, row.id);
+  if (row.kind == run::kNightlyKind) {
+    run::nightly::add_recollections(latest.report, *latest.lab);
+  }
   return latest;
 }
 

@@ -81,6 +81,15 @@ TEST_F(Search, ANewMetricNeedsNoNewRunsAndANewWorkloadMixesWithNothing) {
   EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 0);
 }
 
+TEST_F(Search, ItsReportStaysAsItWasWhateverIsMeasuredLater) {
+  make_history(20, {{7, {{"cost", "130\n"}}}});
+  config.workload_command = "test -e slow && echo value 500 && exit\n" + config.workload_command;
+  const auto found = search();
+  vm::write_file(home() / "slow", "");
+  EXPECT_EQ(culprit({"doctor"}).exit.code, 0);
+  EXPECT_EQ(report(), found);
+}
+
 TEST_F(Search, StopsAtABudgetAndGoesOn) {
   make_history(100, {{37, {{"cost", "130\n"}}}});
   EXPECT_THAT(culprit({"run", "old..new", "--dry-run"}).out, HasSubstr("likely to take about"));

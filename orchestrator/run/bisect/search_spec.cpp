@@ -11,7 +11,8 @@ namespace culprit::run {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SearchSpec, range, config_range, old_end, new_end,
                                                 variant, workloads, build_ranges, accelerator, only,
-                                                top, suspects, expect, searched_until, setup)
+                                                top, suspects, expect, searched_until, setup,
+                                                last_probe)
 
 std::string spec_to_json(const SearchSpec& spec) { return json_text(spec); }
 

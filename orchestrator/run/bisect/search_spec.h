@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -30,6 +31,9 @@ struct SearchSpec {
   std::optional<double> expect;
   std::optional<model::CommitId> searched_until;
   model::Setup setup;
+  /// Set when the work on it stops in good order. Its report then stays as it was, whatever other
+  /// commands go on to measure.
+  std::optional<std::int64_t> last_probe;
 };
 
 std::string spec_to_json(const SearchSpec& spec);

@@ -9,7 +9,6 @@
 #include <set>
 
 #include "config/metric_reader.h"
-#include "db/sqlite.h"
 #include "model/errors.h"
 
 namespace culprit::run {
@@ -21,16 +20,6 @@ constexpr std::size_t kRunFailuresToGiveUp = 3;
 
 /// By column; null where the column was not run.
 using RoundOfRuns = std::vector<const LedgerRun*>;
-
-std::set<db::Id> probes_of_comparison(const Lab& lab) {
-  const db::Connection database(lab.folders().database(), db::Connection::Mode::ReadOnly);
-  db::Statement rows = database.query("SELECT id FROM probes WHERE search_id = ?", lab.search());
-  std::set<db::Id> probes;
-  while (rows.step()) {
-    probes.insert(rows.integer());
-  }
-  return probes;
-}
 
 class RoundSorter {
  public:
@@ -83,7 +72,7 @@ class RoundSorter {
     for (std::size_t column = 0; column < lineup_.entrants.size(); ++column) {
       twins[identity_of(lab_, lineup_.entrants[column], workload_.name)].push_back(column);
     }
-    const std::set<db::Id> own = probes_of_comparison(lab_);
+    const std::set<db::Id> own = lab_.store().probes_of(lab_.search());
     std::map<db::Id, RoundOfRuns> rounds;
     for (const auto& [identity, columns] : twins) {
       std::map<db::Id, std::size_t> dealt;

@@ -78,7 +78,7 @@ BuildStatus Ledger::build_of(const std::string& recipe, const std::string& commi
       const db::Attempt& attempt = builds_[index].attempt;
       const bool holds = attempt.outcome != db::outcome::host_fault && !forgiven(attempt) &&
                          !limit_was_raised(attempt, build.timeout);
-      if (attempt.outcome == db::outcome::ok || holds) {
+      if ((attempt.outcome == db::outcome::ok || holds) && attempt.probe_id <= last_probe_) {
         take_in(status, builds_[index]);
       }
     }
@@ -181,7 +181,8 @@ void Ledger::read_metrics(const db::RunRow& row, Loaded& loaded, LedgerRun& run)
 
 bool Ledger::counts(const LedgerRun& run, const BuildStatus& build,
                     const config::Workload& workload, const config::Machine& machine) const {
-  if (!build.trusted.empty() && !build.trusted.contains(run.attempt.artifact)) {
+  const bool stale = !build.trusted.empty() && !build.trusted.contains(run.attempt.artifact);
+  if (stale || run.attempt.probe_id > last_probe_) {
     return false;
   }
   if (!run.failure) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <map>
 #include <optional>
 #include <set>
@@ -54,6 +55,9 @@ class Ledger {
   /// Takes in what has been stored since, also by another process.
   void refresh();
 
+  /// From now on, the builds and runs of later probes do not count.
+  void ignore_after(db::Id probe) { last_probe_ = probe; }
+
   BuildStatus build_of(const std::string& recipe, const std::string& commit,
                        const config::Build& build) const;
   /// Those that the recipe has been tried on, and those that a person has skipped.
@@ -86,6 +90,7 @@ class Ledger {
   std::set<std::string> skipped_;
   std::map<std::string, db::Id> forgiven_until_;
   db::Id last_overrule_ = 0;
+  db::Id last_probe_ = std::numeric_limits<db::Id>::max();
 };
 
 }  // namespace culprit::run
