@@ -125,12 +125,23 @@ unpack() {
   [ -z "$files_disk$results_disk" ] || sync
 }
 
+# Not by /proc/loadavg, which still counts the child that this shell has just waited for.
+only_this_shell_runs() {
+  for process in /proc/[0-9]*; do
+    read -r state 2>/dev/null <"$process/stat" || continue
+    case $state in
+      "$$ "*) ;;
+      *") R "*) return 1 ;;
+    esac
+  done
+}
+
 # A system goes on working for a while after it has come up, and would share the CPUs with the
-# timed command. Linux tells how many tasks want one, this shell included.
+# timed command.
 settle() {
   quiet_looks=0 busy_looks=0
-  while read -r _ _ _ tasks _ </proc/loadavg; do
-    if [ "${tasks%/*}" -le 1 ]; then
+  while :; do
+    if only_this_shell_runs; then
       quiet_looks=$((quiet_looks + 1))
       [ "$quiet_looks" -lt 2 ] || return 0
       sleep 0.03
@@ -156,7 +167,7 @@ case $purpose in
   install) step install run_script command ;;
   shell) interactive_shell ;;
   measure)
-    [ -z "$is_rig" ] && [ -r /proc/loadavg ] && step settle settle
+    [ -z "$is_rig" ] && [ -r /proc/1/stat ] && step settle settle
     [ -s "$root/setup" ] && step setup run_script setup
     while [ "$warmups" -gt 0 ]; do
       step warm-up warm_up
