@@ -222,7 +222,7 @@ Json json_cell(const model::Cell& cell) {
   const bool measured = cell.runs > 0;
   return {{"runs", cell.runs},
           {"centre", measured ? Json(cell.centre) : Json()},
-          {"interval", measured ? json_interval(cell.interval) : Json()},
+          {"interval", cell.runs > 1 ? json_interval(cell.interval) : Json()},
           {"difference", json_or_null(cell.difference, json_difference)},
           {"verdict",
            cell.verdict == model::Verdict::WithinNoise ? "within_noise" : name_of(cell.verdict)}};

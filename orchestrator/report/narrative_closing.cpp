@@ -45,7 +45,8 @@ Section undecided_section(const model::Report& report) {
     Table candidates{.head = {"Candidate", "Chance"}, .alignment = "lr", .origin = 0};
     for (const model::Undecided::Suspect& suspect : open.candidates) {
       const model::Commit* commit = find_commit(report, suspect.after);
-      const bool single = commit && std::ranges::count(commit->parents, suspect.before) > 0;
+      const bool single =
+          commit != nullptr && std::ranges::count(commit->parents, suspect.before) > 0;
       candidates.rows.push_back(
           {.cells = {single ? cite(report, suspect.after) : range_of(suspect.before, suspect.after),
                      chance(suspect.chance)},

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdlib>
 
 #include "report/narrative.h"
 #include "support/text.h"
@@ -38,17 +39,17 @@ std::optional<Bar> bar_for(const model::Difference& difference) {
 TableRow row_for(const model::Metric& metric, const model::Column& column,
                  const model::Cell& cell) {
   if (cell.runs == 0) {
-    return {.cells = {column.label, "", "", "", "", column.failure ? "failed" : "no runs"}};
+    return {.cells = {column.label, "0", "", "", "", "", column.failure ? "failed" : "no runs"}};
   }
   const double reach = std::max(cell.interval.high - cell.centre, cell.centre - cell.interval.low);
   // Two digits are enough for a margin.
-  TableRow row{.cells = {column.label, number(cell.centre),
-                         number(std::strtod(fmt::format("{:.1e}", reach).c_str(), nullptr)), "", "",
-                         std::string(name_of(cell.verdict))},
+  const std::string margin = number(std::strtod(fmt::format("{:.1e}", reach).c_str(), nullptr));
+  TableRow row{.cells = {column.label, std::to_string(cell.runs), number(cell.centre),
+                         cell.runs < 2 ? "" : margin, "", "", std::string(name_of(cell.verdict))},
                .tone = tone_of_verdict(cell.verdict)};
   if (cell.difference && cell.verdict != model::Verdict::Baseline) {
-    row.cells[3] = size_of(*cell.difference, metric.unit);
-    row.cells[4] = interval_of(*cell.difference);
+    row.cells[4] = size_of(*cell.difference, metric.unit);
+    row.cells[5] = interval_of(*cell.difference);
     row.bar = bar_for(*cell.difference);
   }
   return row;
@@ -126,8 +127,8 @@ std::string headline(const model::Comparison& comparison) {
 }
 
 Table comparison_table(const model::Comparison& comparison) {
-  Table table{.head = {"", "Centre", "+/-", "Change", "Interval", "Verdict"},
-              .alignment = "lrrrrl",
+  Table table{.head = {"", "Runs", "Centre", "+/-", "Change", "Interval", "Verdict"},
+              .alignment = "lrrrrrl",
               .origin = 0};
   for (const model::Row& row : comparison.rows) {
     const model::Metric& metric = row.metric;

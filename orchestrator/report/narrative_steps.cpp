@@ -165,7 +165,7 @@ Blocks account_of(const model::Report& report, const Culprit& culprit, std::size
   add_remarks(step, most, blocks);
   add_proof(report, culprit, most, blocks);
   const model::Commit* commit = find_commit(report, step.span.after);
-  if (report.setup.system == "linux" && commit && culprit.tone() == Tone::Worse &&
+  if (report.setup.system == "linux" && commit != nullptr && culprit.tone() == Tone::Worse &&
       step.kind != model::Step::Kind::Range && step.span.side != model::Side::Old) {
     blocks.emplace_back(
         Verbatim{Verbatim::Kind::Trailer, {"Fixes: " + cite(report, step.span.after)}});

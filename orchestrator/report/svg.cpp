@@ -137,10 +137,10 @@ std::string as_svg(const model::Comparison& comparison) {
     sheet.add(
         fmt::format("<g class=\"{}\">{}{}{}{}{}{}</g>", name_of(row.tone),
                     svg_text(svg_margin + 14, y, "plain", shortened(cells[0], 26)),
-                    svg_text(300, y, "plain end", cells[1]),
-                    svg_text(306, y, "soft", cells[2].empty() ? "" : "±" + cells[2]),
-                    svg_text(440, y, "toned end", cells[3]) + svg_text(450, y, "soft", cells[4]),
-                    svg_text(585, y, "toned", cells[5]),
+                    svg_text(300, y, "plain end", cells[2]),
+                    svg_text(306, y, "soft", cells[3].empty() ? "" : "±" + cells[3]),
+                    svg_text(440, y, "toned end", cells[4]) + svg_text(450, y, "soft", cells[5]),
+                    svg_text(585, y, "toned", cells[6]),
                     svg_interval(row, table.origin.value_or(0), y - 4)),
         24);
   }

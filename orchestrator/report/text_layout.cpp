@@ -40,8 +40,14 @@ std::string hanging(std::string_view line, std::string_view prefix) {
   return text;
 }
 
-/// As wide as their cells; if the table is then too wide, text gives way before figures do.
-std::vector<std::size_t> column_widths(const Table& table, std::size_t room) {
+struct TextColumns {
+  std::vector<std::size_t> widths;
+  std::size_t gap = 2;
+};
+
+/// As wide as their cells. If the table is then too wide, the gaps give way, then text, then
+/// figures.
+TextColumns columns_for(const Table& table, std::size_t room) {
   std::vector<std::size_t> widths(table.head.size());
   const auto widen = [&](const std::vector<std::string>& cells) {
     for (std::size_t i = 0; cells.size() > 1 && i < cells.size(); ++i) {
@@ -52,8 +58,10 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t room) {
   for (const TableRow& row : table.rows) {
     widen(row.cells);
   }
-  room -= 2 * (widths.size() - 1);
-  while (std::accumulate(widths.begin(), widths.end(), std::size_t{0}) > room) {
+  const auto width = [&] { return std::accumulate(widths.begin(), widths.end(), std::size_t{0}); };
+  const std::size_t gap = width() + 2 * (widths.size() - 1) > room ? 1 : 2;
+  room -= gap * (widths.size() - 1);
+  while (width() > room) {
     const auto slack = [&](std::size_t i) {
       return table.alignment[i] == 'l' && widths[i] > 16 ? room + widths[i] : widths[i];
     };
@@ -63,7 +71,7 @@ std::vector<std::size_t> column_widths(const Table& table, std::size_t room) {
     }
     --widths[widest];
   }
-  return widths;
+  return {widths, gap};
 }
 
 struct TextWriter {
@@ -112,17 +120,18 @@ struct TextWriter {
   }
 
   std::string operator()(const Table& table) const {
-    const std::vector<std::size_t> widths = column_widths(table, mail_columns - margin.size());
-    std::string text = row(table.head, table.alignment, widths);
+    const TextColumns columns = columns_for(table, mail_columns - margin.size());
+    std::string text = row(table.head, table.alignment, columns);
     for (const TableRow& each : table.rows) {
       text += each.cells.size() == 1 ? "\n" + wrapped(each.cells.front(), margin)
-                                     : row(each.cells, table.alignment, widths);
+                                     : row(each.cells, table.alignment, columns);
     }
     return text;
   }
 
   std::string row(const std::vector<std::string>& cells, std::string_view alignment,
-                  const std::vector<std::size_t>& widths) const {
+                  const TextColumns& columns) const {
+    const std::vector<std::size_t>& widths = columns.widths;
     std::vector<std::vector<std::string>> parts;
     std::size_t height = 0;
     for (std::size_t i = 0; i < cells.size(); ++i) {
@@ -134,8 +143,9 @@ struct TextWriter {
       std::string line = margin;
       for (std::size_t i = 0; i < parts.size(); ++i) {
         const std::string part = y < parts[i].size() ? parts[i][y] : "";
-        line += alignment[i] == 'r' ? fmt::format("{:>{}}  ", part, widths[i])
-                                    : fmt::format("{:<{}}  ", part, widths[i]);
+        line += alignment[i] == 'r' ? fmt::format("{:>{}}", part, widths[i])
+                                    : fmt::format("{:<{}}", part, widths[i]);
+        line.append(columns.gap, ' ');
       }
       text += ended(std::move(line));
     }

@@ -145,9 +145,15 @@ TEST(Text, TheGraphRisesAboveTheStepsNumber) {
   EXPECT_THAT(text, HasSubstr("\n" + std::string(13 + 21, ' ') + "7\n"));
 }
 
+TEST(Text, ASingleRunHasNoMargin) {
+  model::Comparison comparison = testing::sample_comparison();
+  comparison.rows[0].cells[0].runs = 1;
+  EXPECT_THAT(flowed(comparison), HasSubstr("14.3 1 18.3 baseline"));
+}
+
 TEST(Text, AComparisonEndsWithTheCommandsThatBisectIt) {
   const std::string text = flowed(testing::sample_comparison());
-  EXPECT_THAT(text, HasSubstr("15.0 16 0.16 -12.6% -13.6% to -11.5% worse"));
+  EXPECT_THAT(text, HasSubstr("15.0 8 16 0.16 -12.6% -13.6% to -11.5% worse"));
   EXPECT_THAT(text, HasSubstr("+0.4% -0.8% to +1.6% within noise"));
   EXPECT_THAT(text, HasSubstr("main did not boot"));
   EXPECT_THAT(text, ::testing::EndsWith("culprit run 14.3..15.0 "));
