@@ -12,6 +12,8 @@ std::ostream& operator<<(std::ostream& to, const OneNight& night) {
 
 NightlyProject::NightlyProject() {
   config.source = "range = \"old..main\"\nbranch = \"main\"";
+  config.workload_command =
+      R"(awk '{ sum += $1 } END { print "value", sum }' "$CULPRIT_OUT"/cost*)";
   config.search += "\nresolution = \"50%\"";
   config.more =
       "[notify]\ncommand = '! test -e refuse && { echo \"Subject: $CULPRIT_SUBJECT\"; cat; } "

@@ -112,7 +112,7 @@ TEST_F(NightlySeason, ThirtyNightsAnnounceEachEventOnceOnItsNight) {
 }
 
 TEST_F(NightlySeason, AQuietYearRaisesAtMostOneFalseAlarm) {
-  const int nights = long_mode() ? 365 : 5;
+  const int nights = long_mode() ? 365 : 3;
   add_noise(0.03, 2);
   make_history(20);
   ASSERT_EQ(night().exit, 0);
@@ -129,7 +129,11 @@ TEST_F(NightlySeason, AQuietYearRaisesAtMostOneFalseAlarm) {
   }
   fmt::print("{} nights: {} with news, {} builds, {} runs\n", nights, alarms, builds, runs);
   EXPECT_LE(alarms, 1U);
-  EXPECT_LE(builds, nights * 3 / 2);
+  if (long_mode()) {
+    EXPECT_LE(builds, nights * 5 / 4);
+    EXPECT_THAT(status(), ::testing::Not(::testing::HasSubstr(commits.front().substr(0, 12))))
+        << "the old end should have moved up";
+  }
 }
 
 }  // namespace

@@ -70,6 +70,18 @@ TEST_F(Nightly, AnnouncesARegressionAndItsFixOnceEach) {
   EXPECT_EQ(file("mail"), mail);
 }
 
+TEST_F(Nightly, ReadsTheChangesOfEachCommitOnlyOnce) {
+  config.source += "\nignore = [\"notes\"]";
+  begin();
+  const std::string slow = grow(30, {{"cost", "120"}});
+  const OneNight bad = night();
+  EXPECT_THAT(bad.news, ElementsAre(says("New regression F1", slow)));
+  EXPECT_LE(bad.builds, 3);
+  EXPECT_EQ(sql("SELECT sum(length(details ->> 'flags')) FROM annotations "
+                "WHERE topic = 'inert commits'"),
+            32);
+}
+
 TEST_F(Nightly, AFixClosesOnlyTheRegressionOfItsSize) {
   make_history(3, {{1, {{"cost1", "10"}}}, {2, {{"cost2", "40"}}}, {3, {{"cost1", "0"}}}});
   EXPECT_EQ(night().exit, 1);
@@ -130,7 +142,7 @@ TEST_F(Nightly, AnnouncesABrokenTipOnceAndAlertsWhileItLasts) {
 TEST_F(Nightly, AnnouncesATipThatStopsBooting) {
   config.machine = R"(kind = "command"
 boot = '! grep -q dead "$CULPRIT_OUT/cost"'
-run = 'sh')";
+run = 'sh -c "$CULPRIT_COMMAND"')";
   config.workload_command = "echo value 100";
   begin();
   const std::string dead = grow(2, {{"cost", "dead"}});

@@ -53,6 +53,9 @@ class Gatherer {
     std::ranges::sort(runs_, {}, [](const PlacedRun& placed) {
       return std::pair(placed.run->attempt.probe_id, placed.run->attempt.id);
     });
+    if (spec.searched_until == spec.old_end) {
+      forget_runs_before(spec.old_end);
+    }
     add_runs();
   }
 
@@ -92,6 +95,16 @@ class Gatherer {
     const std::size_t artifact =
         artifacts_(status.artifact + (tells_apart ? subject.commit.hex() : ""));
     gathered_.record.builds[subject] = {{*status.state, artifact}, status.clean, status.reason};
+  }
+
+  /// A nightly search whose old end has moved up would else plan over the runs of all its years.
+  void forget_runs_before(const model::CommitId& commit) {
+    const auto first =
+        std::ranges::find(runs_, commit, [](const PlacedRun& run) { return run.subject.commit; });
+    if (first != runs_.end()) {
+      const db::Id probe = first->run->attempt.probe_id;
+      std::erase_if(runs_, [&](const PlacedRun& run) { return run.run->attempt.probe_id < probe; });
+    }
   }
 
   void add_runs() {

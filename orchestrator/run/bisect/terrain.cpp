@@ -16,6 +16,27 @@ namespace {
 constexpr std::size_t kLongestLine = 5'000'000;
 constexpr auto kInertTopic = "inert commits";
 
+/// The flags of as much of `chain` as the stored pieces cover, and at least of its first commit.
+std::vector<bool> stored_inert_start(const db::Store& store, const std::string& subject,
+                                     search::lines::Atlas::Chain chain) {
+  std::vector<bool> inert{false};
+  for (const db::AnnotationRow& row : store.annotations(kInertTopic)) {
+    if (row.subject != subject) {
+      continue;
+    }
+    const auto piece = nlohmann::json::parse(row.details);
+    const auto flags = piece.at("flags").get<std::string>();
+    const auto rest = chain.subspan(inert.size() - 1);
+    if (flags.size() < rest.size() && piece.at("from") == rest.front().hex() &&
+        piece.at("to") == rest[flags.size()].hex()) {
+      for (const char flag : flags) {
+        inert.push_back(flag == '1');
+      }
+    }
+  }
+  return inert;
+}
+
 }  // namespace
 
 Terrain::Terrain(Lab& lab, const SearchSpec& spec)
@@ -58,7 +79,8 @@ std::vector<search::lines::SettingsSpan> Terrain::settings_along(
   return spans;
 }
 
-// Reading every commit's changes can take minutes, so the answer is stored.
+// Reading every commit's changes can take minutes, so the answer is stored, in pieces: a line that
+// grows every night then has only its new commits read.
 std::optional<std::vector<bool>> Terrain::inert_along(search::lines::Atlas::Chain chain) {
   const config::Settings& settings = lab_.settings_of(variant_);
   history::Relevance relevance{.paths = settings.source.paths, .ignore = settings.source.ignore};
@@ -73,27 +95,29 @@ std::optional<std::vector<bool>> Terrain::inert_along(search::lines::Atlas::Chai
     return std::nullopt;
   }
   const std::string subject = support::digest_of_bytes(
-      json_text({chain.front(), chain.back(), relevance.paths, relevance.ignore, recipes.front()}));
-  for (const db::AnnotationRow& known : lab_.store().annotations(kInertTopic)) {
-    if (known.subject == subject) {
-      std::vector<bool> inert;
-      for (const char flag : nlohmann::json::parse(known.details).get<std::string>()) {
-        inert.push_back(flag == '1');
-      }
-      return inert;
-    }
+      json_text({chain.front(), relevance.paths, relevance.ignore, recipes.front()}));
+  std::vector<bool> inert = stored_inert_start(lab_.store(), subject, chain);
+  const auto rest = chain.subspan(inert.size() - 1);
+  if (rest.size() == 1) {
+    return inert;
   }
   for (const std::string& recipe : recipes) {
     const auto inputs = lab_.store().build_inputs(recipe);
     relevance.inputs.insert(inputs.begin(), inputs.end());
   }
-  const auto inert = history::inert_positions(lab_.repository(), chain, relevance);
-  if (lab_.measures() && !inert.empty()) {
-    std::string flags;
-    for (const bool flag : inert) {
-      flags += flag ? '1' : '0';
-    }
-    lab_.store().annotate(kInertTopic, subject, json_text(flags));
+  const auto more = history::inert_positions(lab_.repository(), rest, relevance);
+  if (more.empty()) {
+    return more;
+  }
+  std::string flags;
+  for (std::size_t i = 1; i < more.size(); ++i) {
+    inert.push_back(more[i]);
+    flags += more[i] ? '1' : '0';
+  }
+  if (lab_.measures()) {
+    lab_.store().annotate(
+        kInertTopic, subject,
+        json_text({{"from", rest.front()}, {"to", rest.back()}, {"flags", flags}}));
   }
   return inert;
 }

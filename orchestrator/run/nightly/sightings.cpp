@@ -34,7 +34,9 @@ std::vector<Finding> sightings_in(const model::Report& report,
   using enum Finding::State;
   std::vector<Finding> seen;
   for (const model::Step& step : report.steps) {
-    seen.push_back({.state = Standing, .step = step});
+    if (!step.earlier) {
+      seen.push_back({.state = Standing, .step = step});
+    }
   }
   for (const model::FailedStretch& failure : report.failures) {
     if (failure.reaches_new_end) {
