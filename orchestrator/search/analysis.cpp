@@ -1,6 +1,7 @@
 #include "search/analysis.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
 
 #include "search/splitting.h"
@@ -176,7 +177,11 @@ double Analysis::suspicion(std::size_t gap) const {
   // A history full of steps has many gaps in which two may cancel, so each gets less of a chance.
   const double hidden =
       std::min(belief.hidden * std::max(square(terrain.steps / 4), 1.0), belief.hidden + 0.1);
-  return std::min(std::max(belief.major(), hidden) + (steep ? 0.5 : 0), 1.0);
+  // Across a wide gap, a sign of a small change may be a step that others partly undo.
+  constexpr double mere_chance = 0.035;
+  const double masked = std::max(belief.step - belief.major() - mere_chance, 0.0) *
+                        std::min(4 * terrain.rate[gap], 1.0);
+  return std::min(std::max(belief.major() + masked, hidden) + (steep ? 0.5 : 0), 1.0);
 }
 
 std::vector<Analysis> analyse(const Line& line) {
@@ -185,10 +190,12 @@ std::vector<Analysis> analyse(const Line& line) {
       std::max<std::ptrdiff_t>(std::ranges::count(metrics, true, &model::Metric::bisect), 1);
   const double risk = 1 - line.policy().confidence;
   const double naming = risk / static_cast<double>(searched);
+  // Cheap builds are worth spending on slighter doubts.
+  const double missing = risk * std::min(0.4 + 0.2 * line.policy().build_cost, 1.3);
   std::vector<Analysis> analyses;
   analyses.reserve(metrics.size());
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {
-    analyses.push_back(analyse_metric(line, metric, {naming, naming / 5, risk * 1.2}));
+    analyses.push_back(analyse_metric(line, metric, {naming, naming / 5, missing}));
   }
   apply_limits(line.policy(), analyses);
   return analyses;

@@ -13,8 +13,8 @@ namespace culprit::search {
 
 /// The chances of error that the policy allows one metric.
 struct Risks {
-  double naming = 0;  ///< A step is named once it is no likelier than this to be wrong.
-  double aim = 0;     ///< It is worked on until this, since a search names several.
+  double naming = 0;   ///< A step is named once it is no likelier than this to be wrong.
+  double aim = 0;      ///< It is worked on until this, since a search names several.
   double missing = 0;  ///< A gap is left alone once it is no likelier than this to hold a step.
 };
 
@@ -23,8 +23,8 @@ struct Lead {
   std::size_t first = 0;
   std::size_t last = 0;
   std::size_t likeliest = 0;
-  double chance = 0;  ///< That there is a step that counts.
-  double size = 0;    ///< As a level.
+  double chance = 0;    ///< That there is a step that counts.
+  double size = 0;      ///< As a level.
   bool pinned = false;  ///< Nothing in the likeliest gap can be tested.
   bool paired = false;  ///< Interleaved runs of that gap's two ends show the step.
   bool named = false;

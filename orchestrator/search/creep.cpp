@@ -6,7 +6,8 @@ namespace culprit::search {
 namespace {
 
 /// Adds the widest swing among the nodes `first` to `last`, and those on either side of it.
-void add_swings(const Line& line, const Analysis& analysis, std::size_t first, std::size_t last, std::vector<Creep>& creeps) {
+void add_swings(const Line& line, const Analysis& analysis, std::size_t first, std::size_t last,
+                std::vector<Creep>& creeps) {
   const auto& levels = analysis.smoothed;
   std::size_t lowest = first;
   std::size_t highest = first;
@@ -15,13 +16,16 @@ void add_swings(const Line& line, const Analysis& analysis, std::size_t first, s
     highest = levels[node].mean > levels[highest].mean ? node : highest;
   }
   const double swing = levels[highest].mean - levels[lowest].mean;
-  if (swing < 1 || swing < analysis.margin(levels[highest].variance + levels[lowest].variance, analysis.risks.aim)) {
+  if (swing < 1 || swing < analysis.margin(levels[highest].variance + levels[lowest].variance,
+                                           analysis.risks.aim)) {
     return;
   }
   Creep creep{std::min(lowest, highest), std::max(lowest, highest)};
   if (analysis.series.drift.moving) {
     const Paired paired = compare_in_pairs(line, analysis.series, lowest, highest);
-    creep.certain = paired.pairs > 1.4 && paired.difference.mean > std::max(swing / 2, 3 * std::sqrt(paired.difference.variance));
+    creep.certain =
+        paired.pairs > 1.4 &&
+        paired.difference.mean > std::max(swing / 2, 3 * std::sqrt(paired.difference.variance));
   }
   add_swings(line, analysis, first, creep.from, creeps);
   creeps.push_back(creep);

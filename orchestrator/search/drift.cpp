@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <utility>
 
 #include "search/skyline.h"
 
@@ -43,7 +44,8 @@ struct Walk {
 };
 
 std::size_t block_of(const std::vector<Drift::Block>& blocks, std::size_t run) {
-  return static_cast<std::size_t>(std::ranges::lower_bound(blocks, run, {}, &Drift::Block::last_run) - blocks.begin());
+  return static_cast<std::size_t>(
+      std::ranges::lower_bound(blocks, run, {}, &Drift::Block::last_run) - blocks.begin());
 }
 
 /// Least squares for one level a subject and one offset a block.
@@ -78,14 +80,17 @@ class WalkFitter {
   }
 
   Walk fit(double rate) const {
-    Walk walk{.rate = rate, .variance = first_variance(), .solution = std::vector<double>(first_column_.size())};
+    Walk walk{.rate = rate,
+              .variance = first_variance(),
+              .solution = std::vector<double>(first_column_.size())};
     Skyline matrix(first_column_);
     std::vector<double> weights(readings_.size(), 1);
     double log_determinant = 0;
     double roughness = 0;
     for (int round = 0; round < 4; ++round) {
       for (std::size_t i = 0; i < readings_.size(); ++i) {
-        weights[i] = (tail_weight + 1) / (tail_weight + square(residual(walk, readings_[i])) / walk.variance);
+        weights[i] = (tail_weight + 1) /
+                     (tail_weight + square(residual(walk, readings_[i])) / walk.variance);
       }
       log_determinant = solve(matrix, weights, walk);
       roughness = roughness_of(walk);
@@ -95,9 +100,11 @@ class WalkFitter {
       }
       walk.variance = std::max(squares / (freedom() + 1), square(least_noise));
     }
-    double deviance = log_determinant + roughness / walk.variance + freedom() * std::log(walk.variance);
+    double deviance =
+        log_determinant + roughness / walk.variance + freedom() * std::log(walk.variance);
     for (const Reading& reading : readings_) {
-      deviance += (tail_weight + 1) * std::log1p(square(residual(walk, reading)) / walk.variance / tail_weight);
+      deviance += (tail_weight + 1) *
+                  std::log1p(square(residual(walk, reading)) / walk.variance / tail_weight);
     }
     for (std::size_t block = 0; block < links_.size(); ++block) {
       deviance += std::log(link_variance(block, rate));
@@ -118,17 +125,20 @@ class WalkFitter {
     std::vector<double> future(links_.size());
     for (std::size_t block = 0; block < links_.size(); ++block) {
       const auto previous = links_[block].previous;
-      past[block] = own[block] + 1 / (link_variance(block, walk.rate) + (previous ? 1 / past[*previous] : 0));
+      past[block] =
+          own[block] + 1 / (link_variance(block, walk.rate) + (previous ? 1 / past[*previous] : 0));
     }
     for (std::size_t block = links_.size(); block-- > 0;) {
       if (const auto previous = links_[block].previous) {
         const double known = own[block] + future[block];
         future[*previous] = known / (1 + known * link_variance(block, walk.rate));
       }
-      drift.blocks[block].offset = {walk.solution[links_[block].unknown], variance / (past[block] + future[block])};
+      drift.blocks[block].offset = {walk.solution[links_[block].unknown],
+                                    variance / (past[block] + future[block])};
     }
     for (const auto& [host, block] : latest_) {
-      drift.next_doubt = std::max(drift.next_doubt, drift.blocks[block].offset.variance + variance * walk.rate * wait);
+      drift.next_doubt = std::max(
+          drift.next_doubt, drift.blocks[block].offset.variance + variance * walk.rate * wait);
     }
     drift.sigma = drift.moving ? std::sqrt(variance) : 0;
     return drift;
@@ -179,7 +189,8 @@ class WalkFitter {
     const double centre = median_level(samples);
     for (auto first = samples.begin(); first != samples.end();) {
       const std::size_t block = block_of(blocks_, first->run);
-      const auto end = std::ranges::upper_bound(first, samples.end(), blocks_[block].last_run, {}, &Sample::run);
+      const auto end =
+          std::ranges::upper_bound(first, samples.end(), blocks_[block].last_run, {}, &Sample::run);
       const double novelty = 1 - static_cast<double>(end - first) / real(samples.size());
       for (; first != end; ++first) {
         readings_.push_back({block, first_column_.size(), first->level - centre, novelty});
@@ -188,7 +199,9 @@ class WalkFitter {
     first_column_.push_back(links_[block_of(blocks_, samples.front().run)].unknown);
   }
 
-  double freedom() const { return real(readings_.size()) - real(first_column_.size() - links_.size()); }
+  double freedom() const {
+    return real(readings_.size()) - real(first_column_.size() - links_.size());
+  }
 
   double first_variance() const {
     double deviation = least_noise;
@@ -207,7 +220,8 @@ class WalkFitter {
   }
 
   double residual(const Walk& walk, const Reading& reading) const {
-    return reading.level - walk.solution[reading.unknown] - walk.solution[links_[reading.block].unknown];
+    return reading.level - walk.solution[reading.unknown] -
+           walk.solution[links_[reading.block].unknown];
   }
 
   double roughness_of(const Walk& walk) const {
@@ -284,7 +298,8 @@ void remove_drift(const Drift& drift, std::vector<Samples>& subjects) {
   for (Samples& samples : subjects) {
     for (auto first = samples.begin(); first != samples.end();) {
       const Drift::Block& block = drift.blocks[block_of(drift.blocks, first->run)];
-      const auto end = std::ranges::upper_bound(first, samples.end(), block.last_run, {}, &Sample::run);
+      const auto end =
+          std::ranges::upper_bound(first, samples.end(), block.last_run, {}, &Sample::run);
       // Runs of one block share the error, so repeating them there must not shrink it.
       const double doubt = block.offset.variance * static_cast<double>(end - first);
       for (; first != end; ++first) {

@@ -1,7 +1,9 @@
 #include "search/findings.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <utility>
 
 #include "search/creep.h"
 #include "search/tactics.h"
@@ -11,7 +13,8 @@ namespace {
 
 model::Estimate pinning_work(const Analysis& analysis, double halvings, double size) {
   size = std::max(std::abs(size), 1.0);
-  return {halvings, halvings * (1 + runs_to_tell(analysis, size, 0.1)) + 2 * std::max(2.0, runs_to_tell(analysis, size, analysis.risks.aim))};
+  return {halvings, halvings * (1 + runs_to_tell(analysis, size, 0.1)) +
+                        2 * std::max(2.0, runs_to_tell(analysis, size, analysis.risks.aim))};
 }
 
 /// Writes down one metric's findings, and keeps count of how much of its change they explain.
@@ -22,7 +25,7 @@ class Reporter {
 
   void report() {
     for (const Lead& lead : analysis_->leads) {
-      if (lead.named) {
+      if (lead.named && !may_be_jitter(lead)) {
         add_step(lead.likeliest);
       } else {
         add_open_step(lead);
@@ -38,21 +41,32 @@ class Reporter {
   }
 
  private:
-  double margin(const Gaussian& change) const { return analysis_->margin(change.variance, 1 - line_->policy().confidence); }
+  double margin(const Gaussian& change) const {
+    return analysis_->margin(change.variance, 1 - line_->policy().confidence);
+  }
 
   model::Difference difference(double before, const Gaussian& change) const {
     return series_->scale.difference(before, before + change.mean, margin(change));
+  }
+
+  /// Bisecting sorts jittery builds into what look like small steps, and so hides part of the
+  /// jitter.
+  bool may_be_jitter(const Lead& lead) const {
+    return analysis_->terrain.jitter > 0.12 &&
+           analysis_->posterior.gaps[lead.likeliest].major() < 0.4;
   }
 
   void add_step(std::size_t gap) {
     const GapBelief& belief = analysis_->posterior.gaps[gap];
     const Gaussian change = analysis_->change_across(gap, gap);
     // Calling a step minor loses it, so that takes the same care as naming it.
-    const bool minor = std::abs(change.mean) + analysis_->margin(change.variance, analysis_->risks.naming) < 1;
+    const bool minor =
+        std::abs(change.mean) + analysis_->margin(change.variance, analysis_->risks.naming) < 1;
     constexpr double surest = 0.9999;  // The model is not trusted beyond this.
     (minor ? findings_->minor_steps : findings_->steps)
         .push_back({analysis_->metric, series_->before(gap), series_->after(gap),
-                    difference(analysis_->from_past[gap].mean, change), std::min(belief.step + belief.hidden, surest)});
+                    difference(analysis_->from_past[gap].mean, change),
+                    std::min(belief.step + belief.hidden, surest)});
     explained_ += change.mean;
   }
 
@@ -68,7 +82,9 @@ class Reporter {
     if (reason != Reason::Noise && lead.chance < 0.5) {
       return;
     }
-    const auto slight = [&](std::size_t gap) { return gap != lead.likeliest && analysis_->suspicion(gap) < analysis_->risks.aim; };
+    const auto slight = [&](std::size_t gap) {
+      return gap != lead.likeliest && analysis_->suspicion(gap) < analysis_->risks.aim;
+    };
     while (slight(lead.first)) {
       ++lead.first;
     }
@@ -80,7 +96,8 @@ class Reporter {
                          difference(analysis_->from_past[lead.first].mean, change), reason};
     for (std::size_t gap = lead.first; gap <= lead.last; ++gap) {
       if (const GapBelief& belief = analysis_->posterior.gaps[gap]; !slight(gap)) {
-        open.candidates.push_back({series_->before(gap), series_->after(gap), std::min(belief.step + belief.hidden, 1.0)});
+        open.candidates.push_back({series_->before(gap), series_->after(gap),
+                                   std::min(belief.step + belief.hidden, 1.0)});
       }
     }
     std::ranges::stable_sort(open.candidates, std::greater{}, &model::Candidate::chance);
@@ -96,8 +113,9 @@ class Reporter {
   void add_creep(const Creep& creep) {
     const Gaussian& from = analysis_->smoothed[creep.from];
     const Gaussian& to = analysis_->smoothed[creep.to];
-    findings_->gradual.push_back({analysis_->metric, series_->nodes[creep.from].last, series_->nodes[creep.to].first,
-                                  difference(from.mean, {to.mean - from.mean, to.variance + from.variance})});
+    findings_->gradual.push_back(
+        {analysis_->metric, series_->nodes[creep.from].last, series_->nodes[creep.to].first,
+         difference(from.mean, {to.mean - from.mean, to.variance + from.variance})});
     explained_ += to.mean - from.mean;
   }
 
@@ -112,21 +130,25 @@ class Reporter {
     for (const auto& [host, blocks] : extremes) {
       const auto [earlier, later] = std::minmax(blocks.first, blocks.second);
       const double swing = later->offset.mean - earlier->offset.mean;
-      if (std::abs(swing) > std::max(0.5, 3 * std::sqrt(earlier->offset.variance + later->offset.variance))) {
-        findings_->machine_moves.push_back({analysis_->metric, earlier->last_run, later->first_run, series_->scale.change(swing)});
+      if (std::abs(swing) >
+          std::max(0.5, 3 * std::sqrt(earlier->offset.variance + later->offset.variance))) {
+        findings_->machine_moves.push_back(
+            {analysis_->metric, earlier->last_run, later->first_run, series_->scale.change(swing)});
       }
     }
   }
 
   void add_summary() {
     const Scale& scale = series_->scale;
-    model::MetricSummary summary{.noise = scale.change(series_->noise.observed), .jitter = scale.change(analysis_->terrain.jitter)};
+    model::MetricSummary summary{.noise = scale.change(series_->noise.observed),
+                                 .jitter = scale.change(analysis_->terrain.jitter)};
     const auto& nodes = series_->nodes;
     if (!nodes.empty() && nodes.front().first != nodes.back().last) {
       const Gaussian total = analysis_->total();
       const double start = nodes.front().pooled.level.mean;
       summary.total = difference(start, total);
-      summary.remainder = scale.difference(start + explained_, start + total.mean, 0).change.value_or(0);
+      summary.remainder =
+          scale.difference(start + explained_, start + total.mean, 0).change.value_or(0);
     }
     for (std::size_t node = 0; node < nodes.size(); ++node) {
       const double value = scale.value(analysis_->smoothed[node].mean);
@@ -149,13 +171,16 @@ class Reporter {
 
 template <typename Finding>
 void sort_by_magnitude(std::vector<Finding>& findings) {
-  std::ranges::stable_sort(findings, std::greater{}, [](const Finding& finding) { return finding.difference.magnitude; });
+  std::ranges::stable_sort(findings, std::greater{},
+                           [](const Finding& finding) { return finding.difference.magnitude; });
 }
 
 }  // namespace
 
 model::LineFindings state_findings(const Line& line, const std::vector<Analysis>& analyses) {
-  model::LineFindings findings{.old_end = line.old_end(), .new_end = line.new_end(), .failures = line.failures(),
+  model::LineFindings findings{.old_end = line.old_end(),
+                               .new_end = line.new_end(),
+                               .failures = line.failures(),
                                .longest_unmeasured = line.longest_unmeasured()};
   for (const Analysis& analysis : analyses) {
     Reporter(line, analysis, findings).report();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "search/numbers.h"
 
@@ -51,13 +52,15 @@ void Line::gather_sites() {
   for (const auto& [position, build] : evidence_->builds) {
     if (position <= last()) {
       const bool built = build.state == model::BuildState::Built;
-      sites_.push_back({position, status_after(build.state), built ? number(by_artifact, build.artifact) : 0});
+      sites_.push_back(
+          {position, status_after(build.state), built ? number(by_artifact, build.artifact) : 0});
     }
   }
   for (const model::Observation& run : evidence_->runs) {
     const bool on_line = run.position && *run.position <= last();
     const Site* place = on_line ? site(*run.position) : nullptr;
-    const std::size_t subject = place && !place->untestable() ? place->subject : number(by_run_subject, run.subject);
+    const std::size_t subject =
+        place && !place->untestable() ? place->subject : number(by_run_subject, run.subject);
     if (on_line && !place) {
       sites_.insert(std::ranges::lower_bound(sites_, *run.position, {}, &Site::position),
                     {*run.position, Site::Status::Ready, subject});
@@ -134,7 +137,8 @@ std::vector<model::BrokenStretch> Line::failures() const {
       open = false;
     } else if (place.status == Site::Status::Fails) {
       if (!open || stretches.back().kind != place.failure) {
-        stretches.push_back({place.failure, place.position, 0, working && *working + 1 == place.position});
+        stretches.push_back(
+            {place.failure, place.position, 0, working && *working + 1 == place.position});
       }
       stretches.back().last = place.position;
       open = true;

@@ -1,6 +1,7 @@
 #include "search/noise.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace culprit::search {
 namespace {
@@ -78,11 +79,12 @@ Noise fit_noise(const std::vector<Samples>& subjects) {
         freedom += inliers - 1;
       }
     }
-    constexpr double trimming = 0.93;  // What the weights leave of a normal variance.
+    constexpr double trimming = 0.93;    // What the weights leave of a normal variance.
     constexpr double core_loss = 0.025;  // The share of normal runs that they discount.
     const double outliers = std::max(runs * (1 - core_loss) - real(repeated.size()) - freedom, 0.0);
     const double previous = noise.sigma;
-    noise = {std::max(least_noise, std::sqrt((squares / trimming + square(usual_sigma)) / (freedom + 1))),
+    noise = {std::max(least_noise,
+                      std::sqrt((squares / trimming + square(usual_sigma)) / (freedom + 1))),
              std::min((outliers + 0.15) / (runs + 8) + 0.001, 0.4), freedom,
              freedom > 0 ? std::sqrt(squares / trimming / freedom) : 0};
     if (std::abs(noise.sigma - previous) < 0.02 * previous) {

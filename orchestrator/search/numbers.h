@@ -18,7 +18,9 @@ constexpr double square(double x) { return x * x; }
 constexpr double real(std::size_t count) { return static_cast<double>(count); }
 
 /// The nearest count; zero for anything negative.
-inline std::size_t rounded(double x) { return x > 0 ? static_cast<std::size_t>(std::lround(x)) : 0; }
+inline std::size_t rounded(double x) {
+  return x > 0 ? static_cast<std::size_t>(std::lround(x)) : 0;
+}
 
 /// Zero for no values.
 double median(std::vector<double> values);

@@ -1,7 +1,9 @@
 #include "search/posterior.h"
 
 #include <algorithm>
+#include <functional>
 #include <numeric>
+#include <utility>
 
 #include "search/grid.h"
 

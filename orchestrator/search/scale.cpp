@@ -37,7 +37,8 @@ Scale::Scale(const model::Metric& metric, const std::vector<std::vector<double>>
   }
   smallest = std::isfinite(smallest) ? smallest : 1;
   // Around zero, a step counts once it is twice the noise.
-  knee_ = std::max({smallest, metric.min_change / threshold_, 2 * noise_at_zero(repeats) / threshold_});
+  knee_ =
+      std::max({smallest, metric.min_change / threshold_, 2 * noise_at_zero(repeats) / threshold_});
   zero_within_ = has_zero ? smallest * 0.02 : 0;
 }
 

@@ -31,7 +31,7 @@ class Scale {
  private:
   double threshold_;  ///< As a log ratio.
   bool higher_is_better_;
-  double knee_ = 1;          ///< Where linear turns to logarithmic.
+  double knee_ = 1;         ///< Where linear turns to logarithmic.
   double zero_within_ = 0;  ///< A fitted value nearer to zero than this is zero.
 };
 

@@ -43,7 +43,7 @@ struct Paired {
   double pairs = 0;
 };
 
-/// How many pairs have to show a step: one can mislead where runs go astray or the machine moves.
+/// How many pairs have to show a step: one can mislead, unless runs repeat exactly.
 std::size_t pairs_to_name(const Series& series);
 
 Paired compare_in_pairs(const Line& line, const Series& series, std::size_t from, std::size_t to);

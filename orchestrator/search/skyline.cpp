@@ -32,7 +32,8 @@ double Skyline::solve(std::vector<double>& right_side) {
     }
     inverse[row] = 1 / at(row, row);
     log_determinant += 2 * std::log(at(row, row));
-    right_side[row] -= std::transform_reduce(&at(row, first), &at(row, row), &right_side[first], 0.0);
+    right_side[row] -=
+        std::transform_reduce(&at(row, first), &at(row, row), &right_side[first], 0.0);
     right_side[row] *= inverse[row];
   }
   for (std::size_t row = rows; row-- > 0;) {

@@ -14,7 +14,9 @@ class Skyline {
 
   void clear();
   /// Needs column <= row.
-  double& at(std::size_t row, std::size_t column) { return cells_[diagonal_[row] - (row - column)]; }
+  double& at(std::size_t row, std::size_t column) {
+    return cells_[diagonal_[row] - (row - column)];
+  }
 
   /// Replaces `right_side` by the solution and the matrix by its factor. Returns ln(determinant).
   double solve(std::vector<double>& right_side);

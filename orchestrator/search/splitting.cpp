@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <queue>
+#include <utility>
 
 #include "search/numbers.h"
 
@@ -67,7 +68,8 @@ Position aim_within(const Opening& opening, double share) {
 }
 
 /// How many commits in (before, after] are not inert, counting no further than `limit`.
-std::size_t count_active(const std::vector<bool>& inert, Position before, Position after, std::size_t limit) {
+std::size_t count_active(const std::vector<bool>& inert, Position before, Position after,
+                         std::size_t limit) {
   std::size_t count = 0;
   for (Position p = before + 1; p <= after && count < limit; ++p) {
     count += inert[p] ? 0 : 1;
@@ -78,12 +80,14 @@ std::size_t count_active(const std::vector<bool>& inert, Position before, Positi
 bool has_hints(const Line& line) { return line.evidence().inert.size() == line.evidence().length; }
 
 /// Divides the commits that can matter. Empty when none can: then the hints were wrong.
-std::optional<Position> aim_by_hints(const std::vector<bool>& inert, const Opening& opening, double share) {
+std::optional<Position> aim_by_hints(const std::vector<bool>& inert, const Opening& opening,
+                                     double share) {
   const std::size_t active = count_active(inert, opening.before, opening.after, opening.width());
   if (active == 0) {
     return std::nullopt;
   }
-  std::size_t to_pass = std::clamp<std::size_t>(rounded(real(active) * share), 1, std::max<std::size_t>(active - 1, 1));
+  std::size_t to_pass = std::clamp<std::size_t>(rounded(real(active) * share), 1,
+                                                std::max<std::size_t>(active - 1, 1));
   Position position = opening.before;
   while (to_pass > 0) {
     to_pass -= inert[++position] ? 0 : 1;
@@ -102,6 +106,27 @@ Position prefer_built(const Line& line, const Opening& opening, Position aim) {
     }
   }
   return best;
+}
+
+/// A survey point that does not work is replaced by a commit near it, a few times at most.
+void add_stand_ins(const Line& line, std::vector<Position>& points) {
+  constexpr std::size_t most_tries = 4;
+  std::optional<Position> working;
+  std::size_t tries = 0;
+  for (const Site& site : line.sites()) {
+    tries += site.untestable() ? 1 : 0;
+    if (site.status != Site::Status::Works || site.position > line.surveyed_until()) {
+      continue;
+    }
+    if (working && tries > 0 && tries < most_tries &&
+        2 * (site.position - *working) > 3 * line.survey_spacing()) {
+      if (const auto position = split_gap(line, *working, site.position)) {
+        points.push_back(*position);
+      }
+    }
+    working = site.position;
+    tries = 0;
+  }
 }
 
 /// How far from a broken end to try, given the distances of the nearest commits that fail and
@@ -140,7 +165,8 @@ std::vector<Position> survey_points(const Line& line) {
   std::priority_queue<Opening, std::vector<Opening>, decltype(narrower)> wide(narrower);
   const auto consider = [&](Position before, Position after) {
     // It takes two commits that matter for steps to cancel.
-    if (after - before > spacing && (!has_hints(line) || count_active(line.evidence().inert, before, after, 2) == 2)) {
+    if (after - before > spacing &&
+        (!has_hints(line) || count_active(line.evidence().inert, before, after, 2) == 2)) {
       wide.push({before, after});
     }
   };
@@ -161,6 +187,7 @@ std::vector<Position> survey_points(const Line& line) {
     consider(gap.before, points.back());
     consider(points.back(), gap.after);
   }
+  add_stand_ins(line, points);
   return points;
 }
 
@@ -179,7 +206,8 @@ std::vector<Position> edge_points(const Line& line) {
     }
   }
   if (bad_after && *bad_after - *line.new_end() > 1) {
-    points.push_back(line.last() - next_distance(line.last() - *bad_after, line.last() - *line.new_end()));
+    points.push_back(line.last() -
+                     next_distance(line.last() - *bad_after, line.last() - *line.new_end()));
   }
   if (bad_before && *line.old_end() - *bad_before > 1) {
     points.push_back(next_distance(*bad_before, *line.old_end()));

@@ -11,8 +11,8 @@ namespace culprit::search {
 /// The commit that best divides the gap, about `share` of the way along. It steps around commits
 /// that fail, passes over inert ones and prefers what is built. `taken` is being tried already.
 /// Empty when nothing in the gap is left that is worth a try.
-std::optional<Position> split_gap(const Line& line, Position before, Position after, double share = 0.5,
-                                  const std::vector<Position>& taken = {});
+std::optional<Position> split_gap(const Line& line, Position before, Position after,
+                                  double share = 0.5, const std::vector<Position>& taken = {});
 
 /// Whether split_gap() would find a commit.
 bool can_split(const Line& line, Position before, Position after);

@@ -1,6 +1,7 @@
 #include "search/strategy.h"
 
 #include <algorithm>
+#include <functional>
 #include <tuple>
 
 #include "search/agenda.h"

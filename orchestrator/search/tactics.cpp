@@ -9,6 +9,10 @@ namespace {
 
 /// A move that would take more runs than this to answer its question is futile.
 constexpr double patience = 400;
+/// Information undervalues a build, since the runs that confirm a step also catch a wrong turn.
+constexpr double build_bonus = 1.5;
+/// What a split tells of whether there is a step, it mostly passes on to its halves as doubt.
+constexpr double existence_weight = 0.2;
 
 double leap_chance(const GapBelief& belief) { return std::min(belief.step + belief.hidden, 1.0); }
 
@@ -117,9 +121,9 @@ std::optional<Move> split_move(const Line& line, const Analysis& analysis, const
   for (const double runs : {1, 2, 4, 8, 16}) {
     const double separation = size / std::sqrt(square(terrain.sigma) / runs + blur);
     // Where a step lies is worth little while there is probably none.
-    const double learned = std::pow(chance, 2) * information(0.5, separation) +
-                           information(chance, separation / 2) * 0.2;
-    move.worth = std::max(move.worth, 1.5 * learned / (line.policy().build_cost + runs));
+    const double learned = square(chance) * information(0.5, separation) +
+                           existence_weight * information(chance, separation / 2);
+    move.worth = std::max(move.worth, build_bonus * learned / (line.policy().build_cost + runs));
   }
   return move;
 }

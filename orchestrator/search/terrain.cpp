@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <utility>
 
 namespace culprit::search {
 namespace {
@@ -15,6 +16,7 @@ constexpr std::array<Guess, 6> trends{
     {{1, 0.012}, {2, 0.01}, {3, 0.007}, {4, 0.005}, {6, 0.004}, {9, 0.002}}};
 constexpr double no_trend = 0.92;
 constexpr std::array noise_factors{0.7, 1.0, 1.4, 2.0, 3.0};
+constexpr double cluster_rate = 0.002;
 constexpr double large_jitter = 0.3;
 constexpr double large_jitter_prior = jitters[3].prior + jitters[4].prior + jitters[5].prior;
 constexpr std::size_t builds_to_learn_jitter = 7;
@@ -42,7 +44,7 @@ std::vector<double> step_rates(const Line& line, const Series& series, double st
     };
     double rate = per_commit * series.commits(gap);
     // Steps come in clusters and at the ends of ranges, which is where short gaps are.
-    rate += 0.002;
+    rate += cluster_rate;
     rate += std::ranges::any_of(line.evidence().switches, inside) ? 0.3 : 0;
     rate += std::ranges::any_of(line.policy().suspects, inside) ? 0.05 : 0;
     // The latest night is why the search is running, however quiet the months before it were.

@@ -20,12 +20,14 @@ Driver::Driver(World& world) : world_(&world) {
 void Driver::carry_out(const model::LineProbe& probe, std::size_t host) {
   if (probe.kind == model::LineProbe::Kind::Build) {
     const std::size_t commit = probe.positions.front();
-    evidence.builds[commit] = {world_->build(commit) ? model::BuildState::Built : model::BuildState::Broken, commit};
+    evidence.builds[commit] = {
+        world_->build(commit) ? model::BuildState::Built : model::BuildState::Broken, commit};
     return;
   }
   ++blocks_;
   for (const std::size_t commit : probe.positions) {
-    model::Observation run{commit, commit, blocks_, host, world_->builds(), std::exchange(paused_, false)};
+    model::Observation run{commit, commit,           blocks_,
+                           host,   world_->builds(), std::exchange(paused_, false)};
     if (const auto value = world_->run(commit)) {
       run.values = {value};
     } else {
@@ -52,7 +54,8 @@ model::LinePlan Driver::search(std::size_t workers, std::size_t most_probes) {
     }
     for (model::LineProbe& probe : plan.probes) {
       const bool builds = probe.kind == model::LineProbe::Kind::Build;
-      Job job{elapsed + (builds ? policy.build_cost : real(probe.positions.size())), done % workers};
+      Job job{elapsed + (builds ? policy.build_cost : real(probe.positions.size())),
+              done % workers};
       while (std::ranges::count(jobs, job.worker, &Job::worker) > 0) {
         job.worker = (job.worker + 1) % workers;
       }
@@ -69,11 +72,14 @@ model::LinePlan Driver::search(std::size_t workers, std::size_t most_probes) {
 }
 
 Answer answer_in(const model::LineFindings& findings, const World& world) {
-  const auto truth = [&](const model::LineStep& step) { return world.level(step.after) - world.level(step.before); };
+  const auto truth = [&](const model::LineStep& step) {
+    return world.level(step.after) - world.level(step.before);
+  };
   Answer answer;
   for (const model::LineStep& step : findings.steps) {
     const bool worse = (truth(step) > 0) != world.scenario().higher_is_better;
-    if (truth(step) == 0 || (step.difference.change.value_or(0) * truth(step) > 0 && step.difference.regression == worse)) {
+    if (truth(step) == 0 || (step.difference.change.value_or(0) * truth(step) > 0 &&
+                             step.difference.regression == worse)) {
       answer.emplace_back(step.before, step.after);
     }
   }

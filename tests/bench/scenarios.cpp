@@ -54,37 +54,86 @@ const std::vector<Case>& cases() {
   static const std::vector<Case> all{
       // NetBSD-current, 2016 to 2019: the sizes and dates are those that Andreas Gustafsson
       // reported; the number of commits, the noise and the small steps are assumed.
-      {{.name = "netbsd", .commits = 40'000, .steps = {7, 9, 38, 5, 12, 5, -5},
-        .places = {.0920, .4780, .5110, .5140, .8120, .8136, .9320}, .shift = .03,
-        .small_steps = 40, .small_total = 16.6, .buried = 3, .build_cost = 1}, 275},
+      {{.name = "netbsd",
+        .commits = 40'000,
+        .steps = {7, 9, 38, 5, 12, 5, -5},
+        .places = {.0920, .4780, .5110, .5140, .8120, .8136, .9320},
+        .shift = .03,
+        .small_steps = 40,
+        .small_total = 16.6,
+        .buried = 3,
+        .build_cost = 1},
+       275},
       {{.name = "single", .steps = {10}, .sigma = .02}, 110},
-      {{.name = "iperf", .commits = 8000, .steps = {-7, -6}, .sigma = .06, .higher_is_better = true}, 450},
+      {{.name = "iperf",
+        .commits = 8000,
+        .steps = {-7, -6},
+        .sigma = .06,
+        .higher_is_better = true},
+       450},
       {{.name = "flat", .commits = 5000, .sigma = .03}, 85},
-      {{.name = "cancelling", .commits = 5000, .steps = {10, -9.09}, .places = {.40, .55}, .shift = .3, .sigma = .02}, 190},
-      {{.name = "broken", .commits = 5000, .steps = {8, 15, -10}, .sigma = .02, .broken = .15, .flaky = .1}, 370},
-      {{.name = "outliers", .commits = 5000, .steps = {6, 12}, .sigma = .018, .slow_share = .12, .slow_least = .04, .slow_most = .35}, 260},
-      {{.name = "gradual", .commits = 5000, .steps = {8}, .small_steps = 60, .small_total = 20}, 190},
+      {{.name = "cancelling",
+        .commits = 5000,
+        .steps = {10, -9.09},
+        .places = {.40, .55},
+        .shift = .3,
+        .sigma = .02},
+       190},
+      {{.name = "broken",
+        .commits = 5000,
+        .steps = {8, 15, -10},
+        .sigma = .02,
+        .broken = .15,
+        .flaky = .1},
+       370},
+      {{.name = "outliers",
+        .commits = 5000,
+        .steps = {6, 12},
+        .sigma = .018,
+        .slow_share = .12,
+        .slow_least = .04,
+        .slow_most = .35},
+       260},
+      {{.name = "gradual", .commits = 5000, .steps = {8}, .small_steps = 60, .small_total = 20},
+       190},
       {{.name = "exact", .commits = 5000, .steps = {6, 20, -8}, .sigma = 0}, 245},
       {{.name = "drift", .commits = 5000, .steps = {8, 12}, .drift = .06}, 240},
 
       {{.name = "one-commit", .commits = 1, .steps = {6}, .sigma = .02}},
       {{.name = "five-commits", .commits = 5, .steps = {5, -8}, .sigma = .02}},
       {{.name = "five-flat", .commits = 5, .sigma = .03}},
-      {{.name = "consecutive", .commits = 5000, .steps = {6, 10, 5}, .consecutive = true, .sigma = .02}},
+      {{.name = "consecutive",
+        .commits = 5000,
+        .steps = {6, 10, 5},
+        .consecutive = true,
+        .sigma = .02}},
       {{.name = "very-ends", .steps = {6, -6}, .places = {.001, 1}, .sigma = .02}},
       {{.name = "threshold", .commits = 3000, .steps = {5}, .sigma = .03}},
-      {{.name = "twenty", .commits = 10'000,
-        .steps = {6, 9, -7, 12, 5, 20, -10, 8, 6, -5, 15, 7, -12, 9, 30, -6, 5, 11, -8, 7}}},
+      {{.name = "twenty", .commits = 10'000, .steps = {6,  9, -7,  12, 5,  20, -10, 8,  6,  -5,
+                                                       15, 7, -12, 9,  30, -6, 5,   11, -8, 7}}},
       {{.name = "jitter", .commits = 5000, .steps = {15, 20}, .jitter = .02}},
       {{.name = "jitter-flat", .commits = 5000, .jitter = .02}},
-      {{.name = "two-modes", .commits = 5000, .steps = {8, 12}, .slow_share = .3, .slow_least = .1, .slow_most = .1}},
-      {{.name = "kernel", .commits = 2000, .steps = {7, 23, -7}, .places = {.2, .5, .8}, .shift = .15, .sigma = 0, .jitter = .01, .build_cost = 8}},
+      {{.name = "two-modes",
+        .commits = 5000,
+        .steps = {8, 12},
+        .slow_share = .3,
+        .slow_least = .1,
+        .slow_most = .1}},
+      {{.name = "kernel",
+        .commits = 2000,
+        .steps = {7, 23, -7},
+        .places = {.2, .5, .8},
+        .shift = .15,
+        .sigma = 0,
+        .jitter = .01,
+        .build_cost = 8}},
   };
   return all;
 }
 
 const Case& case_named(std::string_view name) {
-  const auto found = std::ranges::find(cases(), name, [](const Case& c) { return c.scenario.name; });
+  const auto found =
+      std::ranges::find(cases(), name, [](const Case& c) { return c.scenario.name; });
   if (found == cases().end()) {
     throw std::invalid_argument(fmt::format("no scenario is called {}", name));
   }
@@ -100,7 +149,8 @@ std::vector<double> read_noise(const std::filesystem::path& file) {
     values.push_back(value);
   }
   if (values.empty() || !input.eof()) {
-    throw std::invalid_argument(fmt::format("{}: expected a heading, then a positive number on each line", file.string()));
+    throw std::invalid_argument(
+        fmt::format("{}: expected a heading, then a positive number on each line", file.string()));
   }
   const double middle = search::median(values);
   for (double& value : values) {
@@ -117,7 +167,8 @@ World read_history(const std::filesystem::path& file, std::uint64_t seed) {
     if (std::string key; words >> key && !history.read(key, words)) {
       throw std::invalid_argument(fmt::format(
           "{}: cannot read \"{}\"; a line is commits N, step COMMIT PERCENT, broken FIRST LAST, "
-          "noise PERCENT, jitter PERCENT or build_cost RUNS", file.string(), line));
+          "noise PERCENT, jitter PERCENT or build_cost RUNS",
+          file.string(), line));
     }
   }
   World world(history.scenario, seed);

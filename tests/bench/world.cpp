@@ -17,16 +17,21 @@ std::uint64_t Dice::bits() {
   return x ^ (x >> 31U);
 }
 
-double Dice::uniform(double low, double high) { return low + (high - low) * std::ldexp(real(bits() >> 11U), -53); }
+double Dice::uniform(double low, double high) {
+  return low + (high - low) * std::ldexp(real(bits() >> 11U), -53);
+}
 
-std::size_t Dice::between(std::size_t first, std::size_t last) { return first + bits() % (last - first + 1); }
+std::size_t Dice::between(std::size_t first, std::size_t last) {
+  return first + bits() % (last - first + 1);
+}
 
 double Dice::normal() {
   const double radius = std::sqrt(-2 * std::log1p(-uniform()));
   return radius * std::cos(uniform(0, 2 * std::numbers::pi));
 }
 
-World::World(Scenario scenario, std::uint64_t seed) : scenario_(std::move(scenario)), seed_(Dice(seed).bits()), dice_(seed_) {
+World::World(Scenario scenario, std::uint64_t seed)
+    : scenario_(std::move(scenario)), seed_(Dice(seed).bits()), dice_(seed_) {
   const Scenario& s = scenario_;
   const std::vector<std::size_t> places = draw_places();
   for (std::size_t i = 0; i < places.size(); ++i) {
@@ -57,7 +62,8 @@ std::vector<std::size_t> World::draw_places() {
   }
   while (places.size() < s.steps.size()) {
     const std::size_t room = s.consecutive ? s.steps.size() - 1 : 0;
-    places.insert(s.consecutive && !places.empty() ? *places.rbegin() + 1 : dice_.between(1, s.commits - room));
+    places.insert(s.consecutive && !places.empty() ? *places.rbegin() + 1
+                                                   : dice_.between(1, s.commits - room));
   }
   return {places.begin(), places.end()};
 }

@@ -1,0 +1,1 @@
+culprit_tests(search culprit_search culprit_bench)

@@ -1,0 +1,110 @@
+// A seeded slice of the benchmark, which fails when the search gets worse.
+
+#include <gtest/gtest.h>
+
+#include "bench/baselines.h"
+#include "bench/driver.h"
+#include "bench/nights.h"
+#include "bench/scenarios.h"
+#include "search/planner.h"
+
+namespace culprit::bench {
+namespace {
+
+struct Bar {
+  std::string scenario;
+  std::size_t seeds = 0;
+  double cost = 0;  ///< About a tenth above the long-run mean, for the slice's own luck.
+};
+
+class Quality : public testing::TestWithParam<Bar> {};
+
+TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
+  const Score score = play(case_named(GetParam().scenario).scenario, GetParam().seeds);
+  EXPECT_LE(score.steps - score.found, 1 + 0.04 * score.steps);
+  EXPECT_LE(score.wrong, 1);
+  EXPECT_GE(score.covered, 0.95 * (score.intervals - score.wrong) - 1);
+  EXPECT_LE(score.cost / score.searches, GetParam().cost);
+}
+
+INSTANTIATE_TEST_SUITE_P(Slice, Quality,
+                         testing::Values(Bar{"netbsd", 4, 285}, Bar{"single", 30, 122},
+                                         Bar{"iperf", 8, 720}, Bar{"flat", 30, 100},
+                                         Bar{"cancelling", 15, 210}, Bar{"broken", 10, 380},
+                                         Bar{"outliers", 10, 300}, Bar{"gradual", 15, 170},
+                                         Bar{"exact", 10, 255}, Bar{"drift", 15, 260},
+                                         Bar{"one-commit", 30, 45}, Bar{"five-commits", 20, 95},
+                                         Bar{"very-ends", 6, 320}, Bar{"jitter", 6, 450},
+                                         Bar{"two-modes", 6, 450}, Bar{"kernel", 6, 390}),
+                         [](const auto& each) {
+                           std::string name = each.param.scenario;
+                           std::erase(name, '-');
+                           return name;
+                         });
+
+TEST(Baselines, TheSearchLiesBetweenTheFloorAndTunedPinpoint) {
+  const Scenario& scenario = case_named("exact").scenario;
+  World told(scenario, 1);
+  World tuned(scenario, 1);
+  EXPECT_EQ(told_halving(told).size(), 3U);
+  EXPECT_EQ(tuned_pinpoint(tuned).size(), 3U);
+  const double cost = play(scenario, 1, 1).cost;
+  EXPECT_LT(told.cost(), cost);
+  EXPECT_LT(cost, 0.6 * tuned.cost());
+}
+
+TEST(Workers, EightTakeAFractionOfTheTimeForLittleMore) {
+  World alone(case_named("netbsd").scenario, 1);
+  World together = alone;
+  Driver one(alone);
+  Driver eight(together);
+  one.search();
+  EXPECT_EQ(eight.search(8).findings.steps.size(), 7U);
+  EXPECT_LT(eight.elapsed, one.elapsed / 4.5);
+  EXPECT_LT(together.cost(), 1.5 * alone.cost());
+}
+
+TEST(Workers, ASlowHostBlamesNoCommit) {
+  Score score;
+  for (std::size_t seed = 0; seed < 8; ++seed) {
+    World world({.steps = {8, 12}}, seed);
+    Driver driver(world);
+    driver.host_per_worker = true;
+    driver.tamper = [](model::Observation& run) { *run.values[0] *= run.host == 1 ? 1.1 : 1; };
+    score.add(world, driver.search(3).findings);
+  }
+  EXPECT_EQ(score.wrong, 0);
+  EXPECT_GE(score.found, score.steps - 1);
+}
+
+TEST(Nightly, QuietNightsAreCheapAndAStepStaysConfirmed) {
+  World world({.commits = 900, .sigma = 0.02}, 1);
+  world.add_change(505, 0.1, true);
+  Nights nights(world, 100, 20);
+  nights.next();
+  while (!nights.over()) {
+    const std::size_t builds = world.builds();
+    const model::LineFindings findings = nights.next();
+    const std::size_t tip = nights.driver.evidence.length - 1;
+    EXPECT_EQ(answer_in(findings, world), tip > 505 ? Answer({{504, 505}}) : Answer()) << tip;
+    EXPECT_TRUE(findings.gradual.empty());
+    EXPECT_LE(world.builds() - builds, tip == 520 ? 8U : 2U) << tip;
+    nights.driver.policy.searched_until = tip;
+    EXPECT_TRUE(search::plan_line(nights.driver.evidence, nights.driver.policy).probes.empty());
+  }
+}
+
+TEST(Nightly, ACreepOverWeeksIsAStretch) {
+  World world({.commits = 900, .small_steps = 200, .small_total = 15}, 1);
+  Nights nights(world, 100, 20);
+  model::LineFindings findings;
+  while (!nights.over()) {
+    findings = nights.next();
+  }
+  EXPECT_TRUE(findings.steps.empty());
+  ASSERT_EQ(findings.gradual.size(), 1U);
+  EXPECT_NEAR(*findings.gradual[0].difference.change, 0.15, 0.03);
+}
+
+}  // namespace
+}  // namespace culprit::bench
