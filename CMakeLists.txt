@@ -44,4 +44,4 @@ if(CULPRIT_TESTS)
   add_subdirectory(tests)
 endif()
 
-include(Packaging.cmake OPTIONAL)
+include(Packaging.cmake)

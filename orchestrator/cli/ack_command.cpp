@@ -4,7 +4,7 @@
 #include <boost/algorithm/string/predicate.hpp>
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/nightly_files.h"
 #include "cli/workplace.h"
 #include "model/errors.h"

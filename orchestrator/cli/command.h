@@ -20,7 +20,4 @@ struct Common {
 /// What a command does once the command line is parsed. main() turns exceptions into exit codes.
 using Action = std::function<ExitCode(const Common&)>;
 
-// Each NAME_command.cpp defines `Action define_NAME(CLI::App& command)`, which gives `command` its
-// description and options.
-
 }  // namespace culprit::cli

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "build/build.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/demo/generator.h"
 #include "cli/demo/kernel_source.h"
 #include "cli/demo/plot.h"

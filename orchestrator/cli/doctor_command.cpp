@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "build/build.h"
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/workplace.h"
 #include "model/errors.h"

@@ -4,7 +4,7 @@
 #include <memory>
 #include <system_error>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/workplace.h"
 #include "config/starter.h"
 #include "history/overview.h"

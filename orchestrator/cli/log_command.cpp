@@ -3,7 +3,7 @@
 #include <map>
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/workplace.h"
 #include "model/errors.h"
 #include "support/text.h"

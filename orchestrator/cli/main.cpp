@@ -8,16 +8,12 @@
 #include <exception>
 #include <map>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "model/errors.h"
 #include "run/control/interrupt.h"
 #include "support/text.h"
 
 namespace culprit::cli {
-
-#define COMMAND(name) Action define_##name(CLI::App& command);
-#include "commands.inc"
-#undef COMMAND
 
 namespace {
 
@@ -31,15 +27,12 @@ std::map<const CLI::App*, Action> add_commands(CLI::App& app, Common& common) {
     to.add_flag("-v,--verbose", common.verbose, "Log more");
   };
   std::map<const CLI::App*, Action> actions;
-  const auto add = [&](const char* name, Action (*define)(CLI::App&)) {
+  for (const auto& [name, define] : kCommands) {
     CLI::App* command = app.add_subcommand(name);
     actions[command] = define(*command);
     add_common_options(*command);
-  };
+  }
   add_common_options(app);
-#define COMMAND(name) add(#name, define_##name);
-#include "commands.inc"
-#undef COMMAND
   return actions;
 }
 

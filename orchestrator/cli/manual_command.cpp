@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/manual/outline.h"
 #include "cli/workplace.h"
 

@@ -5,7 +5,7 @@
 #include <ctime>
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/night_shift.h"
 #include "cli/nightly_files.h"
 #include "cli/options.h"

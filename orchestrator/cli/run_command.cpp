@@ -4,7 +4,7 @@
 #include <cmath>
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/narrator.h"
 #include "cli/options.h"
 #include "cli/search_session.h"

@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/workplace.h"
 #include "model/errors.h"
 #include "run/proof/direct_run.h"

@@ -1,4 +1,4 @@
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/overrule.h"
 
 namespace culprit::cli {

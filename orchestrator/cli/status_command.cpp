@@ -2,7 +2,7 @@
 
 #include <ctime>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "cli/narrator.h"
 #include "cli/workplace.h"
 #include "run/control/importer.h"

@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "cli/command.h"
+#include "cli/commands.h"
 #include "run/probe/supervisor.h"
 #include "run/probe/worker.h"
 

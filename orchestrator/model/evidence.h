@@ -17,9 +17,9 @@ using Position = std::size_t;
 struct Observation {
   /// Empty for a commit of another line, whose runs still tell of the noise and the machine.
   std::optional<Position> position;
-  std::size_t subject = 0;  ///< Equal for runs of one commit's build, on the line or off it.
-  std::size_t block = 0;    ///< Equal for runs made back to back by one probe.
-  std::size_t host = 0;     ///< Equal for runs on one node.
+  std::size_t subject = 0;        ///< Equal for runs of one commit's build, on the line or off it.
+  std::size_t block = 0;          ///< Equal for runs made back to back by one probe.
+  std::size_t host = 0;           ///< Equal for runs on one node.
   std::size_t builds_before = 0;  ///< How many builds had been made by then.
   bool after_pause = false;       ///< The machine was left alone before it, as between nights.
   std::optional<FailureKind> failure;

@@ -17,11 +17,11 @@ std::string printable(std::string_view untrusted);
 /// printable(), on one line.
 std::string one_line(std::string_view untrusted);
 
-std::string format_change(double change);      ///< "+38.0%"
-std::string format_duration(double seconds);   ///< "2 h 5 min"
-std::string format_size(std::uint64_t bytes);  ///< "1.5 GiB"
-std::string format_date(std::int64_t time);    ///< "2018-04-04", in UTC
-std::string format_time(std::int64_t time);    ///< "2018-04-04 12:59:49 UTC"
+std::string format_change(double change);                        ///< "+38.0%"
+std::string format_duration(double seconds);                     ///< "2 h 5 min"
+std::string format_size(std::uint64_t bytes);                    ///< "1.5 GiB"
+std::string format_date(std::int64_t time);                      ///< "2018-04-04", in UTC
+std::string format_time(std::int64_t time);                      ///< "2018-04-04 12:59:49 UTC"
 std::string count_of(std::size_t count, std::string_view noun);  ///< "1 run", "2,000 runs"
 
 }  // namespace culprit::support
