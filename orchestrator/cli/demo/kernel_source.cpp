@@ -76,7 +76,8 @@ void read_kernel_source(const std::filesystem::path& archive,
         std::filesystem::path(archive_entry_pathname(entry)).lexically_normal();
     SourceFile file{.path = name.substr(name.find('/') + 1)};
     const mode_t mode = archive_entry_mode(entry);
-    if (!(S_ISREG(mode) || S_ISLNK(mode)) || !is_imported(file.path)) {
+    const bool has_contents = S_ISREG(mode) || S_ISLNK(mode);
+    if (!has_contents || !is_imported(file.path)) {
       continue;
     }
     if (S_ISLNK(mode)) {

@@ -29,7 +29,8 @@ CommandOutline command_outline(const CLI::App& command) {
   CommandOutline outline{command.get_name(), command.get_description()};
   const CLI::App* parent = command.get_parent();
   for (const CLI::Option* option : command.get_options()) {
-    const bool common = parent && parent->get_option_no_throw(option->get_name());
+    const bool common =
+        parent != nullptr && parent->get_option_no_throw(option->get_name()) != nullptr;
     if (!common && !option->get_group().empty()) {
       outline.options.push_back(option_outline(*option));
     }

@@ -105,7 +105,7 @@ std::optional<std::vector<bool>> Terrain::inert_along(search::lines::Atlas::Chai
     const auto inputs = lab_.store().build_inputs(recipe);
     relevance.inputs.insert(inputs.begin(), inputs.end());
   }
-  const auto more = history::inert_positions(lab_.repository(), rest, relevance);
+  auto more = history::inert_positions(lab_.repository(), rest, relevance);
   if (more.empty()) {
     return more;
   }

@@ -38,8 +38,8 @@ bool Lineage::overlap(const model::Span& one, const model::Span& other) const {
   if (one.after == other.after) {
     return true;
   }
-  const auto ends_within = [this](const model::Span& inner, const model::Span& outer) {
-    return precedes(inner.after, outer.after) && !precedes(inner.after, outer.before);
+  const auto ends_within = [this](const model::Span& span, const model::Span& around) {
+    return precedes(span.after, around.after) && !precedes(span.after, around.before);
   };
   return holds(one.after) && holds(other.after) &&
          (ends_within(one, other) || ends_within(other, one));
