@@ -90,20 +90,11 @@ std::vector<history::Amendment> amendments_of(const Request& request) {
   return amendments;
 }
 
-/// Checks out and builds; on success the artifact is in the builder's out() folder.
-Outcome check_out_and_build(const Request& request, const Builder& builder, bool clean,
-                            Remarks& remarks) {
-  using Leftovers = history::Checkout::Leftovers;
+/// On success the artifact is in the builder's out() folder.
+Outcome run_recipe(const Recipe& recipe, Job& job, Remarks& remarks) {
   try {
-    const history::Checkout checkout(request.repository, builder.tree(), builder.submodules());
-    checkout.move_to(request.commit, clean ? Leftovers::Remove : Leftovers::Keep,
-                     amendments_of(request));
-    Job job(request, builder, checkout, clean);
-    recipe_for(request.settings, request.build)->build(job, remarks);
-    return model::Built{.clean = clean, .inputs = std::move(remarks.inputs)};
-  } catch (const history::CheckoutConflict& conflict) {
-    vm::write_file(request.log, fmt::format("{}\n", conflict.what()));
-    return model::Failure{.reason = conflict.what()};
+    recipe.build(job, remarks);
+    return model::Built{.clean = job.clean(), .inputs = std::move(remarks.inputs)};
   } catch (const Stopped& stopped) {
     return std::visit([](const auto& setback) -> Outcome { return setback; }, stopped.setback());
   }
@@ -115,13 +106,25 @@ Outcome attempt(const Request& request, Remarks& remarks) {
   vm::write_file(request.log, "");
   const Builder builder(request.builder, is_system);
 
-  std::string stamp;
-  if (is_system || request.build.incremental) {
-    const auto recipe = recipe_for(request.settings, request.build);
-    stamp = support::digest_of_facts(facts_of_tools(*recipe, request.build));
+  const auto recipe = recipe_for(request.settings, request.build);
+  const std::string stamp = is_system || request.build.incremental
+                                ? support::digest_of_facts(facts_of_tools(*recipe, request.build))
+                                : "";
+  const std::string found_stamp = builder.take_stamp();
+  const bool clean = found_stamp != stamp || stamp.empty() || request.clean;
+
+  const history::Checkout checkout(request.repository, builder.tree(), builder.submodules());
+  try {
+    using Leftovers = history::Checkout::Leftovers;
+    checkout.move_to(request.commit, clean ? Leftovers::Remove : Leftovers::Keep,
+                     amendments_of(request));
+  } catch (const history::CheckoutConflict& conflict) {
+    builder.leave_stamp(found_stamp);  // The objects are no better and no worse than they were.
+    vm::write_file(request.log, fmt::format("{}\n", conflict.what()));
+    return model::Failure{.reason = conflict.what()};
   }
-  const bool clean = builder.take_stamp() != stamp || stamp.empty() || request.clean;
-  Outcome outcome = check_out_and_build(request, builder, clean, remarks);
+  Job job(request, builder, checkout, clean);
+  Outcome outcome = run_recipe(*recipe, job, remarks);
 
   // A command may hide what stopped it, or succeed with its files cut short.
   if (builder.is_full()) {

@@ -57,6 +57,10 @@ TEST_F(CommandBuild, NeverTrustsTheObjectsOfABuildThatWasKilled) {
   request.build.command = std::string(counting) + "; grep -q 1 value || kill -9 $PPID";
   outcome_of(first);
   EXPECT_EXIT(attempt(second), ::testing::KilledBySignal(SIGKILL), "");
+  vm::write_file(at("bad.patch"), "no patch");
+  request.patches = {at("bad.patch")};
+  outcome_of<model::Failure>(first);  // Nor after a build that never got as far as cleaning.
+  request.patches.clear();
   const model::Built healed = outcome_of(first);
   EXPECT_TRUE(healed.clean);
   EXPECT_EQ(text_of(healed, "seen"), "x");

@@ -74,12 +74,12 @@ class FreeBsdRecipe : public BsdRecipe {
 
   void build(Job& job, Remarks& /*remarks*/) const override {
     const std::filesystem::path work = job.builder().work();
+    if (job.clean()) {
+      vm::remove_tree(whole_release() ? objects(job) : objects(job) / "sys");
+    }
     if (!std::filesystem::exists(job.builder().tree() / "tools/build/make.py")) {
       throw Stopped(model::Failure{
           .reason = "the commit has no tools/build/make.py, so it cannot be built on Linux"});
-    }
-    if (job.clean()) {
-      vm::remove_tree(whole_release() ? objects(job) : objects(job) / "sys");
     }
     std::filesystem::create_directories(work / "obj");
     vm::write_file(work / "src.conf", freebsd_src_conf);
