@@ -197,7 +197,7 @@ TEST_F(Nightly, AfterAnUpgradeMeasuresTheLastTipAgainAndNoMore) {
   vm::write_file(home() / "cost-of-host", "0\n");
   config.workload = "files = [\"cost-of-host\"]";
   config.workload_command =
-      "awk '{ sum += $1 } END { print \"value\", sum }' cost-of-host \"$CULPRIT_OUT\"/cost*";
+      R"sh(awk '{ sum += $1 } END { print "value", sum }' cost-of-host "$CULPRIT_OUT"/cost*)sh";
   make_history(4, {{2, {{"cost", "120"}}}});
   EXPECT_EQ(night().exit, 1);
 

@@ -28,7 +28,7 @@ struct Config {
   std::string build;
   std::string machine = "kind = \"host\"";
   std::string workload_command =
-      "cat \"$CULPRIT_OUT\"/cost* | awk '{ sum += $1 } END { print \"value\", sum }'";
+      R"sh(cat "$CULPRIT_OUT"/cost* | awk '{ sum += $1 } END { print "value", sum }')sh";
   std::string workload;
   std::string metrics = "[[metric]]\nname = \"value\"\nregex = 'value (\\S+)'";
   std::string search = "build_cost = 2";

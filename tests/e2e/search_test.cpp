@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include "e2e/project.h"
 
 namespace culprit::e2e {
@@ -131,7 +133,7 @@ TEST_F(Search, IgnoredFilesSaveBuildsAndHideNothing) {
   const auto pruned = search({"--state-dir", "pruned"});
   EXPECT_THAT(culprits_in(pruned), ElementsAre(commits[333]));
   EXPECT_LT(pruned["cost"]["builds"], plain["cost"]["builds"]);
-  config.source = "ignore = [\"notes\", \"cost\"]";
+  config.source = R"sh(ignore = ["notes", "cost"])sh";
   EXPECT_THAT(culprits_in(search()), ElementsAre(commits[333]));
 }
 
@@ -141,8 +143,10 @@ TEST_F(Search, WorkloadsShareTheirBuilds) {
   std::string text = config_text();
   text.erase(text.find("[workload]"));
   for (const std::string name : {"cost", "cost2"}) {
-    text += "[[workload]]\nname = \"" + name + "\"\ncommand = 'echo value $(cat \"$CULPRIT_OUT/" +
-            name + "\")'\n";
+    text += fmt::format(R"([[workload]]
+name = "{0}"
+command = 'echo value `cat "$CULPRIT_OUT/{0}"`'
+)", name);
   }
   vm::write_file(home() / "culprit.toml", text + config.metrics);
   const auto found = nlohmann::json::parse(vm::run(run).out);

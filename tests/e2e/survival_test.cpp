@@ -109,7 +109,7 @@ TEST_F(Survival, ASecondRunIsRefusedWhileOtherCommandsWork) {
 TEST_F(Survival, NothingOnTheHostBuildsDuringATimedRun) {
   config.search += "\njobs = 3";
   config.build_command =
-      "touch \"$PROJECT/busy.$$\"; sleep 0.02; rm \"$PROJECT/busy.$$\"; " + config.build_command;
+      R"sh(touch "$PROJECT/busy.$$"; sleep 0.02; rm "$PROJECT/busy.$$"; )sh" + config.build_command;
   config.workload_command =
       "ls busy.* >> overlaps; touch busy.$$; sleep 0.01; rm busy.$$; ls busy.* >> overlaps\n" +
       config.workload_command;

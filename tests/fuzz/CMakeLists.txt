@@ -1,4 +1,4 @@
-culprit_tests(fuzz culprit_build)
+culprit_tests(fuzz culprit_run)
 target_compile_definitions(fuzz_tests PRIVATE FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 
 option(CULPRIT_FUZZ "Build the libFuzzer program; needs Clang. See tests/fuzz/run" OFF)
@@ -22,8 +22,10 @@ fuzzer_sources(tests/fuzz entry_point *targets)
 fuzzer_sources(workloads *)
 fuzzer_sources(orchestrator/config *)
 fuzzer_sources(orchestrator support/text history/dates history/forge history/globs
-               build/diagnosis build/kconfig build/linux/records)
-fuzzer_sources(vm archives bundle channel console files job login process)
+               build/diagnosis build/kconfig build/linux/records
+               run/explain/profile run/explain/symbols)
+fuzzer_sources(vm archives bundle channel console files job login modules partitions process
+               sampler)
 
 file(GLOB_RECURSE presets ${PROJECT_SOURCE_DIR}/workloads/presets/*)
 culprit_embed(fuzzer culprit::workloads::embedded_presets ${PROJECT_SOURCE_DIR}/workloads/presets

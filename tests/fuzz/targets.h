@@ -35,4 +35,7 @@ void globs(std::string_view input);
 void build_output(std::string_view input);
 void kconfig(std::string_view input);
 
+void profiles(std::string_view input);
+void kernel_files(std::string_view input);
+
 }  // namespace culprit::fuzz

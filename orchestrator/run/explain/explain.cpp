@@ -21,8 +21,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, functions)
 
 namespace {
 
-constexpr std::size_t kEnoughSamples = 10'000;
-constexpr std::size_t kMostProfiledRuns = 10;
+constexpr std::size_t enough_samples = 10'000;
+constexpr std::size_t most_profiled_runs = 10;
 
 /// Adds one more run to `profile`.
 void profile_guarded(const RunRequest& request, Profile& profile) {
@@ -38,7 +38,8 @@ bool mostly_unknown(const Profile& profile) {
   const auto count = [&](const char* name) {
     return profile.functions.contains(name) ? profile.functions.at(name).samples : 0;
   };
-  return 2 * count(kUnknownKernelCode) > profile.samples() - count(kUserSpace) - count(kIdle);
+  return 2 * count(unknown_code_entry) >
+         profile.samples() - count(user_space_entry) - count(idle_entry);
 }
 
 std::string describe_method(const config::Machine& machine, const std::array<Profile, 2>& profiles,
@@ -67,7 +68,7 @@ Explanation explain(Lab& lab, const StepSite& site, std::optional<std::size_t> r
   std::array<Profile, 2> profiles;
   const auto least_samples = [&] { return std::min(profiles[0].samples(), profiles[1].samples()); };
   std::size_t done = 0;
-  for (; runs ? done < *runs : done < kMostProfiledRuns && least_samples() < kEnoughSamples;
+  for (; runs ? done < *runs : done < most_profiled_runs && least_samples() < enough_samples;
        ++done) {
     for (const std::size_t side : {done % 2, 1 - done % 2}) {
       spdlog::info("profiling {} (run {})", sides.at(side).commit->brief(), done + 1);

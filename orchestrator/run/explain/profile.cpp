@@ -8,7 +8,7 @@
 namespace culprit::run {
 namespace {
 
-constexpr double kStandardErrors = 3;
+constexpr double sure_standard_errors = 3;
 
 struct SampleCounts {
   double before = 0;
@@ -22,8 +22,8 @@ struct ProfileScale {
 
   /// How far chance alone could move scaled `after` from `before`.
   double margin(const SampleCounts& counts) const {
-    return kStandardErrors * std::sqrt(counts.before + search::square(factor) * counts.after +
-                                       search::square(error * counts.before));
+    return sure_standard_errors * std::sqrt(counts.before + search::square(factor) * counts.after +
+                                            search::square(error * counts.before));
   }
 };
 

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <boost/algorithm/string/trim.hpp>
-#include <sstream>
-
 #include "build/artifact_cache.h"
 #include "model/errors.h"
 #include "run/explain/symbols.h"
@@ -60,26 +57,6 @@ std::string under_perf(const std::string& command, const std::filesystem::path& 
       "exec perf record --quiet --no-buildid --no-buildid-cache --event cpu-clock --freq 1999 "
       "--output {} -- sh -c {}",
       vm::shell_quote(data), vm::shell_quote(command));
-}
-
-/// Lines are "SAMPLES <tab> OBJECT <tab> [.] SYMBOL".
-void add_perf_report(const std::string& report, Profile& profile) {
-  std::istringstream lines(report);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    std::size_t samples = 0;
-    std::string object;
-    std::string mode;
-    std::string symbol;
-    if (fields >> samples >> std::ws && std::getline(fields, object, '\t') && fields >> mode &&
-        std::getline(fields, symbol)) {
-      boost::trim(object);
-      boost::trim(symbol);
-      const bool unnamed = symbol.find_first_not_of("0123456789abcdefx") == std::string::npos &&
-                           symbol.starts_with('0');
-      profile.add(unnamed ? "[no symbol] " + object : symbol, object, samples);
-    }
-  }
 }
 
 void profile_host(RunRequest request, Profile& profile) {

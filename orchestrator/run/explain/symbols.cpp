@@ -1,6 +1,7 @@
 #include "run/explain/symbols.h"
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <map>
 #include <set>
 #include <sstream>
@@ -61,15 +62,35 @@ void Symbols::resolve(const vm::CpuSamples& samples, Profile& profile) const {
   for (const auto& [address, count] : samples.running) {
     const auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
     if (next == symbols_.begin()) {
-      profile.add(address < upper_half ? kUserSpace : kUnknownKernelCode, "", count);
+      profile.add(address < upper_half ? user_space_entry : unknown_code_entry, "", count);
     } else if (next == symbols_.end() || std::prev(next)->name.empty()) {
-      profile.add(kUnknownKernelCode, "", count);
+      profile.add(unknown_code_entry, "", count);
     } else {
       profile.add(std::prev(next)->name, std::prev(next)->file, count);
     }
   }
   if (samples.halted > 0) {
-    profile.add(kIdle, "", samples.halted);
+    profile.add(idle_entry, "", samples.halted);
+  }
+}
+
+/// Lines are "SAMPLES <tab> OBJECT <tab> [.] SYMBOL".
+void add_perf_report(const std::string& report, Profile& profile) {
+  std::istringstream lines(report);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream fields(line);
+    std::size_t samples = 0;
+    std::string object;
+    std::string mode;
+    std::string symbol;
+    if (fields >> samples >> std::ws && std::getline(fields, object, '\t') && fields >> mode &&
+        std::getline(fields, symbol)) {
+      boost::trim(object);
+      boost::trim(symbol);
+      const bool unnamed = symbol.find_first_not_of("0123456789abcdefx") == std::string::npos &&
+                           symbol.starts_with('0');
+      profile.add(unnamed ? "[no symbol] " + object : symbol, object, samples);
+    }
   }
 }
 

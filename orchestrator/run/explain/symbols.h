@@ -9,9 +9,9 @@
 
 namespace culprit::run {
 
-inline constexpr auto kUserSpace = "[user space]";
-inline constexpr auto kUnknownKernelCode = "[modules and other kernel code]";
-inline constexpr auto kIdle = "[idle]";
+inline constexpr auto user_space_entry = "[user space]";
+inline constexpr auto unknown_code_entry = "[modules and other kernel code]";
+inline constexpr auto idle_entry = "[idle]";
 
 /// A kernel's functions by address.
 class Symbols {
@@ -30,5 +30,8 @@ class Symbols {
   };
   std::vector<Symbol> symbols_;
 };
+
+/// Adds what `perf report` printed, which has resolved its samples itself.
+void add_perf_report(const std::string& report, Profile& profile);
 
 }  // namespace culprit::run

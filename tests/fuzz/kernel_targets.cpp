@@ -1,0 +1,47 @@
+// What comes with a kernel, and what profilers say of it. Each target gives its input to several
+// small parsers.
+
+#include <array>
+
+#include "build/linux/records.h"
+#include "run/explain/symbols.h"
+#include "targets.h"
+#include "vm/files.h"
+#include "vm/modules.h"
+#include "vm/partitions.h"
+
+namespace culprit::fuzz {
+
+void profiles(std::string_view input) {
+  const std::string listing(input);
+  vm::CpuSamples samples;
+  vm::add_register_dump(listing, samples);
+  std::size_t taken = samples.halted;
+  for (const auto& [address, count] : samples.running) {
+    taken += count;
+  }
+  run::Profile profile;
+  run::Symbols(listing, listing).resolve(samples, profile);
+  require(profile.samples() == taken, "every sample is counted once");
+  run::add_perf_report(listing, profile);
+}
+
+void kernel_files(std::string_view input) {
+  if (const auto root = vm::largest_partition(input)) {
+    require(root->uuid.find_first_not_of("0123456789abcdef-") == std::string::npos,
+            "a partition's id is safe on a kernel's command line");
+  }
+
+  static const vm::TemporaryFolder tree;
+  vm::write_file(tree.path() / ".slab.o.cmd", input);
+  const std::array<history::TrackedFile, 1> files{{{"mm/slab.c", ""}}};
+  require(build::files_read(tree.path(), files).size() <= 1, "only tracked files were read");
+
+  vm::write_file(tree.path() / "first.ko", "\177ELF" + std::string(input));
+  vm::write_file(tree.path() / "second.ko", "depends=first");
+  const auto modules = vm::modules_in_load_order(tree.path(), {"first"});
+  require(!modules.empty() && modules.size() <= 2 && modules.back().name == "first",
+          "a module is loaded once, after those that it needs");
+}
+
+}  // namespace culprit::fuzz
