@@ -9,7 +9,7 @@ namespace culprit::search {
 namespace {
 
 /// On a machine that seems still, an old build is run again after this many new ones.
-constexpr std::size_t builds_between_checks = 8;
+constexpr std::size_t builds_between_checks = 10;
 
 /// Whether the latest runs were all of new builds, and so could not have shown the machine moving.
 bool check_is_due(const Line& line, bool exact) {

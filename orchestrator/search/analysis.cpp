@@ -87,6 +87,17 @@ std::vector<Lead> group_gaps(const Analysis& analysis) {
   return leads;
 }
 
+/// A sceptic has to grant that there is a step hereabouts, though not just where.
+double proven_near(const Analysis& analysis, std::size_t gap) {
+  const auto& gaps = analysis.posterior.gaps;
+  double proven = 0;
+  for (std::size_t near = gap - std::min<std::size_t>(gap, 2);
+       near < std::min(gap + 3, gaps.size()); ++near) {
+    proven += (gaps[near].size > 0) == (gaps[gap].size > 0) ? gaps[near].proven : 0;
+  }
+  return proven;
+}
+
 void judge_lead(const Line& line, const Analysis& analysis, Lead& lead) {
   const Series& series = analysis.series;
   const std::size_t gap = lead.likeliest;
@@ -100,10 +111,12 @@ void judge_lead(const Line& line, const Analysis& analysis, Lead& lead) {
   // This check owes nothing to the model of the machine, and so holds when that is wrong.
   const Paired paired = compare_in_pairs(line, series, gap, gap + 1);
   const double shown = lead.size > 0 ? paired.difference.mean : -paired.difference.mean;
-  lead.paired = paired.pairs > 0.7 * real(pairs_to_name(series)) &&
-                shown > 0.4 * std::abs(lead.size) &&
-                shown > 1.5 * std::sqrt(paired.difference.variance);
-  lead.named = lead.paired && 1 - belief.step - belief.hidden <= analysis.risks.naming;
+  // A lone pair has to be plainer than several.
+  const double errors = paired.pairs < 1.4 ? 2 : 1.5;
+  lead.paired = paired.pairs > 0.7 && shown > 0.4 * std::abs(lead.size) &&
+                shown > errors * std::sqrt(paired.difference.variance);
+  lead.named = lead.paired && 1 - belief.step - belief.hidden <= analysis.risks.naming &&
+               1 - proven_near(analysis, gap) <= analysis.risks.naming;
 }
 
 Analysis analyse_metric(const Line& line, std::size_t metric, const Risks& risks) {
@@ -178,7 +191,7 @@ double Analysis::suspicion(std::size_t gap) const {
   const double hidden =
       std::min(belief.hidden * std::max(square(terrain.steps / 4), 1.0), belief.hidden + 0.1);
   // Across a wide gap, a sign of a small change may be a step that others partly undo.
-  constexpr double mere_chance = 0.035;
+  constexpr double mere_chance = 0.045;
   const double masked = std::max(belief.step - belief.major() - mere_chance, 0.0) *
                         std::min(4 * terrain.rate[gap], 1.0);
   return std::min(std::max(belief.major() + masked, hidden) + (steep ? 0.5 : 0), 1.0);
@@ -190,8 +203,10 @@ std::vector<Analysis> analyse(const Line& line) {
       std::max<std::ptrdiff_t>(std::ranges::count(metrics, true, &model::Metric::bisect), 1);
   const double risk = 1 - line.policy().confidence;
   const double naming = risk / static_cast<double>(searched);
-  // Cheap builds are worth spending on slighter doubts.
-  const double missing = risk * std::min(0.4 + 0.2 * line.policy().build_cost, 1.3);
+  // Slighter doubts are worth pursuing where builds are cheap, or where few are left to make.
+  constexpr Position short_line = 16;
+  const double missing = risk * std::min(0.4 + 0.2 * line.policy().build_cost, 1.3) *
+                         (line.last() <= short_line ? 0.4 : 1);
   std::vector<Analysis> analyses;
   analyses.reserve(metrics.size());
   for (std::size_t metric = 0; metric < metrics.size(); ++metric) {

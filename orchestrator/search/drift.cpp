@@ -17,8 +17,8 @@ constexpr double longest_build = 10;
 constexpr double host_variance = 200;
 constexpr double still_rate = 1e-7;
 constexpr std::array moving_rates{0.005, 0.03, 0.2, 1.5};
-constexpr double odds_against_moving = 2.5;  // In nats.
-constexpr double tail_weight = 4;            // Degrees of freedom of the Student noise.
+constexpr double odds_against_moving = 3;  // In nats.
+constexpr double tail_weight = 4;          // Degrees of freedom of the Student noise.
 
 double build_time(const Line& line) { return std::min(line.policy().build_cost, longest_build); }
 

@@ -50,15 +50,18 @@ class Reporter {
   }
 
   /// Bisecting sorts jittery builds into what look like small steps, and so hides part of the
-  /// jitter.
+  /// jitter. Next to a step, one stray build is enough.
   bool may_be_jitter(const Lead& lead) const {
-    return analysis_->terrain.jitter > 0.12 &&
+    const Terrain& terrain = analysis_->terrain;
+    return (terrain.jitter > 0.12 || terrain.series_rate[lead.likeliest] > 0) &&
            analysis_->posterior.gaps[lead.likeliest].major() < 0.4;
   }
 
   void add_step(std::size_t gap) {
     const GapBelief& belief = analysis_->posterior.gaps[gap];
-    const Gaussian change = analysis_->change_across(gap, gap);
+    Gaussian change = analysis_->change_across(gap, gap);
+    // The fit puts some jitter down to creep, and so trusts the nearest builds too much.
+    change.variance += square(analysis_->terrain.jitter) / 2;
     // Calling a step minor loses it, so that takes the same care as naming it.
     const bool minor =
         std::abs(change.mean) + analysis_->margin(change.variance, analysis_->risks.naming) < 1;

@@ -45,7 +45,7 @@ Pooled pool(const Samples& samples, const Noise& noise, double guess, double sla
 
 Noise fit_noise(const std::vector<Samples>& subjects) {
   // Worth one repeat, so that two runs that happen to agree do not pass for a silent machine.
-  constexpr double usual_sigma = 0.35;
+  constexpr double usual_sigma = 0.45;
   std::vector<std::pair<const Samples*, double>> repeated;
   double runs = 0;
   double deviation = 0;
@@ -85,7 +85,7 @@ Noise fit_noise(const std::vector<Samples>& subjects) {
     const double previous = noise.sigma;
     noise = {std::max(least_noise,
                       std::sqrt((squares / trimming + square(usual_sigma)) / (freedom + 1))),
-             std::min((outliers + 0.15) / (runs + 8) + 0.001, 0.4), freedom,
+             std::min((outliers + 0.05) / (runs + 8) + 0.001, 0.4), freedom,
              freedom > 0 ? std::sqrt(squares / trimming / freedom) : 0};
     if (std::abs(noise.sigma - previous) < 0.02 * previous) {
       break;

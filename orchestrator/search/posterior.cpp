@@ -58,7 +58,9 @@ struct GapPrior {
   double each_way;
   double pair;
 
-  explicit GapPrior(double rate) : none(std::exp(-rate)), pair(none * square(rate) / 4) {
+  /// It takes two commits to make a pair of steps.
+  GapPrior(double rate, double commits)
+      : none(std::exp(-rate)), pair(none * square(rate) / 4 * (1 - 1 / commits)) {
     each_way = (1 - none - pair) / 2;
   }
 };
@@ -154,7 +156,8 @@ GapBelief believe(const Side& before, const Side& after, const GapPrior& prior, 
           .hidden = prior.pair * before.around / total,
           .size = (to.mean() - from.mean()) * cell,
           .pull_before = (from.mean() - before.none.mean()) * cell,
-          .pull_after = (to.mean() - after.none.mean()) * cell};
+          .pull_after = (to.mean() - after.none.mean()) * cell,
+          .proven = (prior.each_way * from.weight + prior.pair * before.around) / total};
 }
 
 double multiply(Curve& curve, const Curve& by) {
@@ -176,13 +179,18 @@ double likeliest_place(const Curve& past, const Curve& future) {
 }
 
 /// `seen` holds each node's likelihood.
-Posterior infer_with(const Terrain& terrain, double jitter, const Grid& grid,
+Posterior infer_with(const Series& series, const Terrain& terrain, double jitter, const Grid& grid,
                      std::vector<Curve> seen) {
   const std::size_t count = seen.size();
   Posterior posterior{std::vector<GapBelief>(count - 1), std::vector<double>(count), jitter};
   const auto creep = [&](std::size_t gap, double direction) {
     return Gaussian{direction * terrain.creep[gap].mean / grid.cell(),
                     terrain.creep[gap].variance / square(grid.cell())};
+  };
+  // Where builds jitter much, one commit of a series cannot be told from the next in any case.
+  const auto prior_of = [&](std::size_t gap) {
+    return GapPrior(terrain.rate[gap] + (jitter < large_jitter ? terrain.series_rate[gap] : 0),
+                    series.commits(gap));
   };
   Leaps leaps(grid);
 
@@ -195,7 +203,7 @@ Posterior infer_with(const Terrain& terrain, double jitter, const Grid& grid,
     if (node + 1 < count) {
       blur(curve, creep(node, 1));
       leaps.load(curve);
-      leaps.cross(curve, GapPrior(terrain.rate[node]));
+      leaps.cross(curve, prior_of(node));
     }
   }
 
@@ -208,7 +216,7 @@ Posterior infer_with(const Terrain& terrain, double jitter, const Grid& grid,
       break;
     }
     const std::size_t gap = node - 1;
-    const GapPrior prior(terrain.rate[gap]);
+    const GapPrior prior = prior_of(gap);
     multiply(future, seen[node]);
     curve = past[gap];
     blur(curve, creep(gap, 1));
@@ -222,11 +230,22 @@ Posterior infer_with(const Terrain& terrain, double jitter, const Grid& grid,
   return posterior;
 }
 
-/// Averages two beliefs, of which the second has the weight `share`.
+/// How much likelier a sceptic finds large jitter, given the belief under small jitter. Jitter
+/// passes for steps near the threshold, and mostly for those that fall a little short of it.
+double scepticism(const GapBelief& calm) {
+  if (calm.major() < 0.5) {
+    return 100;
+  }
+  return std::abs(calm.size) < 1.6 ? 20 : 1;
+}
+
+/// Averages the beliefs under small and large jitter, of which the second has the weight `share`.
 GapBelief mix(const GapBelief& a, const GapBelief& b, double share) {
   const auto average = [&](double GapBelief::* field, double weight) {
     return std::lerp(a.*field, b.*field, weight);
   };
+  const double odds = scepticism(a);
+  const double wary = odds * share / (odds * share + 1 - share);
   const double step = average(&GapBelief::step, share);
   const double given_step = share * b.step / std::max(step, 1e-300);
   return {.step = step,
@@ -237,7 +256,8 @@ GapBelief mix(const GapBelief& a, const GapBelief& b, double share) {
           .pull_before = average(&GapBelief::pull_before, given_step),
           .pull_after = average(&GapBelief::pull_after, given_step),
           .owed_to_jitter =
-              share * (1 - share) * square(a.step - b.step) / std::max(step * (1 - step), 1e-300)};
+              share * (1 - share) * square(a.step - b.step) / std::max(step * (1 - step), 1e-300),
+          .proven = average(&GapBelief::proven, wary)};
 }
 
 }  // namespace
@@ -255,10 +275,10 @@ Posterior infer(const Series& series, const Terrain& terrain) {
   const Guess& low = terrain.jitters.front();
   const Guess& high = terrain.jitters.back();
   if (terrain.jitters.size() == 1) {
-    return infer_with(terrain, low.value, grid, std::move(seen));
+    return infer_with(series, terrain, low.value, grid, std::move(seen));
   }
-  const Posterior calm = infer_with(terrain, low.value, grid, seen);
-  const Posterior rough = infer_with(terrain, high.value, grid, std::move(seen));
+  const Posterior calm = infer_with(series, terrain, low.value, grid, seen);
+  const Posterior rough = infer_with(series, terrain, high.value, grid, std::move(seen));
   const double share =
       1 / (1 + low.prior / high.prior * std::exp(calm.log_evidence - rough.log_evidence));
   Posterior posterior = share > 0.5 ? rough : calm;

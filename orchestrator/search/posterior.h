@@ -21,6 +21,9 @@ struct GapBelief {
   /// The share of the doubt about `step` that comes of not knowing the jitter.
   double owed_to_jitter = 0;
 
+  /// The chance of a step or two in the eyes of a sceptic, who expects builds to jitter much.
+  double proven = 0;
+
   double major() const { return major_up + major_down; }
 };
 

@@ -44,8 +44,6 @@ Series read_series(const Line& line, std::size_t metric) {
   return series;
 }
 
-std::size_t pairs_to_name(const Series& series) { return series.noise.exact() ? 1 : 2; }
-
 Paired compare_in_pairs(const Line& line, const Series& series, std::size_t from, std::size_t to) {
   const auto by_block = [&](std::size_t node) {
     std::map<std::size_t, std::vector<double>> blocks;

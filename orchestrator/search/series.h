@@ -43,9 +43,6 @@ struct Paired {
   double pairs = 0;
 };
 
-/// How many pairs have to show a step: one can mislead, unless runs repeat exactly.
-std::size_t pairs_to_name(const Series& series);
-
 Paired compare_in_pairs(const Line& line, const Series& series, std::size_t from, std::size_t to);
 
 }  // namespace culprit::search

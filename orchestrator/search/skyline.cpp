@@ -27,7 +27,8 @@ double Skyline::solve(std::vector<double>& right_side) {
     for (std::size_t column = first; column <= row; ++column) {
       const std::size_t from = std::max(first, first_column_[column]);
       double& cell = at(row, column);
-      cell -= std::transform_reduce(&at(row, from), &cell, &at(column, from), 0.0);
+      const std::size_t pivot_row = column;
+      cell -= std::transform_reduce(&at(row, from), &cell, &at(pivot_row, from), 0.0);
       cell = column < row ? cell * inverse[column] : std::sqrt(std::max(cell, 1e-12));
     }
     inverse[row] = 1 / at(row, row);

@@ -36,7 +36,7 @@ struct Pursuit {
 
   bool likely() const { return lead->chance > 0.5; }
   /// The last doubts about a step wait for the survey, which often removes them at no cost.
-  bool urgent() const { return likely() && !lead->named && !(lead->paired && lead->chance > 0.9); }
+  bool urgent() const { return likely() && !lead->named && (!lead->paired || lead->chance <= 0.9); }
   /// Likely regressions by size, likely improvements by size, doubts by chance, then last doubts.
   auto rank() const {
     const Scale& scale = analysis->series.scale;
@@ -81,7 +81,7 @@ class Strategist {
  private:
   bool is_tried(Position position) const {
     const Site* site = line_->site(position);
-    return site && site->status != Site::Status::Ready;
+    return site != nullptr && site->status != Site::Status::Ready;
   }
 
   bool ends_tried() const { return is_tried(0) && is_tried(line_->last()); }

@@ -9,16 +9,14 @@ namespace {
 
 /// A move that would take more runs than this to answer its question is futile.
 constexpr double patience = 400;
-/// Information undervalues a build, since the runs that confirm a step also catch a wrong turn.
-constexpr double build_bonus = 1.5;
 /// What a split tells of whether there is a step, it mostly passes on to its halves as doubt.
-constexpr double existence_weight = 0.2;
+constexpr double existence_weight = 0.1;
 
 double leap_chance(const GapBelief& belief) { return std::min(belief.step + belief.hidden, 1.0); }
 
 /// Runs in one block: several where a single one says little.
 std::size_t block_runs(const Analysis& analysis, double size) {
-  return std::clamp<std::size_t>(rounded(1.5 * square(analysis.terrain.sigma / size)), 1, 6);
+  return std::clamp<std::size_t>(rounded(square(analysis.terrain.sigma / size)), 1, 6);
 }
 
 bool may_repeat(const Line& line, const Analysis& analysis, std::size_t node) {
@@ -59,8 +57,14 @@ std::optional<Move> repeat_move(const Line& line, const Analysis& analysis, std:
 std::optional<Move> bargain(const Line& line, const Analysis& analysis, std::size_t gap) {
   const GapBelief& belief = analysis.posterior.gaps[gap];
   auto move = repeat_move(line, analysis, gap);
+  // Against a long search's builds, one more run weighs less.
+  constexpr double usual_builds = 85;  // In runs.
+  const double builds = real(line.sites().size()) * line.policy().build_cost;
+  const double price = 0.15 * square(usual_builds / std::max(builds, usual_builds));
+  const double stake =
+      belief.major() + 0.1 * belief.step * std::min(4 * analysis.terrain.rate[gap], 1.0);
   const bool cheap =
-      move && belief.major() * move->worth > 0.1 * analysis.risks.missing * entropy(belief.step);
+      move && stake * move->worth > price * analysis.risks.missing * entropy(belief.step);
   return cheap ? move : std::nullopt;
 }
 
@@ -118,6 +122,9 @@ std::optional<Move> split_move(const Line& line, const Analysis& analysis, const
                       (analysis.smoothed[gap].variance + analysis.smoothed[gap + 1].variance) / 4;
   Move move{
       .runs = block_runs(analysis, size), .gap = gap, .share = split_share(analysis, lead, gap)};
+  // Information undervalues a build, since the runs that confirm a step also catch a wrong turn.
+  // Where noise is large, they catch it late.
+  const double build_bonus = std::clamp(size / terrain.sigma / 2, 1.1, 3.0);
   for (const double runs : {1, 2, 4, 8, 16}) {
     const double separation = size / std::sqrt(square(terrain.sigma) / runs + blur);
     // Where a step lies is worth little while there is probably none.
@@ -132,14 +139,12 @@ std::optional<Move> split_move(const Line& line, const Analysis& analysis, const
 std::optional<Move> pair_move(const Line& line, const Analysis& analysis, const Lead& lead) {
   const std::size_t gap = lead.likeliest;
   const Series& series = analysis.series;
-  const double pairs = compare_in_pairs(line, series, gap, gap + 1).pairs;
   // A reference build has many runs for other reasons, so one side with runs to spare is enough.
   if (!may_repeat(line, analysis, gap) && !may_repeat(line, analysis, gap + 1)) {
     return std::nullopt;
   }
   return Move{.repeat = {series.before(gap), series.after(gap)},
-              .runs = std::max<std::size_t>(block_runs(analysis, lead.size),
-                                            pairs < 0.5 ? pairs_to_name(series) : 1),
+              .runs = block_runs(analysis, lead.size),
               .gap = gap};
 }
 
@@ -170,6 +175,8 @@ std::optional<Move> best_move(const Line& line, const Analysis& analysis, const 
           lead.pinned && !lead.named ? jitter_move(line, analysis, lead.likeliest) : std::nullopt) {
     return move;
   }
+  // What is left of a gap's chance may be too slight to be worth any move of its own.
+  const double slight = lead.chance > 0.5 ? analysis.risks.naming * 0.7 : analysis.risks.missing;
   std::optional<Move> best;
   const auto consider = [&](std::optional<Move> move) {
     if (move && (!best || move->worth > best->worth)) {
@@ -177,8 +184,7 @@ std::optional<Move> best_move(const Line& line, const Analysis& analysis, const 
     }
   };
   for (std::size_t gap = lead.first; gap <= lead.last; ++gap) {
-    // What is left of a gap's chance may be too slight to be worth any move of its own.
-    if (gap == lead.likeliest || analysis.suspicion(gap) > analysis.risks.missing) {
+    if (gap == lead.likeliest || analysis.suspicion(gap) > slight) {
       consider(repeat_move(line, analysis, gap));
       consider(split_move(line, analysis, lead, gap));
     }

@@ -10,7 +10,7 @@
 namespace culprit::search {
 
 /// No artifact is run more often than this to settle a step, which is why every search ends.
-constexpr std::size_t most_runs = 80;
+constexpr std::size_t most_runs = 120;
 
 struct Move {
   /// Commits to run, interleaved. None means that `gap` is to be split.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <numbers>
+#include <numeric>
 #include <utility>
 
 namespace culprit::search {
@@ -12,12 +13,13 @@ namespace {
 constexpr std::array<Guess, 6> jitters{
     {{0.05, 0.62}, {0.1, 0.23}, {0.2, 0.1}, {0.4, 0.04}, {0.8, 0.008}, {1.6, 0.002}}};
 constexpr std::array<Guess, 3> wanders{{{0.1, 0.9}, {0.7, 0.09}, {2, 0.01}}};
+// A trend of about one threshold is held unlikely, or it would explain a lone step away.
 constexpr std::array<Guess, 6> trends{
-    {{1, 0.012}, {2, 0.01}, {3, 0.007}, {4, 0.005}, {6, 0.004}, {9, 0.002}}};
+    {{1, 0.0024}, {2, 0.005}, {3, 0.007}, {4, 0.005}, {6, 0.004}, {9, 0.002}}};
 constexpr double no_trend = 0.92;
 constexpr std::array noise_factors{0.7, 1.0, 1.4, 2.0, 3.0};
-constexpr double cluster_rate = 0.002;
-constexpr double large_jitter = 0.3;
+constexpr double nightly_rate = 0.15;
+constexpr double cluster_rate = 0.004;
 constexpr double large_jitter_prior = jitters[3].prior + jitters[4].prior + jitters[5].prior;
 constexpr std::size_t builds_to_learn_jitter = 7;
 constexpr double small_change = 0.12;  // The usual size of the changes that make up a trend.
@@ -35,21 +37,68 @@ Gaussian creep_over(const Shape& shape, double commits, double length) {
   return {trend * commits, std::min(shape.wander / length, square(small_change) / 2) * commits};
 }
 
-std::vector<double> step_rates(const Line& line, const Series& series, double steps) {
+/// The difference between a gap's two ends, where it plainly is one commit's step, or else zero.
+double plain_step(const Series& series, std::size_t gap) {
+  if (gap >= series.gaps() || series.commits(gap) > 1) {
+    return 0;
+  }
+  const Gaussian& from = series.nodes[gap].pooled.level;
+  const Gaussian& to = series.nodes[gap + 1].pooled.level;
+  const double size = std::abs(to.mean - from.mean);
+  return size > 0.7 && square(size) > 9 * (from.variance + to.variance) ? size : 0;
+}
+
+/// Patches come in series, so the commit next to a step is suspect, and next to two even more so.
+/// Only a larger step counts, or the two sides of one stray build would vouch for each other.
+double series_rate(const Series& series, std::size_t gap) {
+  // An index below zero wraps around, and is no gap.
+  const auto rate_beside = [&](std::size_t near, std::size_t far) {
+    const double both = std::max(plain_step(series, near), plain_step(series, far));
+    if (plain_step(series, near) == 0 || both <= plain_step(series, gap)) {
+      return 0.0;
+    }
+    return plain_step(series, far) > 0 ? 0.3 : 0.025;
+  };
+  return std::max(rate_beside(gap - 1, gap - 2), rate_beside(gap + 1, gap + 2));
+}
+
+/// By gap, how many of its commits are not inert. Empty without hints.
+std::vector<double> active_commits(const Line& line, const Series& series) {
+  const std::vector<bool>& inert = line.evidence().inert;
+  std::vector<double> active(inert.size() == line.evidence().length ? series.gaps() : 0);
+  for (std::size_t gap = 0; gap < active.size(); ++gap) {
+    for (Position p = series.before(gap) + 1; p <= series.after(gap); ++p) {
+      active[gap] += inert[p] ? 0 : 1;
+    }
+  }
+  return active;
+}
+
+std::vector<double> step_rates(const Line& line, const Series& series,
+                               const std::vector<double>& active, double steps) {
   const double per_commit = std::min(steps / real(line.last()), 0.4);
+  const double per_active = std::min(steps / (std::reduce(active.begin(), active.end()) + 1), 0.15);
   std::vector<double> rates;
   for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
     const auto inside = [&](Position p) {
       return series.before(gap) < p && p <= series.after(gap);
     };
     double rate = per_commit * series.commits(gap);
+    if (!active.empty()) {
+      constexpr double hints_err = 0.1;
+      rate = std::lerp(std::max(per_active, per_commit) * active[gap], rate, hints_err);
+    }
     // Steps come in clusters and at the ends of ranges, which is where short gaps are.
     rate += cluster_rate;
     rate += std::ranges::any_of(line.evidence().switches, inside) ? 0.3 : 0;
     rate += std::ranges::any_of(line.policy().suspects, inside) ? 0.05 : 0;
+    // However young the watch, a night is not expected to bring steps by the handful.
+    if (series.before(gap) >= line.surveyed_until()) {
+      rate = std::min(rate, nightly_rate);
+    }
     // The latest night is why the search is running, however quiet the months before it were.
     if (const auto tip = line.previous_tip(); tip && series.before(gap) >= *tip) {
-      rate = std::max(rate, 0.15 * series.commits(gap) / real(line.last() - *tip));
+      rate = std::max(rate, nightly_rate * series.commits(gap) / real(line.last() - *tip));
     }
     rates.push_back(std::min(rate, 2.0));
   }
@@ -191,23 +240,26 @@ std::vector<std::pair<Shape, double>> vary_creep(Shape shape) {
 }  // namespace
 
 Terrain fit_terrain(const Line& line, const Series& series) {
-  constexpr double usual_steps = 2;
+  // Commits that do not even work are a sign of heavy change.
+  const double broken = real(line.failures().size());
+  const double usual_steps = 1.9 + 1.2 * broken / (broken + 1);
   Shape shape;
   Terrain terrain{series.noise.sigma, shape.jitter, usual_steps};
   if (series.gaps() == 0) {
     terrain.jitters = {{shape.jitter, 1}};
     return terrain;
   }
+  const std::vector<double> active = active_commits(line, series);
   const bool learnable = series.nodes.size() >= builds_to_learn_jitter;
   // Steps are counted once the scatter is known, or jitter would pass for many of them.
-  const ShapeJudge first_judge(line, series, step_rates(line, series, usual_steps));
+  const ShapeJudge first_judge(line, series, step_rates(line, series, active, usual_steps));
   const Average calm = first_judge.average(vary_scatter(shape, series.noise, false));
   Average rough = first_judge.average(vary_scatter(shape, series.noise, true));
   shape = learnable && rough.log_evidence > calm.log_evidence ? rough.shape : calm.shape;
   shape = first_judge.average(vary_creep(shape)).shape;
   // Having found few is no reason to look less hard.
   terrain.steps = std::max((usual_steps + 2 * first_judge.judge(shape).steps) / 3, usual_steps);
-  terrain.rate = step_rates(line, series, terrain.steps);
+  terrain.rate = step_rates(line, series, active, terrain.steps);
 
   const ShapeJudge judge(line, series, terrain.rate);
   const Average smooth = judge.average(vary_scatter(shape, series.noise, false));
@@ -223,6 +275,7 @@ Terrain fit_terrain(const Line& line, const Series& series) {
   terrain.sigma = std::max(series.noise.sigma * shape.noise_factor, least_noise);
   terrain.jitter = shape.jitter;
   for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
+    terrain.series_rate.push_back(series_rate(series, gap));
     terrain.creep.push_back(creep_over(shape, series.commits(gap), real(line.last())));
   }
   return terrain;

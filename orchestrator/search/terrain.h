@@ -12,6 +12,9 @@ namespace culprit::search {
 constexpr double smallest_step = 0.5;
 constexpr double step_size_scale = 1.5;
 
+/// Builds that jitter by more than this level pass for steps.
+constexpr double large_jitter = 0.3;
+
 struct Guess {
   double value = 0;
   double prior = 0;
@@ -25,8 +28,9 @@ struct Terrain {
   /// Builds either jitter little or so much that they pass for steps, and no average stands for
   /// both.
   std::vector<Guess> jitters;
-  std::vector<double> rate;     ///< By gap: the number of steps expected before measuring.
-  std::vector<Gaussian> creep;  ///< By gap: the sum of the changes too small to be steps.
+  std::vector<double> rate;         ///< By gap: the number of steps expected before measuring.
+  std::vector<double> series_rate;  ///< By gap: as many more, for lying next to a step.
+  std::vector<Gaussian> creep;      ///< By gap: the sum of the changes too small to be steps.
 };
 
 Terrain fit_terrain(const Line& line, const Series& series);

@@ -1,5 +1,6 @@
 #include "search/planner.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
@@ -28,10 +29,8 @@ class Planner : public testing::Test {
     const model::LinePlan plan = driver.search(1, 3000);
     EXPECT_TRUE(plan.probes.empty()) << "the search does not end";
     findings = plan.findings;
-    std::vector<std::size_t> commits;
-    for (const model::LineStep& found : findings.steps) {
-      commits.push_back(found.after);
-    }
+    std::vector<std::size_t> commits(findings.steps.size());
+    std::ranges::transform(findings.steps, commits.begin(), &model::LineStep::after);
     return commits;
   }
 

@@ -14,33 +14,33 @@ namespace {
 struct Bar {
   std::string scenario;
   std::size_t seeds = 0;
-  double cost = 0;  ///< About a tenth above the long-run mean, for the slice's own luck.
+  double cost = 0;  ///< A little above the long-run mean, for the slice's own luck.
 };
 
 class Quality : public testing::TestWithParam<Bar> {};
 
 TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
   const Score score = play(case_named(GetParam().scenario).scenario, GetParam().seeds);
-  EXPECT_LE(score.steps - score.found, 1 + 0.04 * score.steps);
-  EXPECT_LE(score.wrong, 1);
+  EXPECT_LE(score.steps - score.found, 2 + 0.025 * score.steps);
+  EXPECT_LE(score.wrong, 1 + 0.02 * score.searches);
   EXPECT_GE(score.covered, 0.95 * (score.intervals - score.wrong) - 1);
   EXPECT_LE(score.cost / score.searches, GetParam().cost);
 }
 
-INSTANTIATE_TEST_SUITE_P(Slice, Quality,
-                         testing::Values(Bar{"netbsd", 4, 285}, Bar{"single", 30, 122},
-                                         Bar{"iperf", 8, 720}, Bar{"flat", 30, 100},
-                                         Bar{"cancelling", 15, 210}, Bar{"broken", 10, 380},
-                                         Bar{"outliers", 10, 300}, Bar{"gradual", 15, 170},
-                                         Bar{"exact", 10, 255}, Bar{"drift", 15, 260},
-                                         Bar{"one-commit", 30, 45}, Bar{"five-commits", 20, 95},
-                                         Bar{"very-ends", 6, 320}, Bar{"jitter", 6, 450},
-                                         Bar{"two-modes", 6, 450}, Bar{"kernel", 6, 390}),
-                         [](const auto& each) {
-                           std::string name = each.param.scenario;
-                           std::erase(name, '-');
-                           return name;
-                         });
+INSTANTIATE_TEST_SUITE_P(
+    Slice, Quality,
+    testing::Values(Bar{"netbsd", 8, 265}, Bar{"single", 200, 113}, Bar{"iperf", 30, 650},
+                    Bar{"flat", 200, 90}, Bar{"cancelling", 100, 195}, Bar{"broken", 60, 340},
+                    Bar{"outliers", 60, 270}, Bar{"gradual", 60, 135}, Bar{"exact", 40, 240},
+                    Bar{"drift", 60, 235}, Bar{"one-commit", 100, 35}, Bar{"five-commits", 100, 80},
+                    Bar{"consecutive", 60, 195}, Bar{"very-ends", 30, 320},
+                    Bar{"threshold", 60, 250}, Bar{"jitter", 60, 320}, Bar{"jitter-flat", 60, 245},
+                    Bar{"two-modes", 30, 420}, Bar{"kernel", 60, 350}),
+    [](const auto& each) {
+      std::string name = each.param.scenario;
+      std::erase(name, '-');
+      return name;
+    });
 
 TEST(Baselines, TheSearchLiesBetweenTheFloorAndTunedPinpoint) {
   const Scenario& scenario = case_named("exact").scenario;

@@ -9,10 +9,10 @@ namespace culprit::search::lines {
 namespace {
 
 /// Among more commits that cannot be tested, searching every merged branch would cost too much.
-constexpr std::size_t kMostBranchesInARange = 8;
+constexpr std::size_t most_branches_in_a_range = 8;
 /// A cost that is fixed in seconds is a smaller share on a branch with a slower base. Below this
 /// share of the merge's step, though, the branch does not explain it.
-constexpr double kLeastDilution = 1.0 / 3;
+constexpr double least_dilution = 1.0 / 3;
 
 bool spans_switch(const LineView& view, const model::LineStep& step) {
   return std::ranges::any_of(view.switches(), [&](model::Position position) {
@@ -34,7 +34,7 @@ bool has_culprit_for(const Verdict& verdict, const std::string& metric, bool reg
 bool carries(const model::LineFindings& branch, const model::LineStep& merge) {
   const auto& total = branch.metrics.at(merge.metric).total;
   return total && total->regression == merge.difference.regression &&
-         total->magnitude >= kLeastDilution * merge.difference.magnitude &&
+         total->magnitude >= least_dilution * merge.difference.magnitude &&
          (!total->interval || total->interval->low * total->interval->high > 0);
 }
 
@@ -148,7 +148,7 @@ std::vector<Examiner::Branch> Examiner::branches_in(const LineView& view, model:
       branches.back().descent.merges.push_back(
           line.commits()[index <= line.turn() ? index - 1 : index]);
     }
-    if (branches.size() > kMostBranchesInARange &&
+    if (branches.size() > most_branches_in_a_range &&
         view.index_at(after) > view.index_at(before) + 1) {
       return {};
     }

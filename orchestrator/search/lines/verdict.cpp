@@ -7,11 +7,11 @@
 namespace culprit::search::lines {
 namespace {
 
-constexpr std::size_t kListedCandidates = 50;
+constexpr std::size_t listed_candidates = 50;
 
-const model::Span& span_in(const model::Span& span) { return span; }
-const model::Span& span_in(const model::Step& step) { return step.span; }
-const model::Span& span_in(const model::Undecided& open) { return open.span; }
+model::Span span_in(const model::Span& span) { return span; }
+model::Span span_in(const model::Step& step) { return step.span; }
+model::Span span_in(const model::Undecided& open) { return open.span; }
 
 template <typename Item, typename Key>
 void add_new(std::vector<Item>& items, const std::vector<Item>& more, Key key) {
@@ -98,7 +98,7 @@ model::Step step_of(const LineView& view, const Record& record, const model::Lin
   if (step.span.commits > 1) {
     step.kind = model::Step::Kind::Range;
     const std::size_t start = view.index_at(backward ? found.after : found.before);
-    for (std::size_t i = 1; i <= std::min(step.span.commits, kListedCandidates); ++i) {
+    for (std::size_t i = 1; i <= std::min(step.span.commits, listed_candidates); ++i) {
       step.candidates.push_back(view.line().commits()[backward ? start - i : start + i]);
     }
   }
