@@ -12,7 +12,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::int64_t kApplicationId = 0x43554C50;  // "CULP"
+constexpr std::int64_t own_application_id = 0x43554C50;  // "CULP"
 
 std::size_t version_of(const Connection& database) {
   return static_cast<std::size_t>(database.integer("PRAGMA user_version"));
@@ -26,7 +26,7 @@ void refuse_if_unusable(const Connection& database, const fs::path& file, std::s
   const std::int64_t application = header.integer();
   const auto version = static_cast<std::size_t>(header.integer());
   const bool blank = application == 0 && version == 0 && header.integer() == 0;
-  if (!blank && application != kApplicationId) {
+  if (!blank && application != own_application_id) {
     throw Unusable(fmt::format(
         "{} is another program's database, and was left untouched. Move it, or use --state-dir",
         file.string()));
@@ -59,7 +59,7 @@ void migrate(const Connection& database, const fs::path& file,
     database.execute(std::string(steps[version]));
   }
   database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
-                               kApplicationId, steps.size()));
+                               own_application_id, steps.size()));
   transaction.commit();
 }
 

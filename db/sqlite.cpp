@@ -6,7 +6,7 @@
 namespace culprit::db {
 namespace {
 
-constexpr int kBusyMilliseconds = 60'000;
+constexpr int busy_milliseconds = 60'000;
 
 [[noreturn]] void throw_for(sqlite3* database, const std::string& file) {
   const int code = sqlite3_errcode(database);
@@ -98,7 +98,7 @@ Connection::Connection(const std::filesystem::path& file, Mode mode)
   if (status != SQLITE_OK) {
     throw_for(opened, file);
   }
-  sqlite3_busy_timeout(opened, kBusyMilliseconds);
+  sqlite3_busy_timeout(opened, busy_milliseconds);
 }
 
 void Connection::execute(const std::string& sql) const {

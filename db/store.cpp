@@ -9,9 +9,9 @@
 namespace culprit::db {
 namespace {
 
-constexpr auto kAttemptColumns =
+constexpr auto attempt_columns =
     "commit_id, artifact, outcome, reason, host, started_at, seconds, time_limit, warnings";
-constexpr auto kRunColumns = "slot, conditions, real, user, sys, stdout, stderr";
+constexpr auto run_columns = "slot, conditions, real, user, sys, stdout, stderr";
 
 Id flag(bool value) { return value ? 1 : 0; }
 
@@ -49,7 +49,7 @@ RunRow read_run(Statement& row) {
 
 std::string select_runs(std::string_view condition) {
   return fmt::format("SELECT id, probe_id, series, {}, {} FROM runs WHERE {} ORDER BY id",
-                     kAttemptColumns, kRunColumns, condition);
+                     attempt_columns, run_columns, condition);
 }
 
 template <typename Read>
@@ -180,7 +180,7 @@ std::optional<Id> Store::add_build(const BuildRow& build) const {
   Statement insert = database_.query(
       fmt::format("INSERT INTO builds (probe_id, recipe, {}, clean) "
                   "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
-                  kAttemptColumns));
+                  attempt_columns));
   return returned_id(bind_attempt(insert, build.attempt).bind(flag(build.clean)));
 }
 
@@ -189,7 +189,7 @@ std::optional<Id> Store::add_run(const RunRow& run) const {
       database_.query(fmt::format("INSERT INTO runs (probe_id, series, {}, {}) "
                                   "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
                                   "ON CONFLICT DO NOTHING RETURNING id",
-                                  kAttemptColumns, kRunColumns));
+                                  attempt_columns, run_columns));
   return returned_id(bind_attempt(insert, run.attempt)
                          .bind(run.slot, run.conditions, run.real, run.user, run.sys, Blob{run.out},
                                Blob{run.err}));
@@ -226,7 +226,7 @@ std::vector<std::string> Store::build_inputs(const std::string& recipe) const {
 std::vector<BuildRow> Store::builds(Id after) const {
   const std::string select =
       fmt::format("SELECT id, probe_id, recipe, {}, clean FROM builds WHERE id > ? ORDER BY id",
-                  kAttemptColumns);
+                  attempt_columns);
   return all_rows(database_.query(select, after), [](Statement& row) {
     return BuildRow{.attempt = read_attempt(row), .clean = row.integer() != 0};
   });

@@ -33,7 +33,7 @@ struct NamedCommand {
 };
 
 /// In the order of --help.
-inline constexpr std::array kCommands{
+inline constexpr std::array all_commands{
     NamedCommand{"init", define_init},
     NamedCommand{"doctor", define_doctor},
     NamedCommand{"run", define_run},

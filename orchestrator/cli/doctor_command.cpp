@@ -159,7 +159,7 @@ std::optional<model::CommitId> diagnose_setup(run::Lab& lab, const DoctorOptions
 
 /// The trouble was likely with the setup, and must not count against the commit later.
 void forgive_failures(run::Lab& lab, const run::Target& target) {
-  if (lab.build_of(target).reason != run::kSkippedByHand) {
+  if (lab.build_of(target).reason != run::skipped_by_hand) {
     lab.store().add_overrule(target.commit_hex(), false, "doctor");
     lab.ledger().refresh();
   }

@@ -27,7 +27,7 @@ std::map<const CLI::App*, Action> add_commands(CLI::App& app, Common& common) {
     to.add_flag("-v,--verbose", common.verbose, "Log more");
   };
   std::map<const CLI::App*, Action> actions;
-  for (const auto& [name, define] : kCommands) {
+  for (const auto& [name, define] : all_commands) {
     CLI::App* command = app.add_subcommand(name);
     actions[command] = define(*command);
     add_common_options(*command);

@@ -117,7 +117,7 @@ class NightShift {
       *limits_.time -= std::chrono::duration_cast<std::chrono::milliseconds>(
           std::chrono::steady_clock::now() - start_);
     }
-    return pursue(lab_, spec, run::kNightlyKind, course.start, limits_);
+    return pursue(lab_, spec, run::nightly_kind, course.start, limits_);
   }
 
   std::optional<model::Report> stored_report_of(const nightly::Course& course) const {
@@ -131,7 +131,7 @@ class NightShift {
   }
 
   model::Cost cost_tonight(model::Cost total) const {
-    if (last_search_ && lab_.store().latest_search({run::kNightlyKind})->id == last_search_->id) {
+    if (last_search_ && lab_.store().latest_search({run::nightly_kind})->id == last_search_->id) {
       total.builds -= spent_.builds;
       total.runs -= spent_.runs;
     }
@@ -171,7 +171,7 @@ class NightShift {
   run::Limits limits_;
   nightly::Journal journal_{lab_.store()};
   std::vector<nightly::Course> courses_ = journal_.courses();
-  std::optional<db::SearchRow> last_search_ = lab_.store().latest_search({run::kNightlyKind});
+  std::optional<db::SearchRow> last_search_ = lab_.store().latest_search({run::nightly_kind});
   model::Cost spent_ = last_search_ ? lab_.cost_of(last_search_->id) : model::Cost();
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   NightsWork work_;

@@ -6,8 +6,8 @@
 namespace culprit::cli {
 
 std::optional<model::Report> read_nightly_report(const Common& common, const run::Lab& lab) {
-  const auto latest = lab.store().latest_search({run::kRunKind, run::kNightlyKind});
-  if (!latest || latest->kind != run::kNightlyKind) {
+  const auto latest = lab.store().latest_search({run::run_kind, run::nightly_kind});
+  if (!latest || latest->kind != run::nightly_kind) {
     return std::nullopt;
   }
   return read_latest_search(common).report;

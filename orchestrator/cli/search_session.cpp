@@ -59,7 +59,7 @@ void complete_spec(run::Lab& lab, run::SearchSpec& spec) {
 PreparedSearch prepare_search(const Common& common, const SearchOptions& options) {
   auto lab = open_lab(common, run::Lab::Access::Measure);
   const config::Settings& settings = lab->settings();
-  const auto row = lab->store().latest_search({run::kRunKind});
+  const auto row = lab->store().latest_search({run::run_kind});
   const auto last = row ? std::optional(run::spec_from_json(row->details)) : std::nullopt;
   run::SearchSpec spec;
   if (options.range.empty() && last && last->config_range == settings.source.range &&
@@ -115,7 +115,7 @@ model::Report pursue(run::Lab& lab, const run::SearchSpec& spec, const std::stri
 
 model::Report run_search(const Common& common, const SearchOptions& options) {
   const auto [lab, spec] = prepare_search(common, options);
-  return pursue(*lab, spec, run::kRunKind, spec.old_end.hex() + spec.new_end.hex(), options.limits);
+  return pursue(*lab, spec, run::run_kind, spec.old_end.hex() + spec.new_end.hex(), options.limits);
 }
 
 bool has_regression(const model::Report& report) {

@@ -51,7 +51,7 @@ std::string status_text(const Common& common) {
   const std::string activity = process ? describe_activity(*lab, *process) : "";
   const std::string nights = run::nightly::overview(run::nightly::Journal(lab->store()),
                                                     lab->settings(), process.has_value());
-  if (!lab->store().latest_search({run::kRunKind, run::kNightlyKind})) {
+  if (!lab->store().latest_search({run::run_kind, run::nightly_kind})) {
     return activity + (nights.empty() ? nothing : nights);
   }
   return activity + describe_search(read_latest_search(common), process.has_value()) +

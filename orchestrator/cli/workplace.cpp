@@ -29,7 +29,7 @@ bool fits(const config::Settings& settings, const run::SearchSpec& spec) {
 }
 
 db::SearchRow latest_search_in(const run::Lab& lab) {
-  auto row = lab.store().latest_search({run::kRunKind, run::kNightlyKind});
+  auto row = lab.store().latest_search({run::run_kind, run::nightly_kind});
   if (!row) {
     throw model::InputError(fmt::format("{} holds no search yet. Start one with `culprit run`",
                                         lab.folders().state.string()));
@@ -39,8 +39,8 @@ db::SearchRow latest_search_in(const run::Lab& lab) {
 
 /// The commits of a nightly search may be in its mirror alone.
 void follow_latest_search(run::Lab& lab) {
-  const auto row = lab.store().latest_search({run::kRunKind, run::kNightlyKind});
-  if (row && row->kind == run::kNightlyKind && fs::exists(lab.folders().mirror())) {
+  const auto row = lab.store().latest_search({run::run_kind, run::nightly_kind});
+  if (row && row->kind == run::nightly_kind && fs::exists(lab.folders().mirror())) {
     lab.use_mirror();
   }
 }
@@ -90,7 +90,7 @@ LatestSearch read_latest_search(const Common& common) {
   latest.bisection = std::make_unique<run::Bisection>(*latest.lab, spec);
   latest.bisection->review();
   latest.report = run::build_report(*latest.lab, *latest.bisection, row.id);
-  if (row.kind == run::kNightlyKind) {
+  if (row.kind == run::nightly_kind) {
     run::nightly::add_recollections(latest.report, *latest.lab);
   }
   return latest;

@@ -6,21 +6,21 @@
 namespace culprit::model {
 namespace {
 
-constexpr std::array<std::string_view, 5> kFailureNames{"build", "boot", "panic", "timeout",
+constexpr std::array<std::string_view, 5> failure_names{"build", "boot", "panic", "timeout",
                                                         "workload"};
 
 }  // namespace
 
 std::string_view name_of(FailureKind kind) {
-  return kFailureNames.at(static_cast<std::size_t>(kind));
+  return failure_names.at(static_cast<std::size_t>(kind));
 }
 
 std::optional<FailureKind> failure_kind_named(std::string_view name) {
-  const auto* found = std::ranges::find(kFailureNames, name);
-  if (found == kFailureNames.end()) {
+  const auto* found = std::ranges::find(failure_names, name);
+  if (found == failure_names.end()) {
     return std::nullopt;
   }
-  return static_cast<FailureKind>(found - kFailureNames.begin());
+  return static_cast<FailureKind>(found - failure_names.begin());
 }
 
 }  // namespace culprit::model

@@ -15,8 +15,8 @@ namespace {
 
 namespace utf = boost::locale::utf;
 
-constexpr utf::code_point kReplacement = 0xFFFD;
-constexpr char kEscape = '\x1b';
+constexpr utf::code_point replacement_character = 0xFFFD;
+constexpr char escape_byte = '\x1b';
 
 /// Removes and returns the first character, or one byte that starts none.
 utf::code_point take_character(std::string_view& bytes) {
@@ -25,13 +25,13 @@ utf::code_point take_character(std::string_view& bytes) {
       utf::utf_traits<char>::decode(cursor, bytes.data() + bytes.size());
   const bool valid = character != utf::illegal && character != utf::incomplete;
   bytes.remove_prefix(valid ? static_cast<std::size_t>(cursor - bytes.data()) : 1);
-  return valid ? character : kReplacement;
+  return valid ? character : replacement_character;
 }
 
 /// The length of the colour or cursor sequence at the start, or 0. Other sequences only lose their
 /// escape character, which leaves harmless text.
 std::size_t control_sequence_length(std::string_view text) {
-  if (text.size() < 3 || text[0] != kEscape || text[1] != '[') {
+  if (text.size() < 3 || text[0] != escape_byte || text[1] != '[') {
     return 0;
   }
   const std::size_t end = text.find_first_not_of("0123456789;?", 2);

@@ -17,7 +17,7 @@ using Random = std::mt19937_64;
 /// One run of a column, in the round of that number.
 using Machine = std::function<double(std::size_t column, std::size_t round, Random& random)>;
 
-constexpr int kTrials = 400;
+constexpr int trial_count = 400;
 
 double normal(Random& random) { return std::normal_distribution<double>()(random); }
 
@@ -38,7 +38,7 @@ model::Cell play(const Machine& machine, int seed) {
 
 int trials_ending_in(const std::vector<Verdict>& verdicts, const Machine& machine) {
   int count = 0;
-  for (int seed = 0; seed < kTrials; ++seed) {
+  for (int seed = 0; seed < trial_count; ++seed) {
     count += static_cast<int>(std::ranges::count(verdicts, play(machine, seed).verdict));
   }
   return count;
@@ -72,7 +72,7 @@ TEST(Comparison, FindsAChangeAmongOutliers) {
   const Machine machine = [](std::size_t column, auto, Random& random) {
     return (column == 0 ? 100 : 110) * (random() % 20 == 0 ? 3 : 1) + 2 * normal(random);
   };
-  EXPECT_GE(trials_ending_in({Verdict::Worse}, machine), kTrials * 98 / 100);
+  EXPECT_GE(trials_ending_in({Verdict::Worse}, machine), trial_count * 98 / 100);
 }
 
 TEST(Comparison, AChangeAtTheThresholdRarelyPassesForNoise) {

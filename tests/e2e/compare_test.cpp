@@ -13,7 +13,7 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 /// Sets n to how many runs there have been, this one included, and cost to the build's.
-constexpr auto kCountedRun =
+constexpr auto counted_run =
     "cost=$(cat \"$CULPRIT_OUT/cost\"); echo $cost >>runs; n=$(wc -l <runs)\n";
 
 class Compare : public Project {
@@ -112,7 +112,7 @@ TEST_F(Compare, OldRunsOfADriftedMachineMakeNoDifferenceAndReportKeepsTheSearch)
 }
 
 TEST_F(Compare, StopsAtALimitAndResumesOnAMachineThatHasSinceSlowed) {
-  config.workload_command = std::string(kCountedRun) + "echo value $((n > 3 ? 2 * cost : cost))";
+  config.workload_command = std::string(counted_run) + "echo value $((n > 3 ? 2 * cost : cost))";
   const auto so_far = compare({"old", commits[1], "--max-runs", "3"}, 3);
   EXPECT_EQ(so_far.at("state"), "unfinished");
   EXPECT_EQ(so_far.at("measurements").size(), 3U);
@@ -137,7 +137,7 @@ TEST_F(Compare, ATimeLimitOrASignalLeavesNothingRunning) {
 TEST_F(Compare, RoundsAreInARandomOrderThatTheSeedFixesAndTheyEnd) {
   // Noise far above the threshold, so that nothing is decided.
   config.workload_command =
-      std::string(kCountedRun) + "echo value $((cost + n * n * 37 % 11 * 90))";
+      std::string(counted_run) + "echo value $((cost + n * n * 37 % 11 * 90))";
   const auto order_with = [&](const std::string& seed) {
     config.search = "seed = " + seed;
     std::filesystem::remove(home() / "runs");
@@ -245,7 +245,7 @@ TEST_F(Compare, ARevisionAgainstItselfShowsTheNoise) {
 TEST_F(Compare, ColumnsThatFailAreShownAndOneFlakyRunCondemnsNothing) {
   tag_commit("crashes", {{"cost", "0\n"}});
   tag_commit("unbuilt", {{"broken", "yes"}});
-  config.workload_command = std::string(kCountedRun) +
+  config.workload_command = std::string(counted_run) +
                             "test $cost != 0 || { echo crashed >&2; exit 1; }\n"
                             "if test $cost = 130 && mkdir once; then exit 1; fi; echo value $cost";
   const auto table = compare({"unbuilt", "old", "new", "crashes"});

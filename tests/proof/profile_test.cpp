@@ -43,12 +43,12 @@ TEST(Symbols, NameTheFunctionAndFileOfAnAddress) {
                                {0xffffffffc0000000, 6}},
                    .halted = 9},
                   profile);
-  EXPECT_EQ(profile.functions[kUserSpace].samples, 1U);
+  EXPECT_EQ(profile.functions[user_space_entry].samples, 1U);
   EXPECT_EQ(profile.functions["start"].samples, 2U);
   EXPECT_EQ(profile.functions["helper"].samples, 7U);
   EXPECT_EQ(profile.functions["helper"].file, "my dir/b.c");
-  EXPECT_EQ(profile.functions[kUnknownKernelCode].samples, 11U);
-  EXPECT_EQ(profile.functions[kIdle].samples, 9U);
+  EXPECT_EQ(profile.functions[unknown_code_entry].samples, 11U);
+  EXPECT_EQ(profile.functions[idle_entry].samples, 9U);
 }
 
 /// About 10,000 samples, half in user space, times `pace`; `extra` more fall into "f30".
@@ -57,7 +57,7 @@ Profile drawn_profile(std::mt19937& random, double pace, double extra) {
   const auto add = [&](const std::string& name, double mean) {
     profile.add(name, name + ".c", std::poisson_distribution<std::size_t>(pace * mean)(random));
   };
-  add(kUserSpace, 5000);
+  add(user_space_entry, 5000);
   for (int i = 1; i <= 100; ++i) {
     add("f" + std::to_string(i), 1000.0 / i + (i == 30 ? extra : 0));
   }

@@ -12,7 +12,7 @@
 namespace culprit::testing {
 namespace {
 
-constexpr std::int64_t kBetweenCommits = 3600;
+constexpr std::int64_t between_commits = 3600;
 
 }  // namespace
 
@@ -52,7 +52,7 @@ std::string GitRepo::commit(const std::string& message,
   }
   git({"add", "--all"});
   git({"commit", "--quiet", "--allow-empty", "--message", message});
-  time_ += kBetweenCommits;
+  time_ += between_commits;
   return git({"rev-parse", "HEAD"});
 }
 
@@ -61,7 +61,7 @@ std::vector<std::string> GitRepo::commit_each(
   const std::string branch = git({"symbolic-ref", "HEAD"});
   const std::string tip = git({"for-each-ref", "--format=%(objectname)", branch});
   std::string stream;
-  for (std::size_t i = 0; i < changes.size(); ++i, time_ += kBetweenCommits) {
+  for (std::size_t i = 0; i < changes.size(); ++i, time_ += between_commits) {
     stream += fmt::format(
         "commit {}\ncommitter Test history <test@example.org> {} +0000\n"
         "data <<END\nChange {}\nEND\n{}",
@@ -85,7 +85,7 @@ std::string GitRepo::merge(const std::vector<std::string>& branches) {
   std::vector<std::string> arguments{"merge", "--quiet", "--no-ff", "--no-edit"};
   arguments.insert(arguments.end(), branches.begin(), branches.end());
   git(arguments);
-  time_ += kBetweenCommits;
+  time_ += between_commits;
   return git({"rev-parse", "HEAD"});
 }
 

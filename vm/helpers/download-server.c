@@ -9,12 +9,12 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { kBlockBytes = 65536, kPacketBytes = 1460 };
+enum { BlockBytes = 65536, PacketBytes = 1460 };
 
 // A client that falls behind may catch up by this much and no more, as on a real line.
-static const double kSlackSeconds = 0.05;
+static const double SlackSeconds = 0.05;
 
-static unsigned char block[kBlockBytes];
+static unsigned char block[BlockBytes];
 
 static void fill_block(void) {
   uint32_t state = 1;
@@ -45,7 +45,7 @@ static int read_request(int client) {
 // Waits until the line has carried `seconds` more of data, and returns that moment.
 static double pace(double due, double seconds) {
   const double time = now();
-  due = (due < time - kSlackSeconds ? time - kSlackSeconds : due) + seconds;
+  due = (due < time - SlackSeconds ? time - SlackSeconds : due) + seconds;
   const struct timespec until = {(time_t)due, (long)((due - (double)(time_t)due) * 1e9)};
   clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
   return due;
@@ -60,13 +60,13 @@ static int serve(int client, uint64_t bytes, double bytes_per_second) {
           "Content-Length: %llu\r\nConnection: close\r\n\r\n",
           (unsigned long long)bytes);
   // About a millisecond at a time, so that packets arrive evenly and not in bursts.
-  const double wanted = bytes_per_second > 0 ? bytes_per_second / 1000 : kBlockBytes;
+  const double wanted = bytes_per_second > 0 ? bytes_per_second / 1000 : BlockBytes;
   const size_t step =
-      wanted >= kBlockBytes ? kBlockBytes : ((size_t)wanted / kPacketBytes + 1) * kPacketBytes;
+      wanted >= BlockBytes ? BlockBytes : ((size_t)wanted / PacketBytes + 1) * PacketBytes;
   double due = now();
   for (uint64_t sent = 0; sent < bytes;) {
-    const size_t offset = sent % kBlockBytes;
-    size_t count = step < kBlockBytes - offset ? step : kBlockBytes - offset;
+    const size_t offset = sent % BlockBytes;
+    size_t count = step < BlockBytes - offset ? step : BlockBytes - offset;
     count = count < bytes - sent ? count : bytes - sent;
     if (bytes_per_second > 0) {
       due = pace(due, (double)count / bytes_per_second);

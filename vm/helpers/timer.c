@@ -6,7 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { kCannotRun = 126, kKilledBase = 128 };
+enum { CannotRun = 126, KilledBase = 128 };
 
 static double now(void) {
   struct timespec time;
@@ -20,13 +20,13 @@ static double seconds(struct timeval time) {
 
 static int fail(const char* what) {
   perror(what);
-  return kCannotRun;
+  return CannotRun;
 }
 
 int main(int argc, char** argv) {
   if (argc < 3) {
     fputs("usage: timer FILE PROGRAM [ARGUMENT...]\n", stderr);
-    return kCannotRun;
+    return CannotRun;
   }
   const double start = now();
   const pid_t child = fork();
@@ -50,5 +50,5 @@ int main(int argc, char** argv) {
   if (fclose(file) != 0) {
     return fail(argv[1]);
   }
-  return WIFSIGNALED(status) ? kKilledBase + WTERMSIG(status) : WEXITSTATUS(status);
+  return WIFSIGNALED(status) ? KilledBase + WTERMSIG(status) : WEXITSTATUS(status);
 }

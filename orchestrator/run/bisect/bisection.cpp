@@ -10,8 +10,8 @@
 namespace culprit::run {
 namespace {
 
-constexpr double kCheapestBuild = 0.125;
-constexpr double kDearestBuild = 512;
+constexpr double cheapest_build = 0.125;
+constexpr double dearest_build = 512;
 
 // The two kinds are declared alike.
 static_assert(static_cast<int>(Order::Kind::CleanBuild) ==
@@ -26,7 +26,7 @@ double measured_build_cost(const Gathered& gathered) {
   }
   const double cost =
       std::exp2(std::round(std::log2(gathered.build_seconds / gathered.run_seconds)));
-  return std::clamp(cost, kCheapestBuild, kDearestBuild);
+  return std::clamp(cost, cheapest_build, dearest_build);
 }
 
 }  // namespace
@@ -141,7 +141,7 @@ void Bisection::refuse_if_nothing_works(const WorkloadState& state) const {
   model::CommitId example = spec_.old_end;
   db::Transaction transaction = lab_.store().transaction();
   for (const auto& [subject, build] : record.builds) {
-    if (lab_.build_of(terrain_.target_of(subject)).reason != kSkippedByHand) {
+    if (lab_.build_of(terrain_.target_of(subject)).reason != skipped_by_hand) {
       lab_.store().add_overrule(subject.commit.hex(), false, "nothing in the range worked");
     }
     if (reason.empty() || subject.commit == spec_.new_end) {

@@ -9,7 +9,7 @@
 namespace culprit::run {
 namespace {
 
-constexpr double kPauseSeconds = 3600;
+constexpr double pause_seconds = 3600;
 
 /// Gives each distinct key a small number, in the order of meeting them.
 template <typename Key>
@@ -119,7 +119,7 @@ class Gatherer {
     gathered_.build_seconds = median_seconds(std::exchange(seconds, {}));
     std::ranges::sort(builds, {}, &db::Attempt::probe_id);
     std::set<db::Id> pauses;
-    for (const db::AnnotationRow& pause : lab_.store().annotations(kPauseTopic)) {
+    for (const db::AnnotationRow& pause : lab_.store().annotations(pause_topic)) {
       pauses.insert(std::stoll(pause.subject));
     }
 
@@ -133,7 +133,7 @@ class Gatherer {
       }
       const bool paused =
           previous != nullptr &&
-          (static_cast<double>(attempt.started_at - previous->started_at) - busy > kPauseSeconds ||
+          (static_cast<double>(attempt.started_at - previous->started_at) - busy > pause_seconds ||
            pauses.lower_bound(previous->probe_id) != pauses.lower_bound(attempt.probe_id));
       add_run(placed, built, paused);
       seconds.push_back(attempt.seconds);

@@ -10,7 +10,7 @@ namespace culprit::run {
 
 /// An annotation of this topic says that the machine was left alone after the probe whose id is its
 /// subject. Long gaps in time count as pauses without one.
-inline constexpr auto kPauseTopic = "pause";
+inline constexpr auto pause_topic = "pause";
 
 struct Gathered {
   search::lines::Record record;

@@ -116,7 +116,7 @@ void add_measurements(model::Report& report, Lab& lab, const Bisection& bisectio
                                  return line->index_of(one.commit).has_value();
                                });
                          });
-    for (const db::AnnotationRow& why : lab.store().annotations(kNewSeriesTopic)) {
+    for (const db::AnnotationRow& why : lab.store().annotations(new_series_topic)) {
       if (std::ranges::count(state.gathered.series, why.subject) > 0) {
         append_new_to(report.notes, {nlohmann::json::parse(why.details).get<std::string>()},
                       std::identity());

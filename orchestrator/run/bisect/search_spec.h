@@ -12,8 +12,8 @@
 namespace culprit::run {
 
 /// The kinds of search, in the store, that `report` shows.
-inline constexpr auto kRunKind = "run";
-inline constexpr auto kNightlyKind = "nightly";
+inline constexpr auto run_kind = "run";
+inline constexpr auto nightly_kind = "nightly";
 
 /// What a search was asked, as the store keeps it, so that it can be continued or reported.
 struct SearchSpec {

@@ -13,14 +13,14 @@
 namespace culprit::run {
 namespace {
 
-constexpr std::size_t kLongestLine = 5'000'000;
-constexpr auto kInertTopic = "inert commits";
+constexpr std::size_t longest_line = 5'000'000;
+constexpr auto inert_topic = "inert commits";
 
 /// The flags of as much of `chain` as the stored pieces cover, and at least of its first commit.
 std::vector<bool> stored_inert_start(const db::Store& store, const std::string& subject,
                                      search::lines::Atlas::Chain chain) {
   std::vector<bool> inert{false};
-  for (const db::AnnotationRow& row : store.annotations(kInertTopic)) {
+  for (const db::AnnotationRow& row : store.annotations(inert_topic)) {
     if (row.subject != subject) {
       continue;
     }
@@ -67,10 +67,10 @@ std::size_t Terrain::settings_for(const std::vector<std::size_t>& ranges) {
 
 std::vector<search::lines::SettingsSpan> Terrain::settings_along(
     search::lines::Atlas::Chain chain) {
-  if (chain.size() > kLongestLine) {
+  if (chain.size() > longest_line) {
     throw model::InputError(
         fmt::format("the range is longer than the limit of {}. Search it in parts",
-                    support::count_of(kLongestLine, "commit")));
+                    support::count_of(longest_line, "commit")));
   }
   std::vector<search::lines::SettingsSpan> spans;
   for (const build::Segment& segment : lab_.range_rules(variant_).segments(chain)) {
@@ -116,7 +116,7 @@ std::optional<std::vector<bool>> Terrain::inert_along(search::lines::Atlas::Chai
   }
   if (lab_.measures()) {
     lab_.store().annotate(
-        kInertTopic, subject,
+        inert_topic, subject,
         json_text({{"from", rest.front()}, {"to", rest.back()}, {"flags", flags}}));
   }
   return inert;

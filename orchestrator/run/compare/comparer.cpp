@@ -14,9 +14,9 @@
 namespace culprit::run {
 namespace {
 
-constexpr auto kCompareKind = "compare";
+constexpr auto compare_kind = "compare";
 /// The topic of an annotation that ends the comparison whose identity is its subject.
-constexpr auto kAfreshTopic = "compare afresh";
+constexpr auto afresh_topic = "compare afresh";
 
 }  // namespace
 
@@ -37,19 +37,19 @@ Comparer::Comparer(Lab& lab, Lineup lineup, std::size_t most_rounds, Start start
   if (start == Start::Afresh) {
     start_afresh();
   }
-  const auto earlier = std::ranges::count(lab.store().annotations(kAfreshTopic), identity_,
+  const auto earlier = std::ranges::count(lab.store().annotations(afresh_topic), identity_,
                                           &db::AnnotationRow::subject);
-  lab.take_up(kCompareKind, fmt::format("{}/{}", identity_, earlier),
+  lab.take_up(compare_kind, fmt::format("{}/{}", identity_, earlier),
               json_text({{"columns", labels}, {"workloads", lineup_.workloads}}));
   review();
 }
 
 void Comparer::start_afresh() const {
   db::Transaction transaction = lab_.store().transaction();
-  lab_.store().annotate(kAfreshTopic, identity_, "{}");
+  lab_.store().annotate(afresh_topic, identity_, "{}");
   for (const Entrant& entrant : lineup_.entrants) {
     const BuildStatus build = lab_.build_of(entrant.target);
-    if (build_failure_of(build) && build.reason != kSkippedByHand) {
+    if (build_failure_of(build) && build.reason != skipped_by_hand) {
       lab_.store().add_overrule(entrant.target.commit_hex(), false, "compared afresh");
     }
   }
@@ -74,9 +74,9 @@ void Comparer::mark_pause() const {
     }
   }
   const std::string subject = std::to_string(last);
-  if (last > 0 && std::ranges::count(lab_.store().annotations(kPauseTopic), subject,
+  if (last > 0 && std::ranges::count(lab_.store().annotations(pause_topic), subject,
                                      &db::AnnotationRow::subject) == 0) {
-    lab_.store().annotate(kPauseTopic, subject, "{}");
+    lab_.store().annotate(pause_topic, subject, "{}");
   }
 }
 

@@ -14,7 +14,7 @@
 namespace culprit::run {
 namespace {
 
-constexpr std::size_t kMostColumns = 64;
+constexpr std::size_t most_columns = 64;
 
 std::vector<std::string> without_repeats(std::vector<std::string> names) {
   std::set<std::string> seen;
@@ -42,11 +42,11 @@ void check_column_count(std::size_t columns) {
         "a comparison needs two columns. Name a second revision or image, or use two "
         "[variant.NAME] sections of the config");
   }
-  if (columns > kMostColumns) {
+  if (columns > most_columns) {
     throw model::InputError(fmt::format(
         "that makes {} columns, and a comparison has at most {}. Name fewer revisions, or choose "
         "with --variant",
-        columns, kMostColumns));
+        columns, most_columns));
   }
 }
 

@@ -14,9 +14,9 @@
 namespace culprit::run {
 namespace {
 
-constexpr std::size_t kBuildFailuresToGiveUp = 2;
+constexpr std::size_t build_failures_to_give_up = 2;
 /// A column is given up when its failed runs outnumber its good ones by this many.
-constexpr std::size_t kRunFailuresToGiveUp = 3;
+constexpr std::size_t run_failures_to_give_up = 3;
 
 /// By column; null where the column was not run.
 using RoundOfRuns = std::vector<const LedgerRun*>;
@@ -106,7 +106,7 @@ class RoundSorter {
       }
       ++(run->failure ? runs.failed : runs.good);
       if (run->failure && !runs.given_up &&
-          (run->skipped || runs.failed >= runs.good + kRunFailuresToGiveUp)) {
+          (run->skipped || runs.failed >= runs.good + run_failures_to_give_up)) {
         runs.given_up = {*run->failure, run->attempt.reason, run->skipped};
       }
     }
@@ -165,7 +165,7 @@ WorkloadRounds gather_rounds(Lab& lab, const Lineup& lineup, const std::string& 
 std::optional<model::Failure> build_failure_of(const BuildStatus& build) {
   const bool skipped = build.state == model::BuildState::Skipped;
   if (skipped ||
-      (build.state == model::BuildState::Broken && build.failures >= kBuildFailuresToGiveUp)) {
+      (build.state == model::BuildState::Broken && build.failures >= build_failures_to_give_up)) {
     return model::Failure{model::FailureKind::Build, build.reason, skipped};
   }
   return std::nullopt;

@@ -3,8 +3,8 @@
 namespace culprit::run {
 namespace {
 
-constexpr int kStrikesBeforeControl = 2;
-constexpr int kStrikesBeforeGivingUp = 3;
+constexpr int strikes_before_control = 2;
+constexpr int strikes_before_giving_up = 3;
 
 }  // namespace
 
@@ -25,9 +25,9 @@ void FaultJudge::hear(const Probe& probe, std::size_t slot, Result& result) {
     return;
   }
   const int strikes = ++strikes_[name];
-  if (strikes >= kStrikesBeforeGivingUp && !control_) {
+  if (strikes >= strikes_before_giving_up && !control_) {
     host_failure_ = result.attempt.reason;
-  } else if (could_be_the_commit && strikes >= kStrikesBeforeControl && !control_) {
+  } else if (could_be_the_commit && strikes >= strikes_before_control && !control_) {
     suspect_ = {probe.order.kind, {target}, probe.order.workload};
     suspect_name_ = name;
   } else {

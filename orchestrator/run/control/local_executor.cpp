@@ -21,7 +21,7 @@ void LocalExecutor::start(const Probe& probe, const std::filesystem::path& folde
   // In memory, as the message may well be that the disk is full.
   vm::Descriptor messages(::memfd_create("messages", MFD_CLOEXEC));
   vm::Process process({.arguments = {own_program(), "worker", "--tethered", folder},
-                       .env = {{kProbeVariable, folder}},
+                       .env = {{probe_variable, folder}},
                        .outlives_parent = true},
                       {.in = tether.read_end.number(), .err = messages.number()});
   workers_.emplace(probe.id, Worker{std::move(process), std::move(tether.write_end),

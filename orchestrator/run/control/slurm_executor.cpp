@@ -17,12 +17,12 @@
 namespace culprit::run {
 namespace {
 
-constexpr auto kBetweenLooks = std::chrono::seconds(5);
+constexpr auto between_looks = std::chrono::seconds(5);
 /// NFS can hide a new file for a minute.
-constexpr auto kFileDelay = std::chrono::seconds(90);
-constexpr auto kLongestSilence = std::chrono::minutes(30);
-constexpr auto kDoneFile = "done";
-constexpr auto kMessagesFile = "messages";
+constexpr auto file_delay = std::chrono::seconds(90);
+constexpr auto longest_silence = std::chrono::minutes(30);
+constexpr auto done_file = "done";
+constexpr auto messages_file = "messages";
 
 bool was_cut_short(const std::string& state) {
   constexpr std::array states{"BOOT_FAIL", "CANCELLED",     "DEADLINE",  "FAILED",
@@ -56,7 +56,7 @@ std::filesystem::path share_program(const std::filesystem::path& work_folder) {
 
 std::string messages_in(const std::filesystem::path& folder) {
   constexpr std::size_t longest = 2000;
-  const auto file = folder / kMessagesFile;
+  const auto file = folder / messages_file;
   return std::filesystem::exists(file) ? support::one_line(vm::read_file(file, longest)) : "";
 }
 
@@ -96,7 +96,7 @@ void SlurmExecutor::start(const Probe& probe, const std::filesystem::path& folde
   const vm::Output submitted = ask_slurm(
       arguments,
       fmt::format("#!/bin/sh\ncd {} || exit\n{} worker \"$PWD\" 2> {}\n: > {}\n",
-                  vm::shell_quote(folder), vm::shell_quote(program_), kMessagesFile, kDoneFile));
+                  vm::shell_quote(folder), vm::shell_quote(program_), messages_file, done_file));
   if (submitted.exit.ok()) {
     jobs_[probe.id] = {folder};
     return;
@@ -142,11 +142,11 @@ bool SlurmExecutor::adopt(const Probe& probe, const std::filesystem::path& folde
 std::vector<Executor::Ended> SlurmExecutor::lost_jobs() {
   auto states = queue();
   const auto now = Clock::now();
-  next_look_ = now + kBetweenLooks;
+  next_look_ = now + between_looks;
   if (!states) {
     // Jobs outlive a restart of Slurm's controller.
     silent_since_ = silent_since_.value_or(now);
-    if (now - *silent_since_ > kLongestSilence) {
+    if (now - *silent_since_ > longest_silence) {
       throw model::HostError("Slurm has stopped answering: " + complaint_);
     }
     return {};
@@ -158,7 +158,7 @@ std::vector<Executor::Ended> SlurmExecutor::lost_jobs() {
     // A job on a dead node can stay COMPLETING for ever.
     if (is_alive(state) && state != "COMPLETING") {
       job.last_alive = now;
-    } else if (was_cut_short(state) || now - job.last_alive > kFileDelay) {
+    } else if (was_cut_short(state) || now - job.last_alive > file_delay) {
       lost.push_back({id, fmt::format("Slurm job {} ended as {} without a result. {}", job_name(id),
                                       state.empty() ? "unknown" : state, messages_in(job.folder))});
     }
@@ -170,7 +170,7 @@ std::vector<Executor::Ended> SlurmExecutor::wait(std::chrono::milliseconds patie
   ::poll(nullptr, 0, static_cast<int>(patience.count()));
   std::vector<Ended> ended;
   for (const auto& [id, job] : jobs_) {
-    if (std::filesystem::exists(job.folder / kDoneFile)) {
+    if (std::filesystem::exists(job.folder / done_file)) {
       ended.push_back({id, fmt::format("Slurm job {} was cut short. {}", job_name(id),
                                        messages_in(job.folder))});
     }
@@ -189,7 +189,7 @@ void SlurmExecutor::stop_all() {
     ask_slurm({"scancel", "--name=" + job_name(id)});
   }
   // The next controller must not find a dying job still at work in a builder's tree.
-  for (const auto deadline = Clock::now() + kFileDelay;
+  for (const auto deadline = Clock::now() + file_delay;
        !jobs_.empty() && Clock::now() < deadline;) {
     std::this_thread::sleep_for(std::chrono::seconds(1));
     auto states = queue().value_or(std::map<std::string, std::string>());

@@ -133,7 +133,7 @@ void Catalog::say_why_series_is_new(const std::string& role, const std::string& 
       "are kept, and are not mixed with these.",
       differences(before.get<model::Facts>(), facts));
   spdlog::info("{}", why);
-  store_.annotate(kNewSeriesTopic, key, json_text(why));
+  store_.annotate(new_series_topic, key, json_text(why));
 }
 
 void Catalog::recall(db::Id search) {

@@ -55,7 +55,7 @@ class Catalog {
 };
 
 /// The topic of the annotation that says why a series, its subject, was started.
-inline constexpr auto kNewSeriesTopic = "new series";
+inline constexpr auto new_series_topic = "new series";
 
 /// Throws model::InputError, listing the names, if there is no such workload.
 const config::Workload& workload_named(const config::Settings& settings, const std::string& name);

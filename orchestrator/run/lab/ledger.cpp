@@ -85,7 +85,7 @@ BuildStatus Ledger::build_of(const std::string& recipe, const std::string& commi
   }
   if (skipped_.contains(commit)) {
     status.state = model::BuildState::Skipped;
-    status.reason = kSkippedByHand;
+    status.reason = skipped_by_hand;
   }
   return status;
 }

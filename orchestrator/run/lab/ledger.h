@@ -15,7 +15,7 @@
 namespace culprit::run {
 
 /// The reason of a build that a person has ruled out.
-inline constexpr auto kSkippedByHand = "skipped with `culprit skip`";
+inline constexpr auto skipped_by_hand = "skipped with `culprit skip`";
 
 /// What the attempts to build one commit with one recipe come to.
 struct BuildStatus {

@@ -74,8 +74,8 @@ void let_go_of_old_nights(Course& course, const std::vector<Course>& earlier,
       tips[*lineage.arrival(*each.settled)] = *each.settled;
     }
   }
-  if (tips.size() >= kMostTipsSearched && course.settled) {
-    start_at(course, std::prev(tips.end(), kMostTipsSearched / 2)->second);
+  if (tips.size() >= most_tips_searched && course.settled) {
+    start_at(course, std::prev(tips.end(), most_tips_searched / 2)->second);
   }
 }
 
@@ -143,9 +143,9 @@ void mark_pause(Lab& lab, const Course& course) {
       last = std::max(last, run.attempt.probe_id);
     }
   }
-  const auto pauses = lab.store().annotations(kPauseTopic);
+  const auto pauses = lab.store().annotations(pause_topic);
   if (last > 0 && (pauses.empty() || pauses.back().subject != std::to_string(last))) {
-    lab.store().annotate(kPauseTopic, std::to_string(last), "{}");
+    lab.store().annotate(pause_topic, std::to_string(last), "{}");
   }
 }
 

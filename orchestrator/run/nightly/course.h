@@ -10,7 +10,7 @@ namespace culprit::run::nightly {
 
 /// Planning takes longer the more there is to plan over, so once the search spans this many tips
 /// it lets go of the older half. Their findings stay in the journal.
-inline constexpr std::size_t kMostTipsSearched = 240;
+inline constexpr std::size_t most_tips_searched = 240;
 
 struct Bearing {
   Course course;

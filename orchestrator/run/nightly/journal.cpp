@@ -28,11 +28,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Acceptance, note, magnitude)
 
 namespace {
 
-constexpr auto kCourseTopic = "nightly course";
-constexpr auto kNightTopic = "nightly night";
-constexpr auto kFindingTopic = "nightly finding";
-constexpr auto kAcceptanceTopic = "nightly acceptance";
-constexpr auto kNewsTopic = "nightly news";
+constexpr auto course_topic = "nightly course";
+constexpr auto night_topic = "nightly night";
+constexpr auto finding_topic = "nightly finding";
+constexpr auto acceptance_topic = "nightly acceptance";
+constexpr auto news_topic = "nightly news";
 
 /// Its rows' subjects count the pieces of news heard so far.
 std::string topic_of(Audience audience) {
@@ -97,7 +97,8 @@ Finding finding_from_json(const nlohmann::json& json) {
   model::Difference& difference = finding.step.span.difference;
   difference.magnitude = json.at("magnitude");
   if (json.contains("interval")) {
-    difference.interval = {json["interval"][0], json["interval"][1]};
+    const auto [low, high] = json["interval"].get<std::pair<double, double>>();
+    difference.interval = {low, high};
   }
   return finding;
 }
@@ -130,22 +131,22 @@ std::vector<Value> every_row(const db::Store& store, const std::string& topic) {
 
 }  // namespace
 
-std::vector<Course> Journal::courses() const { return every_row<Course>(*store_, kCourseTopic); }
+std::vector<Course> Journal::courses() const { return every_row<Course>(*store_, course_topic); }
 
 std::vector<Night> Journal::nights() const {
-  return nlohmann::json(latest_rows(*store_, kNightTopic)).get<std::vector<Night>>();
+  return nlohmann::json(latest_rows(*store_, night_topic)).get<std::vector<Night>>();
 }
 
 std::vector<Finding> Journal::findings() const {
   std::vector<Finding> all;
-  std::ranges::transform(latest_rows(*store_, kFindingTopic), std::back_inserter(all),
+  std::ranges::transform(latest_rows(*store_, finding_topic), std::back_inserter(all),
                          finding_from_json);
   return all;
 }
 
 std::map<std::string, Acceptance> Journal::acceptances() const {
   std::map<std::string, Acceptance> all;
-  for (const db::AnnotationRow& row : store_->annotations(kAcceptanceTopic)) {
+  for (const db::AnnotationRow& row : store_->annotations(acceptance_topic)) {
     if (const auto json = nlohmann::json::parse(row.details); json.is_null()) {
       all.erase(row.subject);
     } else {
@@ -156,15 +157,15 @@ std::map<std::string, Acceptance> Journal::acceptances() const {
 }
 
 void Journal::record(const Course& course) const {
-  store_->annotate(kCourseTopic, course.tip.hex(), json_text(course));
+  store_->annotate(course_topic, course.tip.hex(), json_text(course));
 }
 
 void Journal::record(const Night& night) const {
-  store_->annotate(kNightTopic, std::to_string(night.number), json_text(night));
+  store_->annotate(night_topic, std::to_string(night.number), json_text(night));
 }
 
 void Journal::record(const Finding& finding) const {
-  store_->annotate(kFindingTopic, finding.id, json_text(finding_to_json(finding)));
+  store_->annotate(finding_topic, finding.id, json_text(finding_to_json(finding)));
 }
 
 void Journal::accept(const std::string& id, const std::optional<Acceptance>& acceptance) const {
@@ -172,25 +173,25 @@ void Journal::accept(const std::string& id, const std::optional<Acceptance>& acc
   if (acceptance) {
     json = Acceptance{acceptance->note, storable(acceptance->magnitude)};
   }
-  store_->annotate(kAcceptanceTopic, id, json_text(json));
+  store_->annotate(acceptance_topic, id, json_text(json));
 }
 
 void Journal::announce(const std::vector<News>& news) const {
   for (const News& piece : news) {
-    store_->annotate(kNewsTopic, "", json_text(piece));
+    store_->annotate(news_topic, "", json_text(piece));
   }
 }
 
 std::vector<News> Journal::unheard_by(Audience audience) const {
   // In this order, as `status` reads while a night adds to both.
   const auto heard = static_cast<std::ptrdiff_t>(count_heard(*store_, audience));
-  std::vector<News> news = every_row<News>(*store_, kNewsTopic);
+  std::vector<News> news = every_row<News>(*store_, news_topic);
   news.erase(news.begin(), news.begin() + heard);
   return news;
 }
 
 void Journal::mark_heard_by(Audience audience) const {
-  const std::size_t all = store_->annotations(kNewsTopic).size();
+  const std::size_t all = store_->annotations(news_topic).size();
   if (all != count_heard(*store_, audience)) {
     store_->annotate(topic_of(audience), std::to_string(all), "{}");
   }

@@ -25,7 +25,7 @@ struct Course {
 };
 
 /// A night's problem from its start until it ends in order.
-inline constexpr auto kCutShort = "it was interrupted or killed";
+inline constexpr auto cut_short_problem = "it was interrupted or killed";
 
 struct Night {
   enum class Outcome {
@@ -36,7 +36,7 @@ struct Night {
   std::size_t number = 0;
   std::int64_t started_at = 0;
   Outcome outcome = Outcome::Missed;
-  std::string problem = kCutShort;
+  std::string problem = cut_short_problem;
   bool alerted = false;
 };
 

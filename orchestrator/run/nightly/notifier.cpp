@@ -12,7 +12,7 @@
 namespace culprit::run::nightly {
 namespace {
 
-constexpr auto kNotifyTimeout = std::chrono::minutes(5);
+constexpr auto notify_timeout = std::chrono::minutes(5);
 
 std::string mail_subject(const std::vector<News>& news) {
   constexpr std::size_t longest = 200;
@@ -39,7 +39,7 @@ void notify(const Journal& journal, const config::Settings& settings, const std:
     command.env["CULPRIT_SUBJECT"] = mail_subject(news);
     const vm::Output output =
         vm::run(command, {.input = text_of(news) + (report.empty() ? "" : "\n" + report),
-                          .timeout = kNotifyTimeout});
+                          .timeout = notify_timeout});
     if (!output.exit.ok()) {
       constexpr std::size_t longest = 1000;
       spdlog::warn("warning: the [notify] command {}, and will be tried again next time. {}",

@@ -10,7 +10,7 @@
 namespace culprit::run::nightly {
 namespace {
 
-constexpr std::int64_t kSecondsADay = 86400;
+constexpr std::int64_t seconds_a_day = 86400;
 
 std::string under_heading(std::string_view heading, const std::string& lines) {
   return lines.empty() ? "" : fmt::format("{}:\n{}", heading, lines);
@@ -22,7 +22,7 @@ std::string list_alerts(const std::vector<Night>& nights, unsigned limit) {
     text = *alert + "\n";
   }
   // A timer that has stopped leaves no night to count.
-  const std::int64_t days = (std::time(nullptr) - nights.back().started_at) / kSecondsADay;
+  const std::int64_t days = (std::time(nullptr) - nights.back().started_at) / seconds_a_day;
   if (days >= limit) {
     text += fmt::format("Alert: `culprit nightly` has not been started for {}.\n",
                         support::count_of(static_cast<std::size_t>(days), "day"));
@@ -65,7 +65,7 @@ std::string overview(const Journal& journal, const config::Settings& settings, b
     text += "; the tip is " + courses.back().tip.brief();
   }
   text += ".\n";
-  if (running && nights.back().problem == kCutShort) {
+  if (running && nights.back().problem == cut_short_problem) {
     nights.back().outcome = Night::Outcome::Idle;
   } else if (!nights.back().problem.empty()) {
     text += fmt::format("The last night: {}\n", support::one_line(nights.back().problem));

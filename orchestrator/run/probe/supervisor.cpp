@@ -90,7 +90,7 @@ void end_leftovers(const std::filesystem::path& probe_folder) {
   constexpr auto pause = std::chrono::milliseconds(10);
   constexpr int rounds_of_grace = 50;
   constexpr int rounds = 1000;
-  const std::string mark = fmt::format("{}={}{}", kProbeVariable, probe_folder.string(), '\0');
+  const std::string mark = fmt::format("{}={}{}", probe_variable, probe_folder.string(), '\0');
   for (int round = 0; round < rounds; ++round) {
     const auto left = processes_with("environ", [&](const std::string& environment) {
       return environment.find(mark) != std::string::npos;

@@ -7,7 +7,7 @@ namespace culprit::run {
 
 /// The variable by which a worker and all that it starts can be recognised; it holds the probe's
 /// folder.
-inline constexpr auto kProbeVariable = "CULPRIT_PROBE";
+inline constexpr auto probe_variable = "CULPRIT_PROBE";
 
 /// Runs `work` in a child process and returns its exit code, or 128 plus the signal that ended it.
 /// Nothing that it started is then left, daemons included. The work is cut short by SIGINT, SIGTERM

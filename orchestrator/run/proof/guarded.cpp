@@ -15,8 +15,8 @@
 namespace culprit::run {
 namespace {
 
-constexpr int kGuardedRefusal = 2;
-constexpr int kGuardedTrouble = 4;
+constexpr int guarded_refusal = 2;
+constexpr int guarded_trouble = 4;
 
 int answer_into(const vm::Descriptor& answer, const std::function<std::string()>& work) {
   try {
@@ -24,10 +24,10 @@ int answer_into(const vm::Descriptor& answer, const std::function<std::string()>
     return 0;
   } catch (const model::InputError& problem) {
     answer.write(problem.what());
-    return kGuardedRefusal;
+    return guarded_refusal;
   } catch (const std::exception& problem) {
     answer.write(problem.what());
-    return kGuardedTrouble;
+    return guarded_trouble;
   }
 }
 
@@ -57,7 +57,7 @@ std::string guarded(const std::function<std::string()>& work) {
   while (::waitpid(supervisor, &status, 0) < 0 && errno == EINTR) {
   }
   std::string text = vm::read_file("/proc/self/fd/" + std::to_string(answer.number()));
-  if (WIFEXITED(status) && WEXITSTATUS(status) == kGuardedRefusal) {
+  if (WIFEXITED(status) && WEXITSTATUS(status) == guarded_refusal) {
     throw model::InputError(text);
   }
   if (status != 0) {

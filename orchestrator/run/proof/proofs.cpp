@@ -20,8 +20,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FunctionTime, name, file, before
 namespace culprit::run {
 namespace {
 
-constexpr auto kProfileTopic = "profile";
-constexpr auto kVerificationTopic = "verification";
+constexpr auto profile_topic = "profile";
+constexpr auto verification_topic = "verification";
 
 std::string proof_subject(Lab& lab, const StepSite& site) {
   return fmt::format(
@@ -56,20 +56,20 @@ StepSite site_of(const Lab& lab, const SearchSpec& spec, const model::Span& span
 
 void store_explanation(Lab& lab, const StepSite& site, const Explanation& explanation) {
   lab.store().annotate(
-      kProfileTopic, proof_subject(lab, site),
+      profile_topic, proof_subject(lab, site),
       json_text({{"functions", explanation.functions}, {"method", explanation.method}}));
 }
 
 void store_verification(Lab& lab, const StepSite& site, const model::CommitId& base,
                         const model::Verification& verification) {
   lab.store().annotate(
-      kVerificationTopic, proof_subject(lab, site),
+      verification_topic, proof_subject(lab, site),
       json_text({{"metric", site.metric}, {"base", base}, {"verification", verification}}));
 }
 
 void add_proofs(model::Report& report, Lab& lab, const SearchSpec& spec) {
-  const auto profiles = lab.store().annotations(kProfileTopic);
-  const auto verifications = lab.store().annotations(kVerificationTopic);
+  const auto profiles = lab.store().annotations(profile_topic);
+  const auto verifications = lab.store().annotations(verification_topic);
   if (profiles.empty() && verifications.empty()) {
     return;
   }

@@ -11,9 +11,9 @@
 namespace culprit::run {
 namespace {
 
-constexpr std::size_t kLeastTrialPairs = 3;
-constexpr std::size_t kMostTrialPairs = 30;
-constexpr double kRecoveryMargin = 0.25;
+constexpr std::size_t least_trial_pairs = 3;
+constexpr std::size_t most_trial_pairs = 30;
+constexpr double recovery_margin = 0.25;
 
 std::size_t metric_index(const config::Settings& settings, const StepSite& site) {
   const auto& metrics = workload_named(settings, site.workload).metrics;
@@ -82,11 +82,11 @@ Recovery Verifier::recovery(const Claim& claim, const std::vector<TrialPair>& me
 std::vector<Order> Verifier::next(const std::vector<Order>& pending, std::size_t /*slots*/) {
   for (const Claim& claim : claims_) {
     const std::size_t tried = lab_.runs_of(trial_.changed, claim.site.workload).size();
-    if (!pending.empty() || tried >= kMostTrialPairs || obstacle(claim)) {
+    if (!pending.empty() || tried >= most_trial_pairs || obstacle(claim)) {
       continue;
     }
     const std::vector<TrialPair> measured = pairs(claim);
-    if (measured.size() < kLeastTrialPairs || recovery(claim, measured).doubt > kRecoveryMargin) {
+    if (measured.size() < least_trial_pairs || recovery(claim, measured).doubt > recovery_margin) {
       // The trial leads the first pair, so that a conflict shows before anything else is built.
       return {{Order::Kind::Run,
                tried % 2 == 0 ? std::vector{trial_.changed, trial_.base}
