@@ -61,7 +61,11 @@ class NightShift {
 
   model::CommitId fetch() const {
     const config::Source& source = lab_.settings().source;
-    return history::fetch_branch(source.repo, lab_.folders().mirror(), source.branch);
+    // A server that hangs must not hold up this night and all later ones.
+    constexpr std::chrono::milliseconds least_patience = std::chrono::minutes(1);
+    const auto patience =
+        limits_.time ? std::optional(std::max(*limits_.time, least_patience)) : std::nullopt;
+    return history::fetch_branch(source.repo, lab_.folders().mirror(), source.branch, patience);
   }
 
   void follow(const model::CommitId& tip) {

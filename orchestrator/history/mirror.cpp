@@ -68,16 +68,20 @@ void keep_tips(const std::filesystem::path& folder) {
 }
 
 std::string ask_source(const std::string& source, const std::filesystem::path& folder,
-                       std::vector<std::string> arguments) {
-  const vm::Output output = vm::run(git_command(folder, std::move(arguments)));
+                       std::vector<std::string> arguments,
+                       std::optional<std::chrono::milliseconds> patience) {
+  const vm::Output output =
+      vm::run(git_command(folder, std::move(arguments)), {.timeout = patience});
   if (output.exit.ok()) {
     return output.out;
   }
   static const RE2 credentials("://[^/@]*@");
-  std::string message = fmt::format("cannot fetch {}: {}", source, complaint_of(output));
+  std::string message = fmt::format(
+      "cannot fetch {}: {}", source,
+      output.exit.timed_out ? "it did not finish within --max-time" : complaint_of(output));
   RE2::GlobalReplace(&message, credentials, "://");
   if (std::filesystem::exists(folder / "fetched") || output.exit.signal != 0 ||
-      message.find("No space left") != std::string::npos) {
+      output.exit.timed_out || message.find("No space left") != std::string::npos) {
     throw model::HostError(message);
   }
   throw model::InputError(message + "\nCheck source.repo, and that git clone needs no password.");
@@ -103,7 +107,8 @@ bool is_url(const std::string& repo) {
   return colon != std::string::npos && colon > 0 && colon < repo.find('/');
 }
 
-void update_mirror(const std::string& source, const std::filesystem::path& folder) {
+void update_mirror(const std::string& source, const std::filesystem::path& folder,
+                   std::optional<std::chrono::milliseconds> patience) {
   const std::string origin = is_url(source) ? source : std::filesystem::absolute(source).string();
   if (!is_url(source) && !std::filesystem::exists(folder / "fetched")) {
     Repository::open(origin);  // For its advice on shallow and other incomplete clones.
@@ -117,15 +122,17 @@ void update_mirror(const std::string& source, const std::filesystem::path& folde
   remove_stale_locks(folder);
   keep_tips(folder);
   const std::string listing =
-      ask_source(origin, folder, {"ls-remote", "--symref", "origin", "HEAD"});
-  ask_source(origin, folder, {"fetch", "--quiet", "--prune", "--no-recurse-submodules", "origin"});
+      ask_source(origin, folder, {"ls-remote", "--symref", "origin", "HEAD"}, patience);
+  ask_source(origin, folder, {"fetch", "--quiet", "--prune", "--no-recurse-submodules", "origin"},
+             patience);
   follow_head(folder, listing);
   vm::write_file(folder / "fetched", "");
 }
 
 model::CommitId fetch_branch(const std::string& source, const std::filesystem::path& folder,
-                             const std::string& branch) {
-  update_mirror(source, folder);
+                             const std::string& branch,
+                             std::optional<std::chrono::milliseconds> patience) {
+  update_mirror(source, folder, patience);
   return Repository::open(folder).resolve(branch.empty() ? "HEAD" : branch);
 }
 

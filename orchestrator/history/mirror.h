@@ -1,6 +1,8 @@
 #pragma once
 
+#include <chrono>
 #include <filesystem>
+#include <optional>
 #include <string>
 
 #include "model/commit.h"
@@ -13,11 +15,14 @@ bool is_url(const std::string& repo);
 
 /// Creates or updates the mirror of `source`, a URL or a path, in `folder`, which Repository::open
 /// then accepts. No commit that it ever fetched is lost, whatever is force-pushed or deleted.
-/// Throws model::InputError if the first fetch fails, and model::HostError if a later one does.
-void update_mirror(const std::string& source, const std::filesystem::path& folder);
+/// Throws model::InputError if the first fetch fails, and model::HostError if a later one does or
+/// if the source takes longer than `patience` over an answer.
+void update_mirror(const std::string& source, const std::filesystem::path& folder,
+                   std::optional<std::chrono::milliseconds> patience = {});
 
 /// update_mirror(), then the tip of `branch`, or of the source's HEAD if that is empty.
 model::CommitId fetch_branch(const std::string& source, const std::filesystem::path& folder,
-                             const std::string& branch);
+                             const std::string& branch,
+                             std::optional<std::chrono::milliseconds> patience = {});
 
 }  // namespace culprit::history

@@ -36,6 +36,13 @@ TEST_F(Mirror, KeepsWhatAForcePushDrops) {
   EXPECT_TRUE(Repository::open(at("mirror")).contains(id(second)));
 }
 
+TEST_F(Mirror, GivesUpOnASourceThatHangs) {
+  setenv("GIT_SSH_COMMAND", "sleep 600 #", 1);
+  EXPECT_THAT([&] { update_mirror("nowhere:repo", at("mirror"), std::chrono::milliseconds(200)); },
+              ::testing::ThrowsMessage<model::HostError>(::testing::HasSubstr("--max-time")));
+  unsetenv("GIT_SSH_COMMAND");
+}
+
 TEST_F(Mirror, NoticesADeletedBranch) {
   repo.git({"branch", "topic"});
   fetch("topic");
