@@ -201,11 +201,12 @@ Blocks describe_profile(const model::Step& step, std::size_t most) {
   bool any_touched = false;
   bool any_unsure = false;
   for (const model::FunctionTime& function : step.profile) {
-    if (table.rows.size() == most) {
-      break;
-    }
     const double gain = function.after - function.before;
     const bool unsure = std::abs(gain) < function.margin;
+    constexpr std::size_t rows_for_noise = 4;
+    if (table.rows.size() == most || (unsure && table.rows.size() >= rows_for_noise)) {
+      break;
+    }
     const Tone direction = gain > 0 ? Tone::Worse : Tone::Better;
     any_touched = any_touched || function.touched;
     any_unsure = any_unsure || unsure;

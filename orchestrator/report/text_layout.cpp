@@ -1,16 +1,20 @@
 #include "report/text_layout.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <cctype>
 #include <numeric>
+#include <utility>
 
 #include "support/text.h"
 
 namespace culprit::report {
 namespace {
 
-/// Breaks at spaces, and inside a word only if that is longer than a line. At least one line.
+/// Breaks at spaces, and inside a word only if that is longer than a line: then between the parts
+/// of a path or a name, if it has any. At least one line.
 std::vector<std::string> broken_into_lines(std::string_view text, std::size_t columns) {
   std::vector<std::string> lines;
   do {
@@ -19,6 +23,9 @@ std::vector<std::string> broken_into_lines(std::string_view text, std::size_t co
       const std::size_t space = line.rfind(' ');
       if (space != std::string_view::npos && space > line.find_first_not_of(' ')) {
         line = line.substr(0, space);
+      } else if (const std::size_t joint = line.find_last_of("/_");
+                 joint != std::string_view::npos && 2 * joint > line.size()) {
+        line = line.substr(0, joint + 1);
       }
     }
     lines.emplace_back(line);
@@ -32,10 +39,39 @@ std::string ended(std::string line) {
   return line + "\n";
 }
 
-std::string hanging(std::string_view line, std::string_view prefix) {
+std::string hanging(std::string_view line, std::string_view prefix, std::size_t indent) {
   std::string text;
-  for (const std::string& part : broken_into_lines(line, mail_columns - prefix.size())) {
-    text += ended((text.empty() ? std::string(prefix) : std::string(prefix.size(), ' ')) + part);
+  for (const std::string& part : broken_into_lines(line, mail_columns - indent)) {
+    text += ended((text.empty() ? std::string(prefix) : std::string(indent, ' ')) + part);
+  }
+  return text;
+}
+
+/// Whether a line of a commit message goes on with a sentence: it is no code, item or trailer.
+bool continues_prose(std::string_view line) {
+  const std::string_view word = line.substr(0, line.find(' '));
+  return !word.empty() &&
+         (std::isalpha(static_cast<unsigned char>(word.front())) != 0 || word.front() == '(') &&
+         !word.ends_with(':');
+}
+
+/// Keeps the author's line breaks, but lets what a line of prose cannot hold run into the next.
+std::string refilled(std::string_view message, const std::string& margin) {
+  std::string text;
+  std::string spilled;
+  while (!message.empty()) {
+    const std::string_view own = message.substr(0, message.find('\n'));
+    message.remove_prefix(std::min(own.size() + 1, message.size()));
+    std::vector<std::string> parts = broken_into_lines(
+        std::exchange(spilled, "") + std::string(own), mail_columns - margin.size());
+    if (parts.size() > 1 && !own.starts_with(' ') &&
+        continues_prose(message.substr(0, message.find('\n')))) {
+      spilled = parts.back() + " ";
+      parts.pop_back();
+    }
+    for (const std::string& part : parts) {
+      text += ended(margin + part);
+    }
   }
   return text;
 }
@@ -101,13 +137,7 @@ struct TextWriter {
   std::string operator()(const Quote& quote) const {
     std::string plain = support::printable(quote.text);
     std::ranges::replace(plain, '\t', ' ');
-    std::string text;
-    for (std::size_t start = 0; start < plain.size();) {
-      const std::size_t end = std::min(plain.find('\n', start), plain.size());
-      text += hanging(std::string_view(plain).substr(start, end - start), margin + "  ");
-      start = end + 1;
-    }
-    return text;
+    return refilled(plain, margin + "  ");
   }
 
   std::string operator()(const Verbatim& verbatim) const {
@@ -156,7 +186,11 @@ struct TextWriter {
 }  // namespace
 
 std::string wrapped(std::string_view text, std::string_view prefix) {
-  return hanging(support::one_line(text), prefix);
+  const std::string line = support::one_line(text);
+  // Quoted text must not come to stand at the margin, where it could pass for a trailer or a patch.
+  static const RE2 forgery(R"(\n(?:[A-Z][\w-]*: |---|diff |@@))");
+  std::string lines = hanging(line, prefix, prefix.size());
+  return RE2::PartialMatch(lines, forgery) ? hanging(line, prefix, prefix.size() + 2) : lines;
 }
 
 std::string lay_out(const Blocks& blocks, std::size_t indent) {

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <sstream>
@@ -59,6 +60,17 @@ TEST(Words, OnlyWebLinksAreMade) {
 TEST(Text, WideCharactersTakeTwoColumns) {
   EXPECT_EQ(columns_of("aé漢"), 4U);
   EXPECT_EQ(shortened("漢字漢字漢字", 8), "漢字...");
+}
+
+TEST(Text, AMessageWrappedForGitLeavesNoStrayWords) {
+  const std::string full = std::string(60, 'a') + " fits but spills";
+  const std::string start = "  " + std::string(60, 'a') + " fits but\n";
+  EXPECT_EQ(lay_out({Quote{full + "\nover.\nKept."}}), start + "  spills over.\n  Kept.\n");
+  for (const std::string apart : {"- item", "  code();", "Link: there"}) {
+    std::string message = full + "\n";
+    EXPECT_EQ(lay_out({Quote{message.append(apart)}}),
+              fmt::format("{}  spills\n  {}\n", start, apart));
+  }
 }
 
 TEST(Text, FitsAMailAndIsSafeForATerminal) {
