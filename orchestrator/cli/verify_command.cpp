@@ -29,11 +29,14 @@ std::vector<run::Claim> claims_of(const LatestSearch& latest, const report::Culp
   return claims;
 }
 
-run::Ending verify_step(const LatestSearch& latest, run::Lab& lab, const report::Culprit& culprit,
-                        const VerifyOptions& options) {
+struct TrialOutcome {
+  run::Ending ending = run::Ending::Finished;
+  bool has_figure = false;
+};
+
+TrialOutcome try_on(const model::CommitId& tip, const LatestSearch& latest, run::Lab& lab,
+                    const report::Culprit& culprit, const VerifyOptions& options) {
   const model::Span& span = culprit.largest().span;
-  require_same_series(latest, lab, span);
-  const model::CommitId tip = run::last_working_commit(latest.report, span.metric);
   const run::Target base = lab.target_at(tip, latest.bisection->spec().variant);
   const run::Trial trial =
       options.fix.empty() ? run::undoing(lab, base, span) : run::fixing(lab, base, options.fix);
@@ -43,8 +46,10 @@ run::Ending verify_step(const LatestSearch& latest, run::Lab& lab, const report:
   const run::Ending ending = measure(lab, verifier, options.limits);
 
   report::Bullets outcomes;
+  bool has_figure = false;
   for (const run::Claim& claim : claims) {
     const model::Verification verdict = verifier.verdict(claim);
+    has_figure = has_figure || verdict.difference;
     if (verdict.difference || ending == run::Ending::Finished) {
       run::store_verification(lab, claim.site, tip, verdict);
     }
@@ -58,8 +63,23 @@ run::Ending verify_step(const LatestSearch& latest, run::Lab& lab, const report:
   if (ending == run::Ending::OutOfBudget) {
     blocks.emplace_back(report::Paragraph{"This stopped early; the same command goes on with it."});
   }
-  write_result(step_heading(latest.report, culprit) + "\n" + report::lay_out(blocks, 3));
-  return ending;
+  write_result("\n" + report::lay_out(blocks, 3));
+  return {ending, has_figure};
+}
+
+run::Ending verify_step(const LatestSearch& latest, run::Lab& lab, const report::Culprit& culprit,
+                        const VerifyOptions& options) {
+  const model::Span& span = culprit.largest().span;
+  require_same_series(latest, lab, span);
+  write_result(step_heading(latest.report, culprit));
+  const TrialOutcome at_end =
+      try_on(run::last_working_commit(latest.report, span.metric), latest, lab, culprit, options);
+  if (at_end.has_figure || at_end.ending != run::Ending::Finished || !options.fix.empty()) {
+    return at_end.ending;
+  }
+  // A step that was undone since can still be proved where it held.
+  const auto earlier = run::last_commit_before_undoing(lab.repository(), latest.report, span);
+  return earlier ? try_on(*earlier, latest, lab, culprit, options).ending : at_end.ending;
 }
 
 }  // namespace

@@ -78,6 +78,15 @@ TEST_F(Verify, SaysWhenTheRevertConflictsOrTheFixFails) {
   EXPECT_THAT(tried.at(1)["problem"].dump(), HasSubstr("it fails (workload)"));
 }
 
+TEST_F(Verify, AStepThatWasUndoneIsTriedWhereItHeld) {
+  repo.git({"tag", "-f", "new", repo.commit("Undo it", {{"cost-a", "0\n"}})});
+  search();
+  const vm::Output output = culprit({"verify", commits[3]});
+  EXPECT_THAT(output.out, HasSubstr("no figure"));
+  EXPECT_THAT(output.out, HasSubstr("Tried on " + commits[8].substr(0, 12)));
+  EXPECT_NEAR(trials(0).at(1)["recovered"], 1, 0.02);
+}
+
 TEST_F(Verify, StopsAtItsLimitAndGoesOn) {
   search();
   EXPECT_EQ(culprit({"verify", "--max-runs", "2"}).exit.code, 3);

@@ -94,4 +94,20 @@ model::CommitId last_working_commit(const model::Report& report, const std::stri
   return report.new_end;
 }
 
+std::optional<model::CommitId> last_commit_before_undoing(const history::Repository& repository,
+                                                          const model::Report& report,
+                                                          const model::Span& step) {
+  std::optional<model::CommitId> earliest;
+  for (const model::Step& other : report.steps) {
+    const model::Span& later = other.span;
+    if (step.side != model::Side::Old && later.metric == step.metric &&
+        later.difference.regression != step.difference.regression &&
+        repository.is_ancestor(step.after, later.before) &&
+        (!earliest || repository.is_ancestor(later.before, *earliest))) {
+      earliest = later.before;
+    }
+  }
+  return earliest;
+}
+
 }  // namespace culprit::run

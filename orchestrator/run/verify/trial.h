@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -32,5 +33,10 @@ Trial fixing(Lab& lab, const Target& base, const Fix& fix);
 
 /// The new end or, if that is broken, the last commit before it at which `metric` was measured.
 model::CommitId last_working_commit(const model::Report& report, const std::string& metric);
+
+/// The commit before the first later step that goes the other way, which may have undone `step`.
+std::optional<model::CommitId> last_commit_before_undoing(const history::Repository& repository,
+                                                          const model::Report& report,
+                                                          const model::Span& step);
 
 }  // namespace culprit::run
