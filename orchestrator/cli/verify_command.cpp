@@ -32,6 +32,7 @@ std::vector<run::Claim> claims_of(const LatestSearch& latest, const report::Culp
 struct TrialOutcome {
   run::Ending ending = run::Ending::Finished;
   bool has_figure = false;
+  std::string text;
 };
 
 TrialOutcome try_on(const model::CommitId& tip, const LatestSearch& latest, run::Lab& lab,
@@ -63,23 +64,25 @@ TrialOutcome try_on(const model::CommitId& tip, const LatestSearch& latest, run:
   if (ending == run::Ending::OutOfBudget) {
     blocks.emplace_back(report::Paragraph{"This stopped early; the same command goes on with it."});
   }
-  write_result("\n" + report::lay_out(blocks, 3));
-  return {ending, has_figure};
+  return {ending, has_figure, "\n" + report::lay_out(blocks, 3)};
 }
 
 run::Ending verify_step(const LatestSearch& latest, run::Lab& lab, const report::Culprit& culprit,
                         const VerifyOptions& options) {
   const model::Span& span = culprit.largest().span;
   require_same_series(latest, lab, span);
-  write_result(step_heading(latest.report, culprit));
   const TrialOutcome at_end =
       try_on(run::last_working_commit(latest.report, span.metric), latest, lab, culprit, options);
+  write_result(step_heading(latest.report, culprit) + at_end.text);
   if (at_end.has_figure || at_end.ending != run::Ending::Finished || !options.fix.empty()) {
     return at_end.ending;
   }
   // A step that was undone since can still be proved where it held.
   const auto earlier = run::last_commit_before_undoing(lab.repository(), latest.report, span);
-  return earlier ? try_on(*earlier, latest, lab, culprit, options).ending : at_end.ending;
+  const TrialOutcome again =
+      earlier ? try_on(*earlier, latest, lab, culprit, options) : TrialOutcome{};
+  write_result(again.text);
+  return again.ending;
 }
 
 }  // namespace

@@ -18,7 +18,12 @@ namespace {
 std::vector<std::string> broken_into_lines(std::string_view text, std::size_t columns) {
   std::vector<std::string> lines;
   do {
-    std::string_view line = fitting(text, columns);
+    // Quoted text must not come to stand at the margin, where it could pass for a trailer or a
+    // patch.
+    static const RE2 forgery(R"(^(?:[A-Z][\w-]*: |---|diff |@@))");
+    const std::size_t indent =
+        !lines.empty() && columns > 2 && RE2::PartialMatch(text, forgery) ? 1 : 0;
+    std::string_view line = fitting(text, columns - indent);
     if (line.size() < text.size() && text[line.size()] != ' ') {
       const std::size_t space = line.rfind(' ');
       if (space != std::string_view::npos && space > line.find_first_not_of(' ')) {
@@ -28,7 +33,7 @@ std::vector<std::string> broken_into_lines(std::string_view text, std::size_t co
         line = line.substr(0, joint + 1);
       }
     }
-    lines.emplace_back(line);
+    lines.push_back(std::string(indent, ' ').append(line));
     text.remove_prefix(std::min(text.find_first_not_of(' ', line.size()), text.size()));
   } while (!text.empty());
   return lines;
@@ -39,10 +44,10 @@ std::string ended(std::string line) {
   return line + "\n";
 }
 
-std::string hanging(std::string_view line, std::string_view prefix, std::size_t indent) {
+std::string hanging(std::string_view line, std::string_view prefix) {
   std::string text;
-  for (const std::string& part : broken_into_lines(line, mail_columns - indent)) {
-    text += ended((text.empty() ? std::string(prefix) : std::string(indent, ' ')) + part);
+  for (const std::string& part : broken_into_lines(line, mail_columns - prefix.size())) {
+    text += ended((text.empty() ? std::string(prefix) : std::string(prefix.size(), ' ')) + part);
   }
   return text;
 }
@@ -186,11 +191,7 @@ struct TextWriter {
 }  // namespace
 
 std::string wrapped(std::string_view text, std::string_view prefix) {
-  const std::string line = support::one_line(text);
-  // Quoted text must not come to stand at the margin, where it could pass for a trailer or a patch.
-  static const RE2 forgery(R"(\n(?:[A-Z][\w-]*: |---|diff |@@))");
-  std::string lines = hanging(line, prefix, prefix.size());
-  return RE2::PartialMatch(lines, forgery) ? hanging(line, prefix, prefix.size() + 2) : lines;
+  return hanging(support::one_line(text), prefix);
 }
 
 std::string lay_out(const Blocks& blocks, std::size_t indent) {
