@@ -160,11 +160,15 @@ Section method_section(const model::Report& report) {
   std::vector<std::string> items = describe_setup(report.setup);
   for (const model::MetricReport& each : report.metrics) {
     if (each.metric.bisect && each.total) {
+      std::string least = share(each.metric.threshold);
+      if (each.metric.min_change > 0) {
+        least += " and " + quantity(each.metric.min_change, each.metric.unit);
+      }
       items.push_back(fmt::format(
           "{}: {} is better, and a step counts from {}. It varies by {} between runs and by {} "
           "between builds.",
-          each.metric.name, each.metric.higher_is_better ? "higher" : "lower",
-          share(each.metric.threshold), share(each.noise), share(each.jitter)));
+          each.metric.name, each.metric.higher_is_better ? "higher" : "lower", least,
+          share(each.noise), share(each.jitter)));
     }
   }
   items.push_back(fmt::format("Intervals are at {} confidence.", share(report.confidence)));

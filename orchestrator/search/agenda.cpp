@@ -1,6 +1,7 @@
 #include "search/agenda.h"
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <random>
 #include <utility>
@@ -97,12 +98,22 @@ std::optional<Position> Agenda::reference_for(const std::vector<Position>& posit
   return best ? std::optional(best->position) : std::nullopt;
 }
 
-/// ABBA, with A drawn by lot: neither a steady drift nor the order of runs favours a commit.
+/// ABBA, with A drawn by lot at first and then taken in turn: neither a steady drift nor the order
+/// of runs favours a commit.
 std::vector<Position> Agenda::interleave(std::vector<Position> positions, std::size_t runs) const {
   std::minstd_rand lots(line_->policy().seed * 7919 + line_->evidence().runs.size() * 104'729 +
                         positions.front());
   lots.discard(2);
   bool reverse = lots() > std::minstd_rand::max() / 2;
+  const auto& earlier = line_->evidence().runs;
+  for (std::size_t i = 0; i + 1 < earlier.size(); ++i) {
+    const bool opens = (i == 0 || earlier[i - 1].block != earlier[i].block) &&
+                       earlier[i].block == earlier[i + 1].block;
+    if (opens && std::ranges::is_permutation(
+                     positions, std::array{earlier[i].position, earlier[i + 1].position})) {
+      reverse = earlier[i].position == positions.front();
+    }
+  }
   std::vector<Position> block;
   for (std::size_t round = 0; round < runs; ++round) {
     if (std::exchange(reverse, true)) {

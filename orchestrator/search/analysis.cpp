@@ -112,8 +112,9 @@ void judge_lead(const Line& line, const Analysis& analysis, Lead& lead) {
   const Paired paired = compare_in_pairs(line, series, gap, gap + 1);
   const double shown = lead.size > 0 ? paired.difference.mean : -paired.difference.mean;
   // A lone pair has to be plainer than several.
-  const double errors = paired.pairs < 1.4 ? 2 : 1.5;
-  lead.paired = paired.pairs > 0.7 && shown > 0.4 * std::abs(lead.size) &&
+  const double errors = paired.pairs < 1.4 ? 1.8 : 1.5;
+  lead.paired = paired.pairs > 0.7 * real(analysis.pairs_to_name()) &&
+                shown > 0.4 * std::abs(lead.size) &&
                 shown > errors * std::sqrt(paired.difference.variance);
   lead.named = lead.paired && 1 - belief.step - belief.hidden <= analysis.risks.naming &&
                1 - proven_near(analysis, gap) <= analysis.risks.naming;
@@ -181,6 +182,20 @@ double Analysis::margin(double variance, double risk) const {
   // Neighbouring commits tell of the scatter as repeats do, though less.
   const double freedom = series.noise.degrees_of_freedom + 2 + real(series.gaps()) / 2;
   return critical_value(risk, freedom) * std::sqrt(variance);
+}
+
+std::size_t Analysis::pairs_to_name() const {
+  const auto strays = std::ranges::count_if(series.subjects, [](const Samples& samples) {
+    if (samples.empty()) {
+      return false;
+    }
+    const auto [low, high] = std::ranges::minmax(samples, {}, &Sample::level);
+    return high.level - low.level > 1.6;
+  });
+  if (strays == 0) {
+    return 1;
+  }
+  return strays < 3 ? 2 : 4;
 }
 
 double Analysis::suspicion(std::size_t gap) const {

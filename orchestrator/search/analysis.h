@@ -51,6 +51,9 @@ struct Analysis {
   Gaussian total() const;
   /// The half width of an interval that misses with the chance `risk`.
   double margin(double variance, double risk) const;
+  /// One pair will do until runs of one build are seen to differ by a step's size. Then the order
+  /// of runs, or a second mode, may be what a pair shows.
+  std::size_t pairs_to_name() const;
   /// The chance that the gap holds a step that counts, or several.
   double suspicion(std::size_t gap) const;
 };

@@ -6,20 +6,37 @@
 namespace culprit::search {
 namespace {
 
-/// The standard deviation among the runs of builds that touch or cross zero.
+/// Whether a build's runs touch or cross zero as a rule. One stray zero is an outlier like any
+/// other.
+bool lies_at_zero(const std::vector<double>& values) {
+  const auto below = std::ranges::count_if(values, [](double value) { return value <= 0; });
+  const auto above = std::ranges::count_if(values, [](double value) { return value >= 0; });
+  return std::min(below, above) >= std::max<std::ptrdiff_t>(2, std::ssize(values) / 4);
+}
+
+/// The standard deviation among the runs of builds that lie at zero. Noise does not grow towards
+/// zero, so where the other runs scatter far less, those zeros are outliers too.
 double noise_at_zero(const std::vector<std::vector<double>>& repeats) {
   double squares = 0;
   double count = 0;
+  std::vector<double> elsewhere;
   for (const auto& values : repeats) {
-    if (values.size() < 2 || std::ranges::min(values) > 0 || std::ranges::max(values) < 0) {
-      continue;
-    }
+    const bool at_zero = lies_at_zero(values);
     for (std::size_t i = 1; i < values.size(); ++i) {
-      squares += square(values[i] - values[i - 1]) / 2;
-      ++count;
+      if (at_zero) {
+        squares += square(values[i] - values[i - 1]) / 2;
+        ++count;
+      }
+      if (values[i] != 0 && values[i - 1] != 0) {
+        elsewhere.push_back(std::abs(values[i] - values[i - 1]));
+      }
     }
   }
-  return count > 0 ? std::min(std::sqrt(squares / count), 1e150) : 0;
+  if (count == 0) {
+    return 0;
+  }
+  const double most = elsewhere.empty() ? 1e150 : 1.5 * median(std::move(elsewhere));
+  return std::min(std::sqrt(squares / count), most);
 }
 
 }  // namespace

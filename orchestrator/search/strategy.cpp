@@ -247,11 +247,12 @@ class Strategist {
     }
   }
 
-  /// No search ends on a guess of the noise.
+  /// No search ends on a guess of the noise, least of all one that gives up because of it: a few
+  /// early outliers look like a hopeless machine.
   void learn_noise() {
-    constexpr double least_repeats = 5;
     for (const Analysis& analysis : *analyses_) {
       const Series& series = analysis.series;
+      const double least_repeats = analysis.terrain.sigma > 1.5 ? 30 : 5;
       if (agenda_.idle() && analysis.searched && series.gaps() > 0 &&
           series.noise.degrees_of_freedom < least_repeats) {
         repeat_pair(series.nodes.front(), series.nodes.back());

@@ -60,7 +60,7 @@ std::optional<Move> bargain(const Line& line, const Analysis& analysis, std::siz
   // Against a long search's builds, one more run weighs less.
   constexpr double usual_builds = 85;  // In runs.
   const double builds = real(line.sites().size()) * line.policy().build_cost;
-  const double price = 0.15 * square(usual_builds / std::max(builds, usual_builds));
+  const double price = 0.3 * square(usual_builds / std::max(builds, usual_builds));
   const double stake =
       belief.major() + 0.1 * belief.step * std::min(4 * analysis.terrain.rate[gap], 1.0);
   const bool cheap =
@@ -144,7 +144,8 @@ std::optional<Move> pair_move(const Line& line, const Analysis& analysis, const 
     return std::nullopt;
   }
   return Move{.repeat = {series.before(gap), series.after(gap)},
-              .runs = block_runs(analysis, lead.size),
+              .runs = std::max(block_runs(analysis, lead.size),
+                               std::min<std::size_t>(analysis.pairs_to_name(), 2)),
               .gap = gap};
 }
 

@@ -25,11 +25,12 @@ void Driver::carry_out(const model::LineProbe& probe, std::size_t host) {
     return;
   }
   ++blocks_;
+  double chill = 1 + world_->scenario().cold_start;
   for (const std::size_t commit : probe.positions) {
     model::Observation run{commit, commit,           blocks_,
                            host,   world_->builds(), std::exchange(paused_, false)};
     if (const auto value = world_->run(commit)) {
-      run.values = {value};
+      run.values = {*value * std::exchange(chill, 1)};
     } else {
       run.failure = model::FailureKind::Workload;
     }

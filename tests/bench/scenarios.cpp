@@ -119,6 +119,8 @@ const std::vector<Case>& cases() {
         .slow_share = .3,
         .slow_least = .1,
         .slow_most = .1}},
+      {{.name = "run-order", .commits = 3000, .steps = {8, 12}, .cold_start = .08}},
+      {{.name = "stray-zeros", .commits = 3000, .steps = {8, 12}, .zeros = .05}},
       {{.name = "kernel",
         .commits = 2000,
         .steps = {7, 23, -7},

@@ -101,6 +101,9 @@ std::optional<double> World::run(std::size_t commit) {
   if (dice_.uniform() < s.flaky || unbuildable_.contains(commit)) {
     return std::nullopt;
   }
+  if (s.zeros > 0 && dice_.uniform() < s.zeros) {
+    return 0;
+  }
   const double jitter = s.jitter * Dice(seed_ ^ Dice(commit).bits()).normal();
   const double machine = s.drift * (std::sin(phase_ + cost() / 80) + (runs_ > lurch_ ? 1 : 0));
   return 4245 * std::exp(level(commit) + jitter + machine + noise());

@@ -46,6 +46,8 @@ struct Scenario {
   std::optional<std::size_t> buried;  ///< The step that lies inside a broken stretch.
   double flaky = 0;                   ///< The share of runs that die for no reason.
   double drift = 0;                   ///< The machine swings by this much, and lurches once.
+  double cold_start = 0;              ///< The first run of a block is slower by this much.
+  double zeros = 0;                   ///< The share of runs that print zero by mistake.
   double build_cost = 5;
   bool higher_is_better = false;
 };

@@ -54,6 +54,14 @@ TEST_F(BadInput, WhenNothingBuildsTheCommitsGetAnotherChance) {
   EXPECT_THAT(culprits_in(search()), ElementsAre(commits[4]));
 }
 
+TEST_F(BadInput, AMissingProgramEndsTheSearchAtItsEnds) {
+  config.workload_command = "./helper && " + config.workload_command;
+  EXPECT_TRUE(refused(culprit({"run", "old..new"}), "not found"));
+  EXPECT_EQ(sql("SELECT count(*) FROM builds"), 2);
+  std::filesystem::create_symlink("/bin/true", home() / "helper");
+  EXPECT_THAT(culprits_in(search()), ElementsAre(commits[4]));
+}
+
 TEST_F(BadInput, ADamagedDatabaseIsNamedAndLeftAlone) {
   const auto file = home() / ".culprit/culprit.db";
   vm::write_file(file, std::string(4096, 'x'));

@@ -145,6 +145,26 @@ TEST_F(Planner, AStepFromZeroHasNoRatio) {
   EXPECT_TRUE(findings.steps[0].difference.regression);
 }
 
+TEST_F(Planner, AStrayZeroBluntsNothing) {
+  std::size_t runs = 0;
+  values([&](std::size_t commit) {
+    const double level = commit < 123 ? 100 : 110;
+    return ++runs % 15 == 2 ? 0 : level;
+  });
+  ASSERT_EQ(named(), Commits({123}));
+  EXPECT_NEAR(*findings.steps[0].difference.change, 0.1, 0.005);
+}
+
+TEST_F(Planner, NoiseAroundZeroIsNoStep) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Dice dice(seed);
+    driver.evidence.builds.clear();
+    driver.evidence.runs.clear();
+    values([&](std::size_t commit) { return (commit < 123 ? 0 : 10) + dice.normal(); });
+    EXPECT_EQ(named(), Commits({123})) << seed;
+  }
+}
+
 TEST_F(Planner, NegativeValuesStepLikeOthers) {
   values([](std::size_t commit) { return commit < 123 ? -50 : -40; });
   ASSERT_EQ(named(), Commits({123}));

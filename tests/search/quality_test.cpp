@@ -35,7 +35,8 @@ INSTANTIATE_TEST_SUITE_P(
                     Bar{"drift", 60, 235}, Bar{"one-commit", 100, 35}, Bar{"five-commits", 100, 80},
                     Bar{"consecutive", 60, 195}, Bar{"very-ends", 30, 320},
                     Bar{"threshold", 60, 250}, Bar{"jitter", 60, 320}, Bar{"jitter-flat", 60, 245},
-                    Bar{"two-modes", 30, 420}, Bar{"kernel", 60, 350}),
+                    Bar{"two-modes", 30, 420}, Bar{"run-order", 60, 250},
+                    Bar{"stray-zeros", 60, 210}, Bar{"kernel", 60, 350}),
     [](const auto& each) {
       std::string name = each.param.scenario;
       std::erase(name, '-');

@@ -133,7 +133,15 @@ void Bisection::refuse_if_nothing_works(const WorkloadState& state) const {
   const search::lines::Record& record = state.gathered.record;
   const bool ran = std::ranges::any_of(
       record.runs, [](const search::lines::RunRecord& run) { return !run.observation.failure; });
-  if (!state.answer.report.finished || ran) {
+  // Where the shell finds no such program at either end, more builds would only say the same.
+  const auto lacks_program = [&](const model::CommitId& end) {
+    return std::ranges::any_of(record.runs, [&](const search::lines::RunRecord& run) {
+      return run.subject.commit == end && run.reason.find(" exited with 127") != std::string::npos;
+    });
+  };
+  const bool hopeless = state.answer.report.finished ||
+                        (lacks_program(spec_.old_end) && lacks_program(spec_.new_end));
+  if (ran || !hopeless) {
     return;
   }
   // The cause then lies outside the commits, and once it is mended they deserve another try.

@@ -102,7 +102,7 @@ std::string Importer::values_of(const Probe& probe, std::size_t slot, db::Id run
 void Importer::log(const Probe& probe, std::size_t slot, const db::Attempt& attempt) {
   const bool ran = probe.order.kind == Order::Kind::Run;
   const std::string name = name_of_target(probe.order.targets[slot]);
-  const std::string reason = support::one_line(attempt.reason.substr(0, attempt.reason.find('\n')));
+  const std::string reason = fmt::format("{:.200}", support::one_line(attempt.reason));
   if (attempt.outcome == db::outcome::host_fault) {
     spdlog::warn("trouble with the host at {}: {}", name, reason);
   } else if (attempt.outcome == db::outcome::skipped) {
