@@ -128,6 +128,11 @@ Analysis analyse_metric(const Line& line, std::size_t metric, const Risks& risks
   analysis.posterior = infer(analysis.series, analysis.terrain);
   analysis.terrain.jitter = analysis.posterior.jitter;
   estimate_levels(analysis);
+  // To say that a range holds no step at all takes a harder look. A quiet night has the next.
+  const auto is_step = [](const GapBelief& gap) { return gap.step > 0.5; };
+  if (!line.policy().searched_until && std::ranges::none_of(analysis.posterior.gaps, is_step)) {
+    analysis.risks.missing *= 0.85;
+  }
   if (analysis.searched) {
     analysis.leads = group_gaps(analysis);
   }

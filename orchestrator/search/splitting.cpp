@@ -32,7 +32,7 @@ std::optional<Opening> best_opening(const Line& line, Position before, Position 
   }
   // Inside a broken stretch a few commits may work, which is worth some tries and no more.
   const std::size_t extent = walls.empty() ? 0 : walls.back().first - walls.front().first;
-  const std::size_t widest_left = std::max<std::size_t>(3, extent / 12);
+  const std::size_t widest_left = std::max<std::size_t>(2, extent / 24);
   for (const Position position : taken) {
     if (before < position && position < after) {
       const std::pair wall(position, false);

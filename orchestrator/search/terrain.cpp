@@ -242,7 +242,7 @@ std::vector<std::pair<Shape, double>> vary_creep(Shape shape) {
 Terrain fit_terrain(const Line& line, const Series& series) {
   // Commits that do not even work are a sign of heavy change.
   const double broken = real(line.failures().size());
-  const double usual_steps = 1.9 + 1.6 * broken / (broken + 1);
+  const double usual_steps = 1.9 + 2.2 * broken / (broken + 1);
   Shape shape;
   Terrain terrain{series.noise.sigma, shape.jitter, usual_steps};
   if (series.gaps() == 0) {
