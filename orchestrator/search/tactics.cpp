@@ -59,7 +59,9 @@ std::optional<Move> bargain(const Line& line, const Analysis& analysis, std::siz
   auto move = repeat_move(line, analysis, gap);
   // Against a long search's builds, one more run weighs less.
   constexpr double usual_builds = 85;  // In runs.
-  const double builds = real(line.sites().size()) * line.policy().build_cost;
+  // A nightly search's builds are spread over months, and make no night's runs cheaper.
+  const double builds =
+      line.policy().searched_until ? 0 : real(line.sites().size()) * line.policy().build_cost;
   const double price = 0.3 * square(usual_builds / std::max(builds, usual_builds));
   const double stake =
       belief.major() + 0.1 * belief.step * std::min(4 * analysis.terrain.rate[gap], 1.0);
