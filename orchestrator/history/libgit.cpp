@@ -10,6 +10,12 @@
 #include "support/text.h"
 #include "vm/process.h"
 
+#ifdef __SANITIZE_ADDRESS__
+/// libgit2 1.5 leaks PCRE2's data for each config key that a pattern does not match.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libpcre2-8"; }
+extern "C" const char* __lsan_default_options() { return "print_suppressions=0"; }
+#endif
+
 namespace culprit::history {
 namespace {
 
