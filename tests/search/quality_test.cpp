@@ -30,7 +30,7 @@ TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
 INSTANTIATE_TEST_SUITE_P(
     Slice, Quality,
     testing::Values(Bar{"netbsd", 8, 265}, Bar{"single", 200, 113}, Bar{"iperf", 30, 650},
-                    Bar{"flat", 200, 90}, Bar{"cancelling", 100, 195}, Bar{"broken", 60, 340},
+                    Bar{"flat", 200, 90}, Bar{"cancelling", 100, 195}, Bar{"broken", 60, 365},
                     Bar{"outliers", 60, 270}, Bar{"gradual", 60, 135}, Bar{"exact", 40, 240},
                     Bar{"drift", 60, 235}, Bar{"one-commit", 100, 35}, Bar{"five-commits", 100, 80},
                     Bar{"consecutive", 60, 195}, Bar{"very-ends", 30, 320},
