@@ -146,7 +146,8 @@ TEST_F(Search, WorkloadsShareTheirBuilds) {
     text += fmt::format(R"([[workload]]
 name = "{0}"
 command = 'echo value `cat "$CULPRIT_OUT/{0}"`'
-)", name);
+)",
+                        name);
   }
   vm::write_file(home() / "culprit.toml", text + config.metrics);
   const auto found = nlohmann::json::parse(vm::run(run).out);
