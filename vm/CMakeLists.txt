@@ -1,4 +1,7 @@
-culprit_library(vm PRIVATE Boost::headers LibArchive::LibArchive fmt::fmt Threads::Threads
+add_subdirectory(host)
+
+culprit_library(vm PUBLIC culprit_host
+  PRIVATE Boost::headers LibArchive::LibArchive fmt::fmt Threads::Threads
   nlohmann_json::nlohmann_json)
 
 # Small programs that culprit carries inside itself. The timer runs in guests with any libc, or none.

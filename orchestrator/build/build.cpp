@@ -18,7 +18,7 @@
 #include "history/repository.h"
 #include "model/errors.h"
 #include "support/digest.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 namespace {

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "model/result.h"
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 namespace culprit::build {
 

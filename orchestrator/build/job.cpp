@@ -9,7 +9,7 @@
 
 #include "history/git_program.h"
 #include "support/digest.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 

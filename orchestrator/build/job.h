@@ -13,7 +13,7 @@
 #include "build/builder.h"
 #include "build/diagnosis.h"
 #include "history/checkout.h"
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 namespace culprit::build {
 

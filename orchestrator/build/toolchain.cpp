@@ -6,8 +6,8 @@
 
 #include "model/errors.h"
 #include "support/text.h"
-#include "vm/files.h"
-#include "vm/process.h"
+#include "vm/host/files.h"
+#include "vm/host/process.h"
 
 namespace culprit::build {
 

@@ -8,7 +8,7 @@
 #include "cli/nightly_files.h"
 #include "cli/workplace.h"
 #include "model/errors.h"
-#include "run/nightly/journal.h"
+#include "nightly/journal.h"
 #include "support/text.h"
 
 namespace culprit::cli {

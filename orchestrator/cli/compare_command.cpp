@@ -6,10 +6,10 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/workplace.h"
+#include "compare/bisect_commands.h"
+#include "compare/comparer.h"
+#include "compare/comparison_builder.h"
 #include "report/render.h"
-#include "run/compare/bisect_commands.h"
-#include "run/compare/comparer.h"
-#include "run/compare/comparison_builder.h"
 #include "support/text.h"
 
 namespace culprit::cli {

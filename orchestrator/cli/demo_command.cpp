@@ -18,7 +18,7 @@
 #include "model/errors.h"
 #include "report/render.h"
 #include "support/text.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::cli {
 namespace {

@@ -8,8 +8,8 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/workplace.h"
+#include "machine/machine.h"
 #include "model/errors.h"
-#include "run/machine/machine.h"
 #include "support/text.h"
 
 namespace culprit::cli {

@@ -3,11 +3,11 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/step_choice.h"
-#include "report/narrative.h"
-#include "report/text_layout.h"
-#include "run/explain/explain.h"
-#include "run/explain/profilers.h"
-#include "run/proof/direct_run.h"
+#include "proof/direct_run.h"
+#include "proof/explain/explain.h"
+#include "proof/explain/profilers.h"
+#include "report/formats/text_layout.h"
+#include "report/narrative/narrative.h"
 
 namespace culprit::cli {
 namespace {

@@ -9,8 +9,8 @@
 #include <map>
 
 #include "cli/commands.h"
+#include "control/interrupt.h"
 #include "model/errors.h"
-#include "run/control/interrupt.h"
 #include "support/text.h"
 
 namespace culprit::cli {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "run/bisect/bisection.h"
+#include "bisect/bisection.h"
 
 namespace culprit::cli {
 

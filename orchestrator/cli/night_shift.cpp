@@ -9,12 +9,12 @@
 #include "cli/nightly_files.h"
 #include "cli/search_session.h"
 #include "cli/workplace.h"
+#include "control/interrupt.h"
 #include "history/mirror.h"
 #include "model/errors.h"
-#include "run/control/interrupt.h"
-#include "run/nightly/course.h"
-#include "run/nightly/recollection.h"
-#include "run/nightly/tracker.h"
+#include "nightly/course.h"
+#include "nightly/recollection.h"
+#include "nightly/tracker.h"
 #include "support/text.h"
 
 namespace culprit::cli {

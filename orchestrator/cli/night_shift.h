@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "cli/command.h"
+#include "control/controller.h"
 #include "model/report.h"
-#include "run/control/controller.h"
-#include "run/nightly/journal.h"
+#include "nightly/journal.h"
 
 namespace culprit::cli {
 

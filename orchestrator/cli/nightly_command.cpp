@@ -11,9 +11,9 @@
 #include "cli/options.h"
 #include "cli/workplace.h"
 #include "model/errors.h"
-#include "run/nightly/alert.h"
-#include "run/nightly/notifier.h"
-#include "run/nightly/overview.h"
+#include "nightly/alert.h"
+#include "nightly/notifier.h"
+#include "nightly/overview.h"
 #include "support/text.h"
 
 namespace culprit::cli {

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 #include "model/report.h"
-#include "run/lab/lab.h"
+#include "state/lab.h"
 
 namespace culprit::cli {
 

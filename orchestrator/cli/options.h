@@ -4,8 +4,8 @@
 #include <filesystem>
 #include <string>
 
+#include "control/controller.h"
 #include "report/render.h"
-#include "run/control/controller.h"
 
 // Options that several commands share. What they fill must outlive the parsing.
 namespace culprit::cli {

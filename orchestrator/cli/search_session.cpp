@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
+#include "bisect/report_builder.h"
 #include "cli/narrator.h"
 #include "cli/workplace.h"
 #include "model/errors.h"
-#include "run/bisect/report_builder.h"
 #include "support/digest.h"
 #include "support/text.h"
 

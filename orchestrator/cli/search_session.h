@@ -4,10 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "bisect/bisection.h"
 #include "cli/command.h"
+#include "control/controller.h"
 #include "model/report.h"
-#include "run/bisect/bisection.h"
-#include "run/control/controller.h"
 
 namespace culprit::cli {
 

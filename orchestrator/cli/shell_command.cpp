@@ -6,7 +6,7 @@
 #include "cli/commands.h"
 #include "cli/workplace.h"
 #include "model/errors.h"
-#include "run/proof/direct_run.h"
+#include "proof/direct_run.h"
 
 namespace culprit::cli {
 namespace {

@@ -5,8 +5,8 @@
 #include "cli/commands.h"
 #include "cli/narrator.h"
 #include "cli/workplace.h"
-#include "run/control/importer.h"
-#include "run/nightly/overview.h"
+#include "control/importer.h"
+#include "nightly/overview.h"
 #include "support/text.h"
 
 namespace culprit::cli {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "bisect/proofs.h"
 #include "model/errors.h"
-#include "report/narrative.h"
-#include "report/text_layout.h"
-#include "run/proof/proofs.h"
+#include "report/formats/text_layout.h"
+#include "report/narrative/narrative.h"
 
 namespace culprit::cli {
 namespace {

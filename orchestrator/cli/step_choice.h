@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/workplace.h"
-#include "report/culprits.h"
+#include "report/narrative/culprits.h"
 
 // How `explain` and `verify` are told which steps to look at.
 namespace culprit::cli {

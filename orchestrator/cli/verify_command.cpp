@@ -4,9 +4,9 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/step_choice.h"
-#include "report/narrative.h"
-#include "report/text_layout.h"
-#include "run/verify/verifier.h"
+#include "proof/verify/verifier.h"
+#include "report/formats/text_layout.h"
+#include "report/narrative/narrative.h"
 
 namespace culprit::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "run/probe/supervisor.h"
-#include "run/probe/worker.h"
+#include "probe/supervisor.h"
+#include "probe/worker.h"
 
 namespace culprit::cli {
 

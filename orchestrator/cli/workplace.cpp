@@ -7,12 +7,12 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "bisect/report_builder.h"
 #include "cli/live_status.h"
+#include "control/local_executor.h"
+#include "control/slurm_executor.h"
 #include "model/errors.h"
-#include "run/bisect/report_builder.h"
-#include "run/control/local_executor.h"
-#include "run/control/slurm_executor.h"
-#include "run/nightly/recollection.h"
+#include "nightly/recollection.h"
 #include "support/text.h"
 
 namespace culprit::cli {

@@ -4,11 +4,11 @@
 #include <memory>
 #include <string>
 
+#include "bisect/bisection.h"
 #include "cli/command.h"
+#include "control/controller.h"
 #include "model/report.h"
-#include "run/bisect/bisection.h"
-#include "run/control/controller.h"
-#include "run/lab/lab.h"
+#include "state/lab.h"
 
 // How commands open the config and the state, and set workers going.
 namespace culprit::cli {

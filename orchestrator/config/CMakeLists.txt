@@ -1,3 +1,3 @@
 culprit_library(config
   PUBLIC culprit_support culprit_workloads
-  PRIVATE culprit_vm Boost::headers fmt::fmt PkgConfig::re2 tomlplusplus::tomlplusplus)
+  PRIVATE Boost::headers fmt::fmt PkgConfig::re2 tomlplusplus::tomlplusplus)

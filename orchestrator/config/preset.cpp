@@ -7,7 +7,7 @@
 #include <system_error>
 
 #include "support/text.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 #include "workloads/presets.h"
 
 namespace culprit::config {

@@ -6,7 +6,7 @@
 #include <system_error>
 
 #include "config/sections.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::config {
 namespace {

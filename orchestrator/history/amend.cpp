@@ -10,7 +10,7 @@
 #include "history/libgit.h"
 #include "model/errors.h"
 #include "support/text.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::history {
 namespace {

@@ -12,7 +12,7 @@
 #include "history/libgit.h"
 #include "history/submodules.h"
 #include "model/errors.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::history {
 namespace {

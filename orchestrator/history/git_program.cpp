@@ -8,7 +8,7 @@
 
 #include "model/errors.h"
 #include "support/text.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::history {
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 // The git program, for what libgit2 does slowly or not at all: fetching, checking out and applying
 // patches. It only ever runs in repositories of culprit's own.

@@ -8,7 +8,7 @@
 
 #include "model/errors.h"
 #include "support/text.h"
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 #ifdef __SANITIZE_ADDRESS__
 /// libgit2 1.5 leaks PCRE2's data for each config key that a pattern does not match.

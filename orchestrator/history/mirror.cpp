@@ -13,7 +13,7 @@
 #include "history/git_program.h"
 #include "history/repository.h"
 #include "model/errors.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::history {
 namespace {

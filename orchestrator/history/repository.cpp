@@ -12,7 +12,7 @@
 #include "history/libgit.h"
 #include "model/errors.h"
 #include "support/text.h"
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 namespace culprit::history {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cctype>
 
-#include "report/formats.h"
+#include "report/formats/formats.h"
 
 namespace culprit::report {
 namespace {

@@ -13,7 +13,7 @@
 #include <span>
 #include <vector>
 
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::support {
 namespace {

@@ -10,7 +10,7 @@
 #include "build/build.h"
 #include "model/errors.h"
 #include "testing/git_repo.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 

@@ -1,1 +1,1 @@
-culprit_tests(config culprit_config culprit_vm tomlplusplus::tomlplusplus)
+culprit_tests(config culprit_config culprit_host tomlplusplus::tomlplusplus)

@@ -2,7 +2,7 @@
 
 #include "config/metric_reader.h"
 #include "config_text.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::config {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "config/document.h"
 #include "config_text.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::config {
 namespace {

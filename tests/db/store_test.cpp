@@ -4,7 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "db/schema.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::db {
 namespace {

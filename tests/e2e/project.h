@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "testing/git_repo.h"
-#include "vm/files.h"
-#include "vm/process.h"
+#include "vm/host/files.h"
+#include "vm/host/process.h"
 
 namespace culprit::e2e {
 

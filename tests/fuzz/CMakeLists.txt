@@ -1,4 +1,4 @@
-culprit_tests(fuzz culprit_run)
+culprit_tests(fuzz culprit_proof)
 target_compile_definitions(fuzz_tests PRIVATE FUZZ_SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds")
 
 option(CULPRIT_FUZZ "Build the libFuzzer program; needs Clang. See tests/fuzz/run" OFF)
@@ -23,9 +23,9 @@ fuzzer_sources(workloads *)
 fuzzer_sources(orchestrator/config *)
 fuzzer_sources(orchestrator support/text history/dates history/forge history/globs
                build/diagnosis build/kconfig build/linux/records
-               run/explain/profile run/explain/symbols)
-fuzzer_sources(vm archives bundle channel console files job login modules partitions process
-               sampler)
+               proof/explain/profile proof/explain/symbols)
+fuzzer_sources(vm host/files host/process image/archives image/modules image/partitions qemu/login
+               qemu/sampler session/bundle session/channel session/console session/job)
 
 file(GLOB_RECURSE presets ${PROJECT_SOURCE_DIR}/workloads/presets/*)
 culprit_embed(fuzzer culprit::workloads::embedded_presets ${PROJECT_SOURCE_DIR}/workloads/presets

@@ -4,12 +4,12 @@
 #include <vector>
 
 #include "targets.h"
-#include "vm/archives.h"
-#include "vm/bundle.h"
-#include "vm/channel.h"
-#include "vm/console.h"
-#include "vm/job.h"
-#include "vm/login.h"
+#include "vm/image/archives.h"
+#include "vm/qemu/login.h"
+#include "vm/session/bundle.h"
+#include "vm/session/channel.h"
+#include "vm/session/console.h"
+#include "vm/session/job.h"
 
 namespace culprit::fuzz {
 namespace {

@@ -4,11 +4,11 @@
 #include <array>
 
 #include "build/linux/records.h"
-#include "run/explain/symbols.h"
+#include "proof/explain/symbols.h"
 #include "targets.h"
-#include "vm/files.h"
-#include "vm/modules.h"
-#include "vm/partitions.h"
+#include "vm/host/files.h"
+#include "vm/image/modules.h"
+#include "vm/image/partitions.h"
 
 namespace culprit::fuzz {
 

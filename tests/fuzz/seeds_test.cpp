@@ -3,7 +3,7 @@
 #include <filesystem>
 
 #include "targets.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::fuzz {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "fixture.h"
 #include "history/forge.h"
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 namespace culprit::history {
 namespace {

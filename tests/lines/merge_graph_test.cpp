@@ -13,7 +13,7 @@
 #include "history/repository.h"
 #include "search/lines/investigation.h"
 #include "testing/git_repo.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::search::lines {
 namespace {

@@ -1,12 +1,12 @@
 #include <fmt/format.h>
 
+#include "machine/translate.h"
 #include "machine_fixture.h"
-#include "run/machine/translate.h"
 #include "support/digest.h"
-#include "vm/archives.h"
-#include "vm/initramfs.h"
-#include "vm/process.h"
-#include "vm/userland.h"
+#include "vm/host/process.h"
+#include "vm/image/archives.h"
+#include "vm/image/initramfs.h"
+#include "vm/image/userland.h"
 
 namespace culprit::run {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 namespace culprit::run {
 

@@ -5,8 +5,8 @@
 #include <filesystem>
 #include <string>
 
-#include "run/machine/machine.h"
-#include "vm/files.h"
+#include "machine/machine.h"
+#include "vm/host/files.h"
 
 namespace culprit::run {
 

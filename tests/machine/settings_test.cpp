@@ -1,9 +1,9 @@
 #include <functional>
 
+#include "machine/cache_entry.h"
+#include "machine/conditions.h"
 #include "machine_fixture.h"
 #include "model/errors.h"
-#include "run/machine/cache_entry.h"
-#include "run/machine/conditions.h"
 
 namespace culprit::run {
 namespace {

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
 #include "machine_fixture.h"
-#include "vm/host_state.h"
-#include "vm/qemu_trials.h"
+#include "vm/host/host_state.h"
+#include "vm/qemu/qemu_trials.h"
 
 // What a real QEMU cannot be made to do at will is played by a script.
 namespace culprit::run {

@@ -1,1 +1,1 @@
-culprit_tests(process culprit_vm)
+culprit_tests(process culprit_host)

@@ -1,4 +1,4 @@
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 #include <fcntl.h>
 #include <gmock/gmock.h>
@@ -8,7 +8,7 @@
 #include <csignal>
 #include <system_error>
 
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::vm {
 namespace {

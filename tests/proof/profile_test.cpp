@@ -3,10 +3,10 @@
 #include <random>
 
 #include "model/errors.h"
-#include "run/explain/profilers.h"
-#include "run/explain/symbols.h"
-#include "vm/files.h"
-#include "vm/process.h"
+#include "proof/explain/profilers.h"
+#include "proof/explain/symbols.h"
+#include "vm/host/files.h"
+#include "vm/host/process.h"
 
 namespace culprit::run {
 namespace {

@@ -1,4 +1,4 @@
-#include "run/verify/recovery.h"
+#include "proof/verify/recovery.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "report/staircase.h"
-#include "report/waterfall.h"
+#include "report/graph/staircase.h"
+#include "report/graph/waterfall.h"
 #include "samples.h"
 
 namespace culprit::report {

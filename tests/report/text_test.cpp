@@ -3,9 +3,9 @@
 
 #include <sstream>
 
+#include "report/formats/text_layout.h"
+#include "report/narrative/words.h"
 #include "report/render.h"
-#include "report/text_layout.h"
-#include "report/words.h"
 #include "samples.h"
 #include "support/text.h"
 

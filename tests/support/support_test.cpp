@@ -2,7 +2,7 @@
 
 #include "support/digest.h"
 #include "support/text.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::support {
 namespace {

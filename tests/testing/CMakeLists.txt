@@ -1,1 +1,1 @@
-culprit_library(testing PUBLIC culprit_vm fmt::fmt GTest::gmock ${RAPIDCHECK})
+culprit_library(testing PUBLIC culprit_host fmt::fmt GTest::gmock ${RAPIDCHECK})

@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <utility>
 
-#include "vm/files.h"
-#include "vm/process.h"
+#include "vm/host/files.h"
+#include "vm/host/process.h"
 
 namespace culprit::testing {
 namespace {

@@ -1,4 +1,4 @@
-#include "vm/console.h"
+#include "vm/session/console.h"
 
 #include <gmock/gmock.h>
 
@@ -6,8 +6,8 @@
 #include <iterator>
 #include <vector>
 
-#include "vm/bundle.h"
-#include "vm/channel.h"
+#include "vm/session/bundle.h"
+#include "vm/session/channel.h"
 
 namespace culprit::vm {
 namespace {

@@ -1,11 +1,11 @@
 #include <gmock/gmock.h>
 
-#include "vm/archives.h"
-#include "vm/bundle.h"
-#include "vm/files.h"
-#include "vm/modules.h"
-#include "vm/process.h"
-#include "vm/userland.h"
+#include "vm/host/files.h"
+#include "vm/host/process.h"
+#include "vm/image/archives.h"
+#include "vm/image/modules.h"
+#include "vm/image/userland.h"
+#include "vm/session/bundle.h"
 
 namespace culprit::vm {
 namespace {

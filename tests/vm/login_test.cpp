@@ -1,4 +1,4 @@
-#include "vm/login.h"
+#include "vm/qemu/login.h"
 
 #include <gtest/gtest.h>
 

@@ -1,9 +1,9 @@
-#include "vm/partitions.h"
+#include "vm/image/partitions.h"
 
 #include <gtest/gtest.h>
 
-#include "vm/files.h"
-#include "vm/process.h"
+#include "vm/host/files.h"
+#include "vm/host/process.h"
 
 namespace culprit::vm {
 namespace {

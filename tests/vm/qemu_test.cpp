@@ -1,9 +1,9 @@
-#include "vm/qemu.h"
+#include "vm/qemu/qemu.h"
 
 #include <gmock/gmock.h>
 
-#include "vm/files.h"
-#include "vm/process.h"
+#include "vm/host/files.h"
+#include "vm/host/process.h"
 
 namespace culprit::vm {
 namespace {

@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "preset_fixture.h"
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 namespace culprit::workloads {
 namespace {

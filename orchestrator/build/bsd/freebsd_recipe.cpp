@@ -9,7 +9,7 @@
 #include "build/bsd/staging.h"
 #include "build/toolchain.h"
 #include "model/errors.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 namespace {

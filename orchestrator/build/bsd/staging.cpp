@@ -6,7 +6,7 @@
 #include <sstream>
 #include <utility>
 
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 

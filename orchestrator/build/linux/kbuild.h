@@ -6,7 +6,7 @@
 
 #include "build/job.h"
 #include "config/settings.h"
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 namespace culprit::build {
 

@@ -11,7 +11,7 @@
 #include "build/toolchain.h"
 #include "model/errors.h"
 #include "support/digest.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 namespace {

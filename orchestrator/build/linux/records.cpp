@@ -7,7 +7,7 @@
 #include <string_view>
 #include <unordered_set>
 
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 namespace {

@@ -14,8 +14,8 @@
 #include "cli/demo/kernel_source.h"
 #include "history/git_program.h"
 #include "model/errors.h"
-#include "vm/files.h"
-#include "vm/process.h"
+#include "vm/host/files.h"
+#include "vm/host/process.h"
 
 namespace culprit::cli::demo {
 namespace {

@@ -3,7 +3,7 @@
 #include "cli/manual/outline.h"
 #include "cli/manual/templates.h"
 #include "report/render.h"
-#include "vm/process.h"
+#include "vm/host/process.h"
 
 namespace culprit::cli {
 namespace {

@@ -15,7 +15,7 @@
 #include "history/checkout.h"
 #include "history/git_program.h"
 #include "history/repository.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 namespace culprit::history {
 namespace {

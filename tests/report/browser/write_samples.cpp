@@ -5,7 +5,7 @@
 
 #include "../samples.h"
 #include "report/render.h"
-#include "vm/files.h"
+#include "vm/host/files.h"
 
 int main(int argc, char** argv) {
   namespace report = culprit::report;

@@ -1,0 +1,189 @@
+#include "bisect/report_builder.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "bisect/proofs.h"
+#include "state/json.h"
+
+namespace culprit::run {
+namespace {
+
+template <typename Item>
+void append_to(std::vector<Item>& items, const std::vector<Item>& more) {
+  items.insert(items.end(), more.begin(), more.end());
+}
+
+template <typename Item, typename Key>
+void append_new_to(std::vector<Item>& items, const std::vector<Item>& more, Key key) {
+  for (const Item& item : more) {
+    if (std::ranges::find(items, std::invoke(key, item), key) == items.end()) {
+      items.push_back(item);
+    }
+  }
+}
+
+void add_workload(model::Report& report, const model::Report& part) {
+  report.finished = report.finished && part.finished;
+  report.not_reproduced = report.not_reproduced && part.not_reproduced;
+  report.longest_unmeasured = std::max(report.longest_unmeasured, part.longest_unmeasured);
+  append_to(report.metrics, part.metrics);
+  append_to(report.steps, part.steps);
+  append_to(report.minor_steps, part.minor_steps);
+  append_to(report.undecided, part.undecided);
+  append_to(report.gradual, part.gradual);
+  append_to(report.machine_shifts, part.machine_shifts);
+  append_new_to(report.failures, part.failures, &model::FailedStretch::first);
+  append_new_to(report.notes, part.notes, std::identity());
+  append_new_to(report.points, part.points, &model::Point::position);
+  for (std::size_t i = 0; i < part.switches.size(); ++i) {
+    if (i < report.switches.size()) {
+      append_to(report.switches[i].effects, part.switches[i].effects);
+    } else {
+      report.switches.push_back(part.switches[i]);
+    }
+  }
+}
+
+void sort_largest_first(model::Report& report) {
+  const auto size = [](const auto& finding) { return finding.span.difference.magnitude; };
+  std::ranges::stable_sort(report.steps, std::greater(), size);
+  std::ranges::stable_sort(report.minor_steps, std::greater(), size);
+  std::ranges::stable_sort(report.undecided, std::greater(), size);
+  std::ranges::stable_sort(report.gradual, std::greater(),
+                           [](const model::Span& span) { return span.difference.magnitude; });
+  std::ranges::sort(report.points, {}, &model::Point::position);
+}
+
+std::string describe_switch(const Bisection& bisection,
+                            const search::lines::SwitchedSettings& switched) {
+  const auto& from = bisection.terrain().ranges_in(switched.from);
+  const auto& to = bisection.terrain().ranges_in(switched.to);
+  std::vector<std::string> changes;
+  for (std::size_t i = 0; i < bisection.spec().build_ranges.size(); ++i) {
+    const auto before = std::ranges::count(from, i);
+    if (before != std::ranges::count(to, i)) {
+      changes.push_back(fmt::format("the build settings for {} {}",
+                                    bisection.spec().build_ranges[i],
+                                    before == 0 ? "start" : "end"));
+    }
+  }
+  return changes.empty() ? "the build settings change on a merged branch"
+                         : fmt::to_string(fmt::join(changes, ", and "));
+}
+
+void describe_switches(model::Report& report, const Bisection& bisection) {
+  const auto& switched = bisection.states().front().answer.switched;
+  for (std::size_t i = 0; i < report.switches.size(); ++i) {
+    model::SettingsSwitch& change = report.switches[i];
+    change.description = describe_switch(
+        bisection, i < switched.size() ? switched[i] : search::lines::SwitchedSettings());
+    for (const model::Span& effect : change.effects) {
+      if (effect.commits > 0) {
+        append_new_to(report.notes,
+                      {fmt::format("No commit between {} and {} works under both sets of build "
+                                   "settings, so the change there may come from the settings or "
+                                   "from a commit. None is blamed for it.",
+                                   effect.before.brief(), effect.after.brief())},
+                      std::identity());
+      }
+    }
+  }
+}
+
+void add_config_changes(model::Report& report, Lab& lab, const std::string& variant) {
+  for (model::Step& step : report.steps) {
+    const auto artifact_of = [&](const model::CommitId& commit) {
+      return lab.cache().find(lab.build_of(lab.target_at(commit, variant)).artifact);
+    };
+    const auto before = artifact_of(step.span.before);
+    const auto after = artifact_of(step.span.after);
+    if (before && after) {
+      step.config_changes = build::config_changes(*before, *after);
+    }
+  }
+}
+
+/// Only what lies on the search's lines; the series may hold far more.
+void add_measurements(model::Report& report, Lab& lab, const Bisection& bisection) {
+  for (const WorkloadState& state : bisection.states()) {
+    std::ranges::copy_if(state.gathered.measurements, std::back_inserter(report.measurements),
+                         [&](const model::Measurement& one) {
+                           return std::ranges::any_of(
+                               state.answer.lines, [&](const search::lines::Line* line) {
+                                 return line->index_of(one.commit).has_value();
+                               });
+                         });
+    for (const db::AnnotationRow& why : lab.store().annotations(new_series_topic)) {
+      if (std::ranges::count(state.gathered.series, why.subject) > 0) {
+        append_new_to(report.notes, {nlohmann::json::parse(why.details).get<std::string>()},
+                      std::identity());
+      }
+    }
+  }
+}
+
+void add_commits(model::Report& report, const history::Repository& repository) {
+  const auto add = [&](const model::CommitId& id) {
+    if (!report.commits.contains(id)) {
+      report.commits[id] = repository.commit(id);
+    }
+  };
+  const auto add_span = [&](const model::Span& span) {
+    add(span.before);
+    add(span.after);
+  };
+  for (const auto* steps : {&report.steps, &report.minor_steps}) {
+    for (const model::Step& step : *steps) {
+      add_span(step.span);
+      report.commits[step.span.after].files =
+          repository.changed_files(step.span.before, step.span.after);
+      std::ranges::for_each(step.merged_by, add);
+      std::ranges::for_each(step.candidates, add);
+    }
+  }
+  for (const model::Undecided& open : report.undecided) {
+    add_span(open.span);
+    for (const auto& candidate : open.candidates) {
+      add_span({.before = candidate.before, .after = candidate.after});
+    }
+  }
+  for (const model::FailedStretch& failure : report.failures) {
+    add_span({.before = failure.first, .after = failure.last});
+  }
+  for (const model::SettingsSwitch& change : report.switches) {
+    add(change.commit);
+    std::ranges::for_each(change.effects, add_span);
+  }
+  std::ranges::for_each(report.gradual, add_span);
+  std::ranges::for_each(report.points, add, &model::Point::commit);
+  std::ranges::for_each(report.measurements, add, &model::Measurement::commit);
+}
+
+}  // namespace
+
+model::Report build_report(Lab& lab, const Bisection& bisection, db::Id search) {
+  const auto& states = bisection.states();
+  model::Report report = states.front().answer.report;
+  for (std::size_t i = 1; i < states.size(); ++i) {
+    add_workload(report, states[i].answer.report);
+  }
+  sort_largest_first(report);
+  report.range = bisection.spec().range;
+  report.setup = bisection.spec().setup;
+  report.confidence = lab.settings().search.confidence;
+  report.cost = lab.cost_of(search);
+  if (!report.finished) {
+    report.remaining = bisection.remaining();
+  }
+  describe_switches(report, bisection);
+  add_config_changes(report, lab, bisection.spec().variant);
+  add_proofs(report, lab, bisection.spec());
+  add_measurements(report, lab, bisection);
+  add_commits(report, lab.repository());
+  return report;
+}
+
+}  // namespace culprit::run

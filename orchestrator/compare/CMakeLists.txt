@@ -1,0 +1,1 @@
+culprit_library(compare PUBLIC culprit_bisect)

@@ -1,0 +1,184 @@
+#include "compare/rounds.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <random>
+#include <set>
+
+#include "config/metric_reader.h"
+#include "model/errors.h"
+
+namespace culprit::run {
+namespace {
+
+constexpr std::size_t build_failures_to_give_up = 2;
+/// A column is given up when its failed runs outnumber its good ones by this many.
+constexpr std::size_t run_failures_to_give_up = 3;
+
+/// By column; null where the column was not run.
+using RoundOfRuns = std::vector<const LedgerRun*>;
+
+class RoundSorter {
+ public:
+  RoundSorter(Lab& lab, const Lineup& lineup, const std::string& workload)
+      : lab_(lab), lineup_(lineup), workload_(workload_named(lab.settings(), workload)) {
+    sorted_.workload = workload;
+    for (const Entrant& entrant : lineup.entrants) {
+      series_.push_back(&series_under(lab, entrant, workload));
+    }
+  }
+
+  WorkloadRounds sort() {
+    name_metrics();
+    const std::vector<RoundOfRuns> probes = runs_by_probe();
+    sorted_.probes = probes.size();
+    for (std::size_t column = 0; column < lineup_.entrants.size(); ++column) {
+      sorted_.columns.push_back(count_runs(column, probes));
+    }
+    const bool contested = std::ranges::count_if(sorted_.columns, [](const ColumnRuns& column) {
+                             return !column.given_up;
+                           }) > 1;
+    for (const RoundOfRuns& round : probes) {
+      // A limit can cut a round down to one run. That is worth showing, but uses up no round.
+      const auto runs =
+          std::ranges::count_if(round, [](const auto* run) { return run != nullptr; });
+      if (runs > 1 || !contested || &round == &probes.back()) {
+        add_round(round);
+      }
+    }
+    return std::move(sorted_);
+  }
+
+ private:
+  void name_metrics() {
+    for (std::size_t i = 0; i < workload_.metrics.size(); ++i) {
+      model::Metric& metric = sorted_.metrics.emplace_back(workload_.metrics[i].judged);
+      if (lineup_.workloads.size() > 1) {
+        metric.name = workload_.name + "." + metric.name;
+      }
+      const auto first_read =
+          std::ranges::find_if(series_, [&](const Series* series) { return series->ever_read[i]; });
+      if (first_read != series_.end()) {
+        metric.unit = (*first_read)->units[i];
+      }
+    }
+  }
+
+  std::vector<RoundOfRuns> runs_by_probe() {
+    std::map<std::string, std::vector<std::size_t>> twins;
+    for (std::size_t column = 0; column < lineup_.entrants.size(); ++column) {
+      twins[identity_of(lab_, lineup_.entrants[column], workload_.name)].push_back(column);
+    }
+    const std::set<db::Id> own = lab_.store().probes_of(lab_.search());
+    std::map<db::Id, RoundOfRuns> rounds;
+    for (const auto& [identity, columns] : twins) {
+      std::map<db::Id, std::size_t> dealt;
+      for (const LedgerRun* run :
+           lab_.runs_of(lineup_.entrants[columns.front()].target, workload_.name)) {
+        const db::Id probe = run->attempt.probe_id;
+        if (own.contains(probe)) {
+          // Columns that are the same thing draw lots, or the first would always have run first.
+          const auto lots = shuffled_places(columns.size(), lab_.settings().search.seed,
+                                            static_cast<std::uint64_t>(probe));
+          rounds[probe].resize(lineup_.entrants.size());
+          rounds[probe][columns[lots[dealt[probe]++ % lots.size()]]] = run;
+        }
+      }
+    }
+    std::vector<RoundOfRuns> in_order;
+    in_order.reserve(rounds.size());
+    for (auto& [probe, round] : rounds) {
+      in_order.push_back(std::move(round));
+    }
+    return in_order;
+  }
+
+  ColumnRuns count_runs(std::size_t column, const std::vector<RoundOfRuns>& probes) {
+    ColumnRuns runs{.values = std::vector<search::Rounds>(sorted_.metrics.size()),
+                    .given_up = build_failure_of(lab_.build_of(lineup_.entrants[column].target))};
+    for (const RoundOfRuns& round : probes) {
+      const LedgerRun* run = round[column];
+      if (run == nullptr) {
+        continue;
+      }
+      ++(run->failure ? runs.failed : runs.good);
+      if (run->failure && !runs.given_up &&
+          (run->skipped || runs.failed >= runs.good + run_failures_to_give_up)) {
+        runs.given_up = {*run->failure, run->attempt.reason, run->skipped};
+      }
+    }
+    return runs;
+  }
+
+  void add_round(const RoundOfRuns& round) {
+    ++sorted_.rounds;
+    for (std::size_t column = 0; column < round.size(); ++column) {
+      const LedgerRun* run = round[column];
+      for (std::size_t metric = 0; metric < sorted_.metrics.size(); ++metric) {
+        const bool ran = run != nullptr && !run->failure;
+        sorted_.columns[column].values[metric].push_back(ran ? take_value(*run, column, metric)
+                                                             : std::nullopt);
+      }
+    }
+  }
+
+  /// In the table's unit: each column's series keeps the one that it first printed.
+  std::optional<double> take_value(const LedgerRun& run, std::size_t column, std::size_t metric) {
+    const std::optional<double> value = run.values[metric];
+    if (!value) {
+      return std::nullopt;
+    }
+    const Entrant& entrant = lineup_.entrants[column];
+    const config::Reading reading = config::in_earlier_unit(
+        {config::Reading::State::Value, *value, series_[column]->units[metric]},
+        sorted_.metrics[metric].unit, workload_.metrics[metric]);
+    if (!reading.has_value()) {
+      throw model::InputError(fmt::format("in {}: {}", entrant.label, reading.message));
+    }
+    sorted_.measurements.push_back({.run_id = run.attempt.id,
+                                    .series = run.attempt.key,
+                                    .commit = entrant.target.commit.value_or(model::CommitId()),
+                                    .metric = sorted_.metrics[metric].name,
+                                    .value = reading.value,
+                                    .started_at = run.attempt.started_at,
+                                    .host = run.attempt.host,
+                                    .label = entrant.label});
+    return reading.value;
+  }
+
+  Lab& lab_;
+  const Lineup& lineup_;
+  const config::Workload& workload_;
+  std::vector<const Series*> series_;  ///< By column.
+  WorkloadRounds sorted_;
+};
+
+}  // namespace
+
+WorkloadRounds gather_rounds(Lab& lab, const Lineup& lineup, const std::string& workload) {
+  return RoundSorter(lab, lineup, workload).sort();
+}
+
+std::optional<model::Failure> build_failure_of(const BuildStatus& build) {
+  const bool skipped = build.state == model::BuildState::Skipped;
+  if (skipped ||
+      (build.state == model::BuildState::Broken && build.failures >= build_failures_to_give_up)) {
+    return model::Failure{model::FailureKind::Build, build.reason, skipped};
+  }
+  return std::nullopt;
+}
+
+std::vector<std::size_t> shuffled_places(std::size_t count, std::uint64_t seed,
+                                         std::uint64_t turn) {
+  std::vector<std::size_t> places(count);
+  std::iota(places.begin(), places.end(), 0);
+  std::seed_seq seeds{seed, turn};
+  std::mt19937_64 random(seeds);
+  std::ranges::shuffle(places, random);
+  return places;
+}
+
+}  // namespace culprit::run

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "compare/lineup.h"
+#include "search/comparison.h"
+
+// The runs of a comparison, sorted into rounds. A round is one probe: back to back, on one host.
+namespace culprit::run {
+
+/// How one column has fared under one workload.
+struct ColumnRuns {
+  std::vector<search::Rounds> values;  ///< By metric.
+  std::size_t good = 0;
+  std::size_t failed = 0;
+  std::optional<model::Failure> given_up;  ///< Why it is out of the comparison.
+};
+
+struct WorkloadRounds {
+  std::string workload;
+  std::vector<model::Metric> metrics;  ///< With the units that all of `values` are in.
+  std::vector<ColumnRuns> columns;
+  std::size_t rounds = 0;  ///< The length of each of `values`.
+  std::size_t probes = 0;  ///< Also those that were cut short and make no round.
+  std::vector<model::Measurement> measurements;
+};
+
+/// Only the runs of the comparison that the lab has taken up. A series may hold older ones, but
+/// they met another machine, and no run of the other columns stands beside them.
+WorkloadRounds gather_rounds(Lab& lab, const Lineup& lineup, const std::string& workload);
+
+/// Why a target cannot be built, once that is certain.
+std::optional<model::Failure> build_failure_of(const BuildStatus& build);
+
+/// 0 to `count` - 1 in an order that depends on nothing but the seeds.
+std::vector<std::size_t> shuffled_places(std::size_t count, std::uint64_t seed, std::uint64_t turn);
+
+}  // namespace culprit::run

@@ -1,0 +1,1 @@
+culprit_library(control PUBLIC culprit_probe)

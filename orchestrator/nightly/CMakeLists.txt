@@ -1,0 +1,1 @@
+culprit_library(nightly PUBLIC culprit_bisect)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <vector>
+
+#include "nightly/journal.h"
+#include "nightly/lineage.h"
+#include "state/lab.h"
+
+namespace culprit::run::nightly {
+
+/// Planning takes longer the more there is to plan over, so once the search spans this many tips
+/// it lets go of the older half. Their findings stay in the journal.
+inline constexpr std::size_t most_tips_searched = 240;
+
+struct Bearing {
+  Course course;
+  std::vector<News> news;  ///< That the branch was rewritten, if it was.
+};
+
+/// What to search tonight, given the earlier courses, oldest first, and the branch as it now is.
+Bearing set_course(Lab& lab, const std::vector<Course>& earlier, const Lineage& lineage,
+                   const model::CommitId& tip);
+
+/// The newest commit that was measured under every metric, if the report has one.
+std::optional<model::CommitId> newest_measured(const model::Report& report);
+
+/// Tells the planner that the machine may have changed since the last probe of `course`.
+void mark_pause(Lab& lab, const Course& course);
+
+}  // namespace culprit::run::nightly

@@ -1,0 +1,57 @@
+#include "nightly/finding.h"
+
+#include <fmt/format.h>
+
+#include "support/text.h"
+
+namespace culprit::run::nightly {
+namespace {
+
+std::string_view what_the_tip_does(model::FailureKind kind) {
+  switch (kind) {
+    case model::FailureKind::Build:
+      return "does not build";
+    case model::FailureKind::Boot:
+      return "does not boot";
+    case model::FailureKind::Panic:
+      return "panics";
+    case model::FailureKind::Timeout:
+      return "hangs";
+    case model::FailureKind::Workload:
+      break;
+  }
+  return "fails the workload";
+}
+
+bool names_one_commit(const Finding& finding) {
+  return finding.kind == Finding::Kind::Failure ||
+         (finding.kind == Finding::Kind::Step && finding.announced() &&
+          finding.step.kind != model::Step::Kind::Range);
+}
+
+}  // namespace
+
+std::string place_of(const Finding& finding) {
+  if (names_one_commit(finding)) {
+    return fmt::format("{} (\"{}\")", finding.commit().brief(), support::one_line(finding.subject));
+  }
+  return fmt::format("{}..{} ({})", finding.span().before.brief(), finding.span().after.brief(),
+                     support::count_of(finding.span().commits, "commit"));
+}
+
+std::string describe(const Finding& finding) {
+  if (finding.kind == Finding::Kind::Failure) {
+    return fmt::format("the branch {} since {}{}", what_the_tip_does(finding.failure),
+                       place_of(finding), finding.first_is_exact ? "" : " or earlier");
+  }
+  const auto& change = finding.span().difference.change;
+  const std::string size = fmt::format("{} {}", support::one_line(finding.span().metric),
+                                       change ? support::format_change(*change) : "away from zero");
+  if (finding.kind == Finding::Kind::Creep) {
+    return fmt::format("{} as a creep over {}", size, place_of(finding));
+  }
+  return fmt::format("{} {} {}", size, names_one_commit(finding) ? "at" : "somewhere in",
+                     place_of(finding));
+}
+
+}  // namespace culprit::run::nightly

@@ -1,0 +1,1 @@
+culprit_library(probe PUBLIC culprit_state)

@@ -1,0 +1,108 @@
+#include "probe/supervisor.h"
+
+#include <fmt/format.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <cstdlib>
+#include <thread>
+#include <vector>
+
+#include "vm/host/files.h"
+
+namespace culprit::run {
+namespace {
+
+/// The processes whose file of this name in /proc satisfies `matches`.
+std::vector<pid_t> processes_with(const char* file,
+                                  const std::function<bool(const std::string&)>& matches) {
+  std::vector<pid_t> found;
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
+    const auto id = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
+    try {
+      if (id > 0 && matches(vm::read_file(entry.path() / file))) {
+        found.push_back(id);
+      }
+    } catch (const std::system_error&) {
+      continue;  // It has just ended, or is somebody else's.
+    }
+  }
+  return found;
+}
+
+// Each child that dies hands its own children to this subreaper, until there are none.
+void end_descendants() {
+  const std::string mine = fmt::format("\nPPid:\t{}\n", ::getpid());
+  for (pid_t reaped = 0; (reaped = ::waitpid(-1, nullptr, WNOHANG)) >= 0;) {
+    if (reaped > 0) {
+      continue;
+    }
+    for (const pid_t child : processes_with("status", [&](const std::string& status) {
+           return status.find(mine) != std::string::npos;
+         })) {
+      ::kill(child, SIGKILL);
+    }
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+}
+
+}  // namespace
+
+int supervise(const std::function<int()>& work, bool tethered) {
+  sigset_t endings;
+  sigemptyset(&endings);
+  for (const int signal : {SIGINT, SIGTERM, SIGHUP}) {
+    sigaddset(&endings, signal);
+  }
+  ::sigprocmask(SIG_BLOCK, &endings, nullptr);
+  const vm::Descriptor signals(::signalfd(-1, &endings, SFD_CLOEXEC));
+  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const pid_t child = ::fork();
+  if (child < 0) {
+    vm::throw_errno("start a worker");
+  }
+  if (child == 0) {
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    ::sigprocmask(SIG_UNBLOCK, &endings, nullptr);
+    ::_exit(work());
+  }
+  const vm::Descriptor ended(static_cast<int>(::syscall(SYS_pidfd_open, child, 0)));
+  std::array<pollfd, 3> watched{{{.fd = ended.number(), .events = POLLIN},
+                                 {.fd = signals.number(), .events = POLLIN},
+                                 {.fd = tethered ? STDIN_FILENO : -1, .events = POLLIN}}};
+  while (::poll(watched.data(), watched.size(), -1) < 0) {
+  }
+  // The child goes first, so that it cannot take the death of a compiler for a commit's fault.
+  ::kill(child, SIGKILL);
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  end_descendants();
+  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+void end_leftovers(const std::filesystem::path& probe_folder) {
+  constexpr auto pause = std::chrono::milliseconds(10);
+  constexpr int rounds_of_grace = 50;
+  constexpr int rounds = 1000;
+  const std::string mark = fmt::format("{}={}{}", probe_variable, probe_folder.string(), '\0');
+  for (int round = 0; round < rounds; ++round) {
+    const auto left = processes_with("environ", [&](const std::string& environment) {
+      return environment.find(mark) != std::string::npos;
+    });
+    if (left.empty()) {
+      return;
+    }
+    for (const pid_t id : left) {
+      ::kill(id, round < rounds_of_grace ? 0 : SIGKILL);
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+}  // namespace culprit::run

@@ -1,0 +1,1 @@
+culprit_library(proof PUBLIC culprit_bisect)

@@ -1,0 +1,94 @@
+#include "proof/explain/explain.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <array>
+
+#include "model/errors.h"
+#include "probe/host_lock.h"
+#include "proof/direct_run.h"
+#include "proof/explain/profilers.h"
+#include "proof/explain/symbols.h"
+#include "proof/guarded.h"
+#include "state/json.h"
+#include "support/text.h"
+
+namespace culprit::run {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile::Entry, samples, file)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, functions)
+
+namespace {
+
+constexpr std::size_t enough_samples = 10'000;
+constexpr std::size_t most_profiled_runs = 10;
+
+/// Adds one more run to `profile`.
+void profile_guarded(const RunRequest& request, Profile& profile) {
+  const std::string result = guarded([&] {
+    const HostLock lock = HostLock::for_running(request.settings.machine);
+    profile_run(request, profile);
+    return json_text(profile);
+  });
+  profile = nlohmann::json::parse(result).get<Profile>();
+}
+
+bool mostly_unknown(const Profile& profile) {
+  const auto count = [&](const char* name) {
+    return profile.functions.contains(name) ? profile.functions.at(name).samples : 0;
+  };
+  return 2 * count(unknown_code_entry) >
+         profile.samples() - count(user_space_entry) - count(idle_entry);
+}
+
+std::string describe_method(const config::Machine& machine, const std::array<Profile, 2>& profiles,
+                            std::size_t runs) {
+  const bool guest = machine.kind == config::MachineKind::Qemu;
+  std::string method =
+      fmt::format("From {} {}, in {} of each commit.",
+                  support::count_of(profiles[0].samples() + profiles[1].samples(), "sample"),
+                  guest ? "of the guest's CPUs" : "by perf", support::count_of(runs, "run"));
+  if (guest && machine.accel == config::Accel::Tcg) {
+    method += " The shares are of the emulator's time, so they need not match the step's size.";
+  }
+  if (mostly_unknown(profiles[1])) {
+    method +=
+        " Most of the kernel's time lay outside its symbols: in modules, or the kernel was moved "
+        "(turn KASLR off).";
+  }
+  return method;
+}
+
+}  // namespace
+
+Explanation explain(Lab& lab, const StepSite& site, std::optional<std::size_t> runs) {
+  const std::array sides{lab.target_at(site.span.before, site.variant),
+                         lab.target_at(site.span.after, site.variant)};
+  std::array<Profile, 2> profiles;
+  const auto least_samples = [&] { return std::min(profiles[0].samples(), profiles[1].samples()); };
+  std::size_t done = 0;
+  for (; runs ? done < *runs : done < most_profiled_runs && least_samples() < enough_samples;
+       ++done) {
+    for (const std::size_t side : {done % 2, 1 - done % 2}) {
+      spdlog::info("profiling {} (run {})", sides.at(side).commit->brief(), done + 1);
+      const DirectRun run(lab, sides.at(side), site.workload, "explain");
+      profile_guarded(run.request(), profiles.at(side));
+    }
+  }
+  if (least_samples() == 0) {
+    throw model::InputError(
+        "the workload ended before a single sample was taken. Make it run for a second or more");
+  }
+  const bool child_is_slower =
+      site.span.difference.regression != (site.span.side == model::Side::Old);
+  Explanation explanation{
+      compare_profiles(profiles[0], profiles[1],
+                       lab.repository().changed_files(site.span.before, site.span.after),
+                       child_is_slower),
+      describe_method(lab.settings_of(site.variant).machine, profiles, done)};
+  store_explanation(lab, site, explanation);
+  return explanation;
+}
+
+}  // namespace culprit::run

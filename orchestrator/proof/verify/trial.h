@@ -1,0 +1,42 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "state/lab.h"
+
+namespace culprit::run {
+
+/// A proposed fix; all of its parts are applied together.
+struct Fix {
+  std::string branch;
+  std::vector<std::string> commits;
+  std::vector<std::filesystem::path> patches;
+
+  bool empty() const { return branch.empty() && commits.empty() && patches.empty(); }
+};
+
+/// A commit as it is, and with a change.
+struct Trial {
+  std::string name;  ///< Such as "revert of 0123456789ab".
+  Target base;
+  Target changed;
+};
+
+/// Reverts the step's commits on `base`, or applies them if only the old end's branch has them.
+Trial undoing(Lab& lab, const Target& base, const model::Span& step);
+
+/// Throws model::InputError if the fix names an unknown revision, or one that `base` has already.
+Trial fixing(Lab& lab, const Target& base, const Fix& fix);
+
+/// The new end or, if that is broken, the last commit before it at which `metric` was measured.
+model::CommitId last_working_commit(const model::Report& report, const std::string& metric);
+
+/// The commit before the first later step that goes the other way, which may have undone `step`.
+std::optional<model::CommitId> last_commit_before_undoing(const history::Repository& repository,
+                                                          const model::Report& report,
+                                                          const model::Span& step);
+
+}  // namespace culprit::run

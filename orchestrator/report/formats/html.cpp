@@ -1,0 +1,129 @@
+#include <fmt/format.h>
+
+#include "report/formats/formats.h"
+#include "report/formats/html_blocks.h"
+#include "report/formats/html_steps.h"
+#include "report/formats/markup.h"
+#include "report/graph/chart_data.h"
+#include "report/graph/staircase.h"
+#include "report/graph/waterfall.h"
+#include "report/narrative/narrative.h"
+
+namespace culprit::report {
+namespace {
+
+/// The page's modules as one. Each names its imports on lines of their own, which can then go.
+std::string joined_scripts() {
+  std::string script;
+  for (const char* name :
+       {"data.js", "scale.js", "scene.js", "draw.js", "tooltip.js", "chart.js", "page.js"}) {
+    for (std::string_view rest = page_file(name); !rest.empty();) {
+      const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
+      script += line.starts_with("import ") ? "" : line;
+      rest.remove_prefix(line.size());
+    }
+  }
+  return script;
+}
+
+std::string html_page(const std::string& title, bool finished, const std::string& body) {
+  return fmt::format(R"(<!DOCTYPE html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>{0}</title>
+<style>
+{1}{2}</style>
+</head>
+<body>
+<header><span class="brand">culprit</span><span class="state {3}">{3}</span>
+<button id="theme" type="button" hidden>Dark</button></header>
+<main>
+<h1>{0}</h1>
+{4}</main>
+<script type="module">
+{5}</script>
+</body>
+</html>
+)",
+                     escaped(title), page_file("page.css"), page_file("chart.css"),
+                     finished ? "finished" : "unfinished", body, joined_scripts());
+}
+
+/// Each metric's change from end to end, on the button that shows its graph.
+std::string metric_switch(const model::Report& report) {
+  std::string html = R"(<div class="metrics" role="group" aria-label="Metric">)";
+  for (const model::MetricReport& each : report.metrics) {
+    const std::string& unit = each.metric.unit;
+    const Tone tone = each.total ? tone_of(*each.total) : Tone::Neutral;
+    std::string figures = "<b>–</b><small>not measured at both ends</small>";
+    if (each.total) {
+      figures = fmt::format("<b>{} <em>{}</em></b><small>{} → {}</small><small>{}</small>",
+                            escaped(size_of(*each.total, unit)),
+                            tone == Tone::Neutral ? "within noise" : name_of(tone),
+                            escaped(quantity(each.total->before, unit)),
+                            escaped(quantity(each.total->after, unit)), interval_of(*each.total));
+    }
+    html += fmt::format(
+        R"(<button type="button" class="metric {}" aria-pressed="{}"><span>{}</span>{}</button>)",
+        name_of(tone), &each == leading_metric(report), escaped(each.metric.name), figures);
+  }
+  return html + "</div>\n";
+}
+
+std::string chart_card(const model::Report& report) {
+  if (report.metrics.empty()) {
+    return "";
+  }
+  return metric_switch(report) + std::string(page_file("chart.html")) +
+         R"(<script type="application/json" id="data">)" + chart_data(report) + "</script>\n";
+}
+
+std::string waterfall_cards(const model::Report& report, const HtmlWriter& writer) {
+  std::string html;
+  for (std::size_t i = 0; i < report.metrics.size(); ++i) {
+    if (const auto table = waterfall(report, report.metrics[i])) {
+      html += fmt::format(
+          R"(<section class="waterfall" data-metric="{}"><h2>How it adds up</h2><div class="card">{}</div></section>)",
+          i, writer(*table));
+    }
+  }
+  return html;
+}
+
+}  // namespace
+
+std::string as_html(const model::Report& report) {
+  HtmlWriter writer(report.setup);
+  for (const auto& [id, commit] : report.commits) {
+    writer.know(id);
+  }
+  std::string body = writer(Paragraph{describe_ends(report)});
+  if (const Blocks notice = caveats(report); !notice.empty()) {
+    body += R"(<div class="notice">)" + writer.write(notice) + "</div>";
+  }
+  body += chart_card(report) + waterfall_cards(report, writer) + html_steps(report, writer);
+  for (const Section& section : closing(report)) {
+    body += writer.write(section);
+  }
+  return html_page(headline(report), report.finished, body);
+}
+
+std::string as_html(const model::Comparison& comparison) {
+  HtmlWriter writer(comparison.setup);
+  for (const model::Column& column : comparison.columns) {
+    if (column.commit) {
+      writer.know(column.commit->id);
+    }
+  }
+  std::string body;
+  for (const Section& section : sections_of(comparison)) {
+    body += writer.write(section);
+  }
+  return html_page(headline(comparison), comparison.finished, body);
+}
+
+}  // namespace culprit::report

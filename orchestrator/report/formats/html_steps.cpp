@@ -1,0 +1,108 @@
+#include "report/formats/html_steps.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/formats/markup.h"
+#include "report/narrative/narrative.h"
+#include "support/text.h"
+
+namespace culprit::report {
+namespace {
+
+constexpr std::size_t lines_on_a_page = 200;
+constexpr std::size_t most_pairs_drawn = 60;
+
+std::vector<double> latest_runs(std::vector<double> runs) {
+  std::erase_if(runs, [](double value) { return !std::isfinite(value); });
+  runs.erase(runs.begin(),
+             runs.end() - static_cast<std::ptrdiff_t>(std::min(runs.size(), most_pairs_drawn)));
+  return runs;
+}
+
+/// The runs before and after the step, with a line through each pair.
+std::string pair_figure(const model::Metric& metric, const model::Step& step) {
+  const std::vector<double> before = latest_runs(step.runs_before);
+  const std::vector<double> after = latest_runs(step.runs_after);
+  if (before.empty() || after.empty()) {
+    return "";
+  }
+  const double low = std::min(std::ranges::min(before), std::ranges::min(after));
+  const double high = std::max(std::ranges::max(before), std::ranges::max(after));
+  const auto y = [&](double value) {
+    return high > low ? std::lerp(118.0, 12.0, (value - low) / (high - low)) : 65.0;
+  };
+  std::string svg;
+  // From the end, since the runs that confirm a step are its last, and are made in pairs.
+  for (std::size_t i = 1; i <= std::min(before.size(), after.size()); ++i) {
+    svg += fmt::format(R"(<path d="M85 {:.1f}L200 {:.1f}"/>)", y(before[before.size() - i]),
+                       y(after[after.size() - i]));
+  }
+  const auto side = [&](const std::vector<double>& runs, int x, std::string_view name) {
+    for (const double value : runs) {
+      svg += fmt::format(
+          R"(<circle class="{}" cx="{}" cy="{:.1f}" r="3.5"><title>{}</title></circle>)", name, x,
+          y(value), escaped(quantity(value, metric.unit)));
+    }
+    svg += fmt::format(R"(<text x="{}" y="142" text-anchor="middle">{}</text>)", x, name);
+  };
+  side(before, 85, "before");
+  side(after, 200, "after");
+  for (const double value : {low, high}) {
+    svg += fmt::format(R"(<text x="64" y="{:.1f}" text-anchor="end">{}</text>)", y(value) + 4,
+                       number(value));
+  }
+  const std::string caption = escaped(fmt::format("{}: {} before, {} after", metric.name,
+                                                  support::count_of(step.runs_before.size(), "run"),
+                                                  step.runs_after.size()));
+  return fmt::format(R"(<figure class="pairs {0}"><figcaption>{1}</figcaption>)"
+                     R"(<svg viewBox="0 0 230 148" role="img" aria-label="{1}">{2}</svg></figure>)",
+                     step.span.difference.regression ? "worse" : "better", caption, svg);
+}
+
+std::string step_summary(const model::Report& report, const Culprit& culprit) {
+  const model::Span& span = culprit.largest().span;
+  const model::Metric metric = metric_named(report, span.metric);
+  std::string byline = "<code>" + span.after.brief() + "</code>";
+  const model::Commit* commit = find_commit(report, span.after);
+  if (commit) {
+    byline += " · " + support::format_date(commit->committed_at);
+  }
+  if (commit && culprit.largest().kind != model::Step::Kind::Range) {
+    byline += " · " + escaped(shortened(commit->author, 60));
+  }
+  for (const std::string& mark : {span.id, span.closed}) {
+    byline += mark.empty() ? "" : " · " + escaped(shortened(mark, 60));
+  }
+  return fmt::format(
+      R"(<summary><span class="number">{}</span><span class="size {}"><b>{}</b><small>{} {}</small></span>)"
+      R"(<span class="subject"><b>{}</b><small>{}</small></span></summary>)",
+      culprit.number, span.difference.regression ? "worse" : "better",
+      escaped(size_of(span.difference, metric.unit)), escaped(metric.name),
+      span.difference.regression ? "worse" : "better", escaped(title_of(report, culprit)), byline);
+}
+
+}  // namespace
+
+std::string html_steps(const model::Report& report, const HtmlWriter& writer) {
+  std::string html;
+  for (const Culprit& culprit : culprits_of(report)) {
+    Blocks blocks = account_of(report, culprit, lines_on_a_page);
+    blocks.emplace_back(Paragraph{"To measure it again:"});
+    blocks.emplace_back(Verbatim{.lines = {reproduction_of(culprit)}});
+    std::string figures;
+    for (const model::Step* step : culprit.steps) {
+      figures += pair_figure(metric_named(report, step->span.metric), *step);
+    }
+    html += fmt::format(
+        R"(<details class="step {}" id="step-{}">{}<div class="account"><div>{}</div><aside>{}</aside></div></details>)"
+        "\n",
+        name_of(culprit.tone()), culprit.number, step_summary(report, culprit),
+        writer.write(blocks), figures);
+  }
+  return html.empty() ? "" : "<section><h2>Steps, largest first</h2>\n" + html + "</section>\n";
+}
+
+}  // namespace culprit::report

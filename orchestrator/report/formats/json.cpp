@@ -1,0 +1,297 @@
+#include <nlohmann/json.hpp>
+
+#include "report/formats/formats.h"
+#include "report/narrative/culprits.h"
+#include "report/narrative/narrative.h"
+
+namespace culprit::report {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr int json_format_version = 1;
+
+template <typename Item, typename Convert>
+Json json_list(const std::vector<Item>& items, Convert convert) {
+  Json list = Json::array();
+  for (const Item& item : items) {
+    list.push_back(std::invoke(convert, item));
+  }
+  return list;
+}
+
+template <typename Value, typename Convert = std::identity>
+Json json_or_null(const std::optional<Value>& value, Convert convert = {}) {
+  return value ? Json(std::invoke(convert, *value)) : Json();
+}
+
+Json json_hashes(const std::vector<model::CommitId>& ids) {
+  return json_list(ids, &model::CommitId::hex);
+}
+
+Json json_interval(const model::Interval& interval) {
+  return Json::array({interval.low, interval.high});
+}
+
+Json json_difference(const model::Difference& difference) {
+  return {{"change", json_or_null(difference.change)},
+          {"interval", json_or_null(difference.interval, json_interval)},
+          {"regression", difference.regression},
+          {"level_before", difference.before},
+          {"level_after", difference.after}};
+}
+
+template <typename Finding>
+Json with_nightly_state(Json json, const Finding& finding) {
+  if (!finding.id.empty()) {
+    json["id"] = finding.id;
+  }
+  if (!finding.closed.empty()) {
+    json["closed"] = finding.closed;
+  }
+  return json;
+}
+
+Json json_span(const model::Span& span) {
+  Json json{{"metric", span.metric}, {"before", span.before.hex()}, {"after", span.after.hex()}};
+  json.update(json_difference(span.difference));
+  json["commits"] = span.commits;
+  if (span.side) {
+    json["side"] = *span.side == model::Side::Old ? "old" : "new";
+  }
+  return with_nightly_state(std::move(json), span);
+}
+
+Json json_verification(const model::Verification& verification) {
+  const bool measured = verification.difference.has_value();
+  return {{"trial", verification.trial},
+          {"difference", json_or_null(verification.difference, json_difference)},
+          {"recovered", measured ? Json(verification.recovered) : Json()},
+          {"problem", measured ? Json() : Json(verification.problem)}};
+}
+
+Json json_function(const model::FunctionTime& function) {
+  return {{"function", function.name}, {"file", function.file},     {"before", function.before},
+          {"after", function.after},   {"margin", function.margin}, {"touched", function.touched}};
+}
+
+std::string_view json_step_kind(model::Step::Kind kind) {
+  if (kind == model::Step::Kind::Commit) {
+    return "commit";
+  }
+  return kind == model::Step::Kind::Range ? "range" : "interaction";
+}
+
+Json json_step(const model::Step& step) {
+  Json json{{"metric", step.span.metric}, {"kind", json_step_kind(step.kind)}};
+  json.update(json_span(step.span));
+  json.update(Json{{"confidence", step.confidence},
+                   {"merged_by", json_hashes(step.merged_by)},
+                   {"candidates", json_hashes(step.candidates)},
+                   {"runs_before", step.runs_before},
+                   {"runs_after", step.runs_after},
+                   {"config_changes", step.config_changes},
+                   {"verifications", json_list(step.verifications, json_verification)},
+                   {"profile", json_list(step.profile, json_function)},
+                   {"profile_method", step.profile_method},
+                   {"earlier", step.earlier},
+                   {"accepted", json_or_null(step.accepted)}});
+  return json;
+}
+
+Json json_numbered_steps(const model::Report& report) {
+  Json steps = json_list(report.steps, json_step);
+  for (const Culprit& culprit : culprits_of(report)) {
+    for (const model::Step* step : culprit.steps) {
+      steps[static_cast<std::size_t>(step - report.steps.data())]["number"] = culprit.number;
+    }
+  }
+  return steps;
+}
+
+std::string_view json_reason(model::OpenStep::Reason reason) {
+  if (reason == model::OpenStep::Reason::Unfinished) {
+    return "unfinished";
+  }
+  return reason == model::OpenStep::Reason::Noise ? "noise" : "not_asked";
+}
+
+Json json_undecided(const model::Undecided& open) {
+  Json json = json_span(open.span);
+  json["reason"] = json_reason(open.reason);
+  json["candidates"] = json_list(open.candidates, [](const model::Undecided::Suspect& suspect) {
+    return Json{{"before", suspect.before.hex()},
+                {"after", suspect.after.hex()},
+                {"chance", suspect.chance}};
+  });
+  json["more_runs"] = open.more_runs;
+  return json;
+}
+
+Json json_failure(const model::FailedStretch& failure) {
+  return with_nightly_state({{"kind", model::name_of(failure.kind)},
+                             {"first", failure.first.hex()},
+                             {"last", failure.last.hex()},
+                             {"commits", failure.commits},
+                             {"first_is_exact", failure.first_is_exact},
+                             {"reaches_new_end", failure.reaches_new_end},
+                             {"reason", failure.reason}},
+                            failure);
+}
+
+Json json_switch(const model::SettingsSwitch& each) {
+  return {{"commit", each.commit.hex()},
+          {"description", each.description},
+          {"effects", json_list(each.effects, json_span)}};
+}
+
+Json json_shift(const model::MachineShift& shift) {
+  return {{"metric", shift.metric},
+          {"from", shift.from},
+          {"until", shift.until},
+          {"change", shift.change}};
+}
+
+Json json_metric(const model::Metric& metric) {
+  return {{"name", metric.name},
+          {"unit", metric.unit},
+          {"better", metric.higher_is_better ? "higher" : "lower"},
+          {"threshold", metric.threshold},
+          {"min_change", metric.min_change},
+          {"bisect", metric.bisect}};
+}
+
+Json json_metric_report(const model::MetricReport& each) {
+  Json json = json_metric(each.metric);
+  json.update(Json{{"total", json_or_null(each.total, json_difference)},
+                   {"remainder", each.remainder},
+                   {"noise", each.noise},
+                   {"jitter", each.jitter},
+                   {"levels", json_list(each.levels, [](const model::Level& level) {
+                      return Json{{"position", level.position}, {"value", level.value}};
+                    })}});
+  return json;
+}
+
+Json json_commit(const model::Commit& commit) {
+  return {{"commit", commit.id.hex()},
+          {"parents", json_hashes(commit.parents)},
+          {"author", commit.author},
+          {"email", commit.email},
+          {"committed_at", commit.committed_at},
+          {"subject", commit.subject},
+          {"body", commit.body},
+          {"files", commit.files}};
+}
+
+Json json_measurement(const model::Measurement& run) {
+  Json json{{"run_id", run.run_id},
+            {"series", run.series},
+            {"commit", run.commit == model::CommitId{} ? Json() : Json(run.commit.hex())},
+            {"metric", run.metric},
+            {"value", run.value},
+            {"started_at", run.started_at},
+            {"host", run.host}};
+  if (!run.label.empty()) {
+    json["label"] = run.label;
+  }
+  return json;
+}
+
+Json json_cost(const model::Cost& cost) {
+  return {{"builds", cost.builds}, {"runs", cost.runs}, {"seconds", cost.seconds}};
+}
+
+Json json_setup(const model::Setup& setup) {
+  return {{"system", setup.system},
+          {"machine", setup.machine},
+          {"workload", setup.workload},
+          {"clock", setup.instruction_clock ? "instructions" : "real"},
+          {"commit_url", setup.commit_url}};
+}
+
+Json json_column(const model::Column& column) {
+  return {{"label", column.label},
+          {"commit", json_or_null(column.commit, json_commit)},
+          {"failure", json_or_null(column.failure, [](const model::Failure& failure) {
+             return Json{{"kind", model::name_of(failure.kind)}, {"reason", failure.reason}};
+           })}};
+}
+
+Json json_cell(const model::Cell& cell) {
+  const bool measured = cell.runs > 0;
+  return {{"runs", cell.runs},
+          {"centre", measured ? Json(cell.centre) : Json()},
+          {"interval", cell.runs > 1 ? json_interval(cell.interval) : Json()},
+          {"difference", json_or_null(cell.difference, json_difference)},
+          {"verdict",
+           cell.verdict == model::Verdict::WithinNoise ? "within_noise" : name_of(cell.verdict)}};
+}
+
+Json json_row(const model::Row& row) {
+  Json json = json_metric(row.metric);
+  json["cells"] = json_list(row.cells, json_cell);
+  return json;
+}
+
+/// In ASCII, so that no control character of a commit message reaches a terminal.
+std::string json_text(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + "\n";
+}
+
+}  // namespace
+
+std::string as_json(const model::Report& report) {
+  Json commits = Json::object();
+  for (const auto& [id, commit] : report.commits) {
+    // The keys are known to differ, and looking each one up takes a pass over all the others.
+    commits.get_ref<Json::object_t&>().emplace_back(id.hex(), json_commit(commit));
+  }
+  const auto estimate = [](const model::Estimate& left) {
+    return Json{{"builds", left.builds}, {"runs", left.runs}};
+  };
+  const auto point = [](const model::Point& each) {
+    return Json{{"commit", each.commit.hex()}, {"position", each.position}};
+  };
+  return json_text({{"format", json_format_version},
+                    {"state", report.finished ? "finished" : "unfinished"},
+                    {"steps", json_numbered_steps(report)},
+                    {"minor_steps", json_list(report.minor_steps, json_step)},
+                    {"undecided", json_list(report.undecided, json_undecided)},
+                    {"gradual", json_list(report.gradual, json_span)},
+                    {"failures", json_list(report.failures, json_failure)},
+                    {"cost", json_cost(report.cost)},
+                    {"remaining", json_or_null(report.remaining, estimate)},
+                    {"range", report.range},
+                    {"old_end", report.old_end.hex()},
+                    {"new_end", report.new_end.hex()},
+                    {"merge_base", json_or_null(report.merge_base, &model::CommitId::hex)},
+                    {"length", report.length},
+                    {"longest_unmeasured", report.longest_unmeasured},
+                    {"confidence", report.confidence},
+                    {"not_reproduced", report.not_reproduced},
+                    {"expected", json_or_null(report.expected)},
+                    {"setup", json_setup(report.setup)},
+                    {"switches", json_list(report.switches, json_switch)},
+                    {"machine_shifts", json_list(report.machine_shifts, json_shift)},
+                    {"notes", report.notes},
+                    {"metrics", json_list(report.metrics, json_metric_report)},
+                    {"points", json_list(report.points, point)},
+                    {"commits", std::move(commits)},
+                    {"measurements", json_list(report.measurements, json_measurement)}});
+}
+
+std::string as_json(const model::Comparison& comparison) {
+  return json_text({{"format", json_format_version},
+                    {"state", comparison.finished ? "finished" : "unfinished"},
+                    {"columns", json_list(comparison.columns, json_column)},
+                    {"metrics", json_list(comparison.rows, json_row)},
+                    {"bisect_commands", comparison.bisect_commands},
+                    {"cost", json_cost(comparison.cost)},
+                    {"confidence", comparison.confidence},
+                    {"setup", json_setup(comparison.setup)},
+                    {"notes", comparison.notes},
+                    {"measurements", json_list(comparison.measurements, json_measurement)}});
+}
+
+}  // namespace culprit::report

@@ -1,0 +1,251 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "report/graph/waterfall.h"
+#include "report/narrative/narrative.h"
+#include "support/text.h"
+
+namespace culprit::report {
+namespace {
+
+std::string describe_span(const model::Report& report, const model::Span& span) {
+  return describe_change(metric_named(report, span.metric), span.difference) + id_suffix(span.id);
+}
+
+std::string describe_place(const model::Report& report, const model::Span& span) {
+  const std::string side = span.side == model::Side::Old ? " on the old end's branch" : "";
+  if (span.commits == 1) {
+    return "at " + cite(report, span.after) + side;
+  }
+  return fmt::format("in the {} of {}{}", support::count_of(span.commits, "commit"),
+                     range_of(span.before, span.after), side);
+}
+
+std::string describe_openness(const model::Undecided& open) {
+  using Reason = model::OpenStep::Reason;
+  const std::string cost = open.more_runs == 0
+                               ? ""
+                               : fmt::format(" Deciding would take about {}.",
+                                             support::count_of(open.more_runs, "more run"));
+  if (open.reason == Reason::Noise) {
+    return "The noise is too large to decide." + cost;
+  }
+  return (open.reason == Reason::NotAsked ? "It was left out by --only or --top."
+                                          : "The search has not settled it yet.") +
+         cost;
+}
+
+Section undecided_section(const model::Report& report) {
+  Section section{.title = "Undecided"};
+  for (const model::Undecided& open : report.undecided) {
+    section.blocks.emplace_back(
+        Paragraph{fmt::format("{}, {}. {}", describe_span(report, open.span),
+                              describe_place(report, open.span), describe_openness(open))});
+    Table candidates{.head = {"Candidate", "Chance"}, .alignment = "lr", .origin = 0};
+    for (const model::Undecided::Suspect& suspect : open.candidates) {
+      const model::Commit* commit = find_commit(report, suspect.after);
+      const bool single =
+          commit != nullptr && std::ranges::count(commit->parents, suspect.before) > 0;
+      candidates.rows.push_back(
+          {.cells = {single ? cite(report, suspect.after) : range_of(suspect.before, suspect.after),
+                     chance(suspect.chance)},
+           .tone = Tone::Open,
+           .bar = Bar{0, suspect.chance}});
+    }
+    if (!candidates.rows.empty()) {
+      section.blocks.emplace_back(std::move(candidates));
+    }
+  }
+  return section;
+}
+
+/// Without blocks if there are no items.
+Section list_section(std::string title, std::string introduction, std::vector<std::string> items) {
+  Section section{.title = std::move(title)};
+  if (!items.empty()) {
+    if (!introduction.empty()) {
+      section.blocks.emplace_back(Paragraph{std::move(introduction)});
+    }
+    section.blocks.emplace_back(Bullets{std::move(items)});
+  }
+  return section;
+}
+
+std::string describe_placed(const model::Report& report, const model::Span& span) {
+  return describe_span(report, span) + ", " + describe_place(report, span) +
+         (span.closed.empty() ? "" : ". " + span.closed);
+}
+
+Section minor_section(const model::Report& report) {
+  std::vector<std::string> items;
+  items.reserve(report.minor_steps.size());
+  for (const model::Step& step : report.minor_steps) {
+    items.push_back(describe_placed(report, step.span));
+  }
+  return list_section("Minor steps", "These are real, but smaller than the threshold.",
+                      std::move(items));
+}
+
+Section gradual_section(const model::Report& report) {
+  std::vector<std::string> items;
+  items.reserve(report.gradual.size());
+  for (const model::Span& span : report.gradual) {
+    items.push_back(describe_placed(report, span));
+  }
+  return list_section("Creep", "Here many small changes add up, and no one commit is to blame.",
+                      std::move(items));
+}
+
+std::string describe_failure(const model::Report& report, const model::FailedStretch& failure) {
+  std::string text =
+      failure.first == failure.last
+          ? fmt::format("{} {}.", cite(report, failure.first), failed_how(failure.kind))
+          : fmt::format("In the {} from {} to {}, those that were tried {}.",
+                        support::count_of(failure.commits, "commit"), cite(report, failure.first),
+                        failure.last.brief(), failed_how(failure.kind));
+  text += failure.first_is_exact ? " The commit before works." : " The trouble may start earlier.";
+  text += failure.reaches_new_end ? " The new end is still broken." : "";
+  text += failure.closed.empty() ? "" : " " + failure.closed;
+  return failure.id.empty() ? text : failure.id + ": " + text;
+}
+
+Section failure_section(const model::Report& report) {
+  Section section{.title = "Commits that fail"};
+  for (const model::FailedStretch& failure : report.failures) {
+    section.blocks.emplace_back(Paragraph{describe_failure(report, failure)});
+    if (!failure.reason.empty()) {
+      section.blocks.emplace_back(Quote{std::string(fitting(failure.reason, 600))});
+    }
+  }
+  if (!report.failures.empty()) {
+    section.blocks.emplace_back(Paragraph{"To read the whole log of such a commit:"});
+    section.blocks.emplace_back(
+        Verbatim{.lines = {"culprit log " + report.failures.front().first.brief()}});
+  }
+  return section;
+}
+
+Section switch_section(const model::Report& report) {
+  std::vector<std::string> items;
+  for (const model::SettingsSwitch& each : report.switches) {
+    std::vector<std::string> effects;
+    effects.reserve(each.effects.size());
+    for (const model::Span& span : each.effects) {
+      effects.push_back(describe_span(report, span));
+    }
+    items.push_back(fmt::format(
+        "At {}: {}. {}", each.commit.brief(), each.description,
+        effects.empty() ? "No step was found there."
+                        : fmt::format("The settings alone make {}.", fmt::join(effects, "; "))));
+  }
+  return list_section("Changes of build settings", "", std::move(items));
+}
+
+Section machine_section(const model::Report& report) {
+  std::vector<std::string> items;
+  items.reserve(report.machine_shifts.size());
+  for (const model::MachineShift& shift : report.machine_shifts) {
+    items.push_back(fmt::format("{} {} between {} and {}", shift.metric, change(shift.change),
+                                support::format_time(shift.from),
+                                support::format_time(shift.until)));
+  }
+  return list_section("The machine moved",
+                      "The same builds gave different figures at different times. The search "
+                      "allowed for this, and blames no commit for it.",
+                      std::move(items));
+}
+
+Section method_section(const model::Report& report) {
+  std::vector<std::string> items = describe_setup(report.setup);
+  for (const model::MetricReport& each : report.metrics) {
+    if (each.metric.bisect && each.total) {
+      std::string least = share(each.metric.threshold);
+      if (each.metric.min_change > 0) {
+        least += " and " + quantity(each.metric.min_change, each.metric.unit);
+      }
+      items.push_back(fmt::format(
+          "{}: {} is better, and a step counts from {}. It varies by {} between runs and by {} "
+          "between builds.",
+          each.metric.name, each.metric.higher_is_better ? "higher" : "lower", least,
+          share(each.noise), share(each.jitter)));
+    }
+  }
+  items.push_back(fmt::format("Intervals are at {} confidence.", share(report.confidence)));
+  if (report.longest_unmeasured > 0) {
+    items.push_back(fmt::format(
+        "The longest unmeasured stretch is {}.{}",
+        support::count_of(report.longest_unmeasured, "commit"),
+        report.longest_unmeasured > 1 ? " Steps that cancel within it would not be seen." : ""));
+  }
+  items.push_back(describe_cost(report.cost));
+  return list_section("Method", "", std::move(items));
+}
+
+}  // namespace
+
+std::string_view failed_how(model::FailureKind kind) {
+  switch (kind) {
+    case model::FailureKind::Build:
+      return "did not build";
+    case model::FailureKind::Boot:
+      return "did not boot";
+    case model::FailureKind::Panic:
+      return "panicked";
+    case model::FailureKind::Timeout:
+      return "timed out";
+    case model::FailureKind::Workload:
+      break;
+  }
+  return "failed the workload";
+}
+
+std::vector<std::string> describe_setup(const model::Setup& setup) {
+  std::vector<std::string> items;
+  if (!setup.workload.empty()) {
+    items.push_back("Workload: " + shortened(setup.workload, 300) + ".");
+  }
+  if (!setup.machine.empty()) {
+    items.push_back("Machine: " + setup.machine + ".");
+  }
+  if (setup.instruction_clock) {
+    items.emplace_back(
+        "Times come from the instruction clock. It sees extra instructions, but not the cost of "
+        "caches, TLBs or speculation, so real hardware may differ.");
+  }
+  return items;
+}
+
+std::string describe_cost(const model::Cost& cost) {
+  return fmt::format(
+      "Cost: {} and {}{}.", support::count_of(cost.builds, "build"),
+      support::count_of(cost.runs, "run"),
+      cost.seconds >= 1 ? ", which took " + support::format_duration(cost.seconds) : "");
+}
+
+Section sums(const model::Report& report) {
+  constexpr std::size_t ends_and_remainder = 3;
+  Section section{.title = "How it adds up"};
+  for (const model::MetricReport& each : report.metrics) {
+    auto table = waterfall(report, each);
+    if (table && table->rows.size() > ends_and_remainder) {
+      section.blocks.emplace_back(std::move(*table));
+    }
+  }
+  return section;
+}
+
+std::vector<Section> closing(const model::Report& report) {
+  std::vector<Section> sections{undecided_section(report),
+                                gradual_section(report),
+                                minor_section(report),
+                                failure_section(report),
+                                switch_section(report),
+                                machine_section(report),
+                                list_section("Notes", "", report.notes),
+                                method_section(report)};
+  std::erase_if(sections, [](const Section& section) { return section.blocks.empty(); });
+  return sections;
+}
+
+}  // namespace culprit::report

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/comparison.h"
+#include "model/report.h"
+#include "report/narrative/culprits.h"
+#include "report/narrative/document.h"
+
+// The wording of reports, written once for text, Markdown and HTML.
+namespace culprit::report {
+
+/// One line that can be a mail's subject.
+std::string headline(const model::Report& report);
+std::string headline(const model::Comparison& comparison);
+
+/// The ends, and how many commits lie between them.
+std::string describe_ends(const model::Report& report);
+/// That the search is unfinished, found nothing or could not reproduce the problem, if so.
+Blocks caveats(const model::Report& report);
+/// The ends, each metric's change between them, and the caveats.
+Blocks opening(const model::Report& report);
+
+/// "sys +38.0%, real +12.0%: a regression"
+std::string verdict_on(const model::Report& report, const Culprit& culprit);
+/// Its sizes, its commit, and what verify and explain found; at most `most` lines of each list.
+Blocks account_of(const model::Report& report, const Culprit& culprit, std::size_t most);
+/// The command that measures both sides of it again.
+std::string reproduction_of(const Culprit& culprit);
+
+/// What `culprit verify` found, in a sentence.
+std::string describe_trial(const model::Metric& metric, const model::Verification& verification);
+/// What `culprit explain` found: at most `most` functions.
+Blocks describe_profile(const model::Step& step, std::size_t most);
+
+/// The waterfall of each metric in which anything was found. Without blocks if there is none.
+Section sums(const model::Report& report);
+/// Everything after the steps and their sums: open changes, failures, the method and the cost.
+std::vector<Section> closing(const model::Report& report);
+
+/// "did not build", "hung", ...
+std::string_view failed_how(model::FailureKind kind);
+/// The workload, the machine, and the limits of the instruction clock where it was used.
+std::vector<std::string> describe_setup(const model::Setup& setup);
+std::string describe_cost(const model::Cost& cost);
+
+std::string_view name_of(model::Verdict verdict);
+/// Each metric's figures in each column, with bars for the changes.
+Table comparison_table(const model::Comparison& comparison);
+/// The whole of a comparison. The first section has no title.
+std::vector<Section> sections_of(const model::Comparison& comparison);
+
+}  // namespace culprit::report

@@ -1,0 +1,134 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "report/graph/staircase.h"
+#include "report/narrative/narrative.h"
+#include "support/text.h"
+
+namespace culprit::report {
+namespace {
+
+std::string dated(const model::Report& report, const model::CommitId& id) {
+  const model::Commit* commit = find_commit(report, id);
+  return commit ? fmt::format("{} ({})", id.brief(), support::format_date(commit->committed_at))
+                : id.brief();
+}
+
+std::string describe_total(const model::MetricReport& each) {
+  if (!each.total) {
+    return each.metric.name + ": not measured at both ends";
+  }
+  const Tone tone = tone_of(*each.total);
+  return fmt::format("{}: {}{}", describe_change(each.metric, *each.total),
+                     tone == Tone::Neutral ? "within noise" : name_of(tone),
+                     each.metric.bisect ? "" : " (recorded, not searched)");
+}
+
+std::string describe_findings(const model::Report& report) {
+  const std::vector<Culprit> culprits = culprits_of(report);
+  const auto worse =
+      static_cast<std::size_t>(std::ranges::count(culprits, Tone::Worse, &Culprit::tone));
+  std::vector<std::string> found;
+  const auto count = [&](std::size_t how_many, std::string_view noun) {
+    if (how_many > 0) {
+      found.push_back(support::count_of(how_many, noun));
+    }
+  };
+  count(worse, "regression");
+  count(culprits.size() - worse, "improvement");
+  count(report.undecided.size(), "undecided change");
+  if (!report.gradual.empty()) {
+    found.emplace_back("a slow creep");
+  }
+  if (std::ranges::any_of(report.failures, &model::FailedStretch::reaches_new_end)) {
+    found.emplace_back("a broken new end");
+  }
+  return found.empty() ? "no step" : listed(found);
+}
+
+std::string describe_progress(const model::Report& report) {
+  std::string text = fmt::format("This search is not finished; \"culprit {}\" goes on with it.",
+                                 report.nightly ? "nightly" : "run");
+  if (report.remaining && report.remaining->builds + report.remaining->runs >= 1) {
+    const auto whole = [](double count) { return static_cast<std::size_t>(std::lround(count)); };
+    text += fmt::format(" It will take about {} and {} more.",
+                        support::count_of(whole(report.remaining->builds), "build"),
+                        support::count_of(whole(report.remaining->runs), "run"));
+  }
+  return text;
+}
+
+void add_not_reproduced(const model::Report& report, Blocks& blocks) {
+  blocks.emplace_back(Paragraph{fmt::format(
+      "Not reproduced here: the ends do not differ {}, so the search stopped. Likely causes:",
+      report.expected ? "by the expected " + share(std::abs(*report.expected)) : "as expected")});
+  Bullets causes;
+  if (report.setup.instruction_clock) {
+    causes.items.emplace_back(
+        "The instruction clock cannot see the cost of caches, TLBs or speculation. "
+        "Try clock = \"real\".");
+  }
+  causes.items.insert(
+      causes.items.end(),
+      {"The machine differs from the one where it was seen: the CPU model and its mitigations, "
+       "emulation in place of KVM, the number of CPUs, the disk or the network card.",
+       "The build differs: its configuration, its compiler, or a userland that is not rebuilt.",
+       "The workload does not reach the slow path, or is too short or too small to feel it.",
+       "The change lies outside this range."});
+  blocks.emplace_back(std::move(causes));
+}
+
+}  // namespace
+
+std::string headline(const model::Report& report) {
+  std::string text = report.range.empty() ? "" : shortened(report.range, 100) + ": ";
+  const model::MetricReport* leading = leading_metric(report);
+  if (leading && leading->total) {
+    text += fmt::format("{} {}, ", leading->metric.name,
+                        size_of(*leading->total, leading->metric.unit));
+  }
+  if (report.not_reproduced) {
+    return text + "not reproduced here";
+  }
+  return text + describe_findings(report) + (report.finished ? "" : " so far");
+}
+
+std::string describe_ends(const model::Report& report) {
+  if (report.length < 2) {
+    return "Nothing has been measured yet.";
+  }
+  std::string text =
+      fmt::format("From {} to {}, over {}", dated(report, report.old_end),
+                  dated(report, report.new_end), support::count_of(report.length - 1, "commit"));
+  if (report.merge_base) {
+    text += " on two branches that part at " + dated(report, *report.merge_base);
+  }
+  return text + (report.metrics.empty() ? "." : ":");
+}
+
+Blocks caveats(const model::Report& report) {
+  Blocks blocks;
+  if (report.not_reproduced) {
+    add_not_reproduced(report, blocks);
+  } else if (!report.finished) {
+    blocks.emplace_back(Paragraph{describe_progress(report)});
+  } else if (report.steps.empty()) {
+    blocks.emplace_back(Paragraph{"No commit was shown to make a step as large as the threshold."});
+  }
+  return blocks;
+}
+
+Blocks opening(const model::Report& report) {
+  Blocks blocks{Paragraph{describe_ends(report)}};
+  Bullets totals;
+  std::ranges::transform(report.metrics, std::back_inserter(totals.items), describe_total);
+  if (!totals.items.empty()) {
+    blocks.emplace_back(std::move(totals));
+  }
+  std::ranges::move(caveats(report), std::back_inserter(blocks));
+  return blocks;
+}
+
+}  // namespace culprit::report

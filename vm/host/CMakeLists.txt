@@ -1,0 +1,1 @@
+culprit_library(vm/host PRIVATE Boost::headers fmt::fmt Threads::Threads)

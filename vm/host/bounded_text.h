@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "vm/host/files.h"
+
+namespace culprit::vm {
+
+/// Collects output of any length in bounded memory: past the limit, its start and its end.
+class BoundedText {
+ public:
+  explicit BoundedText(std::size_t limit) : half_(limit / 2) {}
+
+  /// Returns how many of these bytes went into the start, which is never dropped.
+  std::size_t append(std::string_view bytes);
+
+  bool truncated() const { return total_ > 2 * half_; }
+  std::string text() const { return start_ + rest(); }
+  /// What follows the start, with a line that says how much was left out.
+  std::string rest() const;
+
+ private:
+  std::size_t half_;
+  std::size_t total_ = 0;
+  std::string start_;
+  std::string end_;
+};
+
+/// A log file that can be followed while it grows, and that stays within a limit.
+class BoundedLog {
+ public:
+  /// Appends to the file.
+  BoundedLog(const std::filesystem::path& path, std::size_t limit);
+
+  void append(std::string_view bytes);
+  /// Writes the end of an output that outgrew half the limit.
+  void finish() const;
+
+ private:
+  Descriptor file_;
+  BoundedText text_;
+};
+
+}  // namespace culprit::vm

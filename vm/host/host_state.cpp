@@ -1,0 +1,56 @@
+#include "vm/host/host_state.h"
+
+#include <sys/utsname.h>
+
+#include <fstream>
+
+namespace culprit::vm {
+namespace {
+
+utsname host_names() {
+  utsname names{};
+  ::uname(&names);
+  return names;
+}
+
+template <typename Value>
+std::optional<Value> first_word(const std::filesystem::path& file) {
+  Value value{};
+  std::ifstream stream(file);
+  stream >> value;
+  return stream ? std::optional(value) : std::nullopt;
+}
+
+}  // namespace
+
+std::string host_architecture() { return host_names().machine; }
+
+std::string host_kernel() { return host_names().release; }
+
+std::string host_cpu_model() {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const std::size_t colon = line.find(": ");
+    // The names that x86, Arm, POWER and RISC-V use.
+    for (const char* name : {"model name", "CPU part", "cpu\t", "uarch"}) {
+      if (line.starts_with(name) && colon != std::string::npos) {
+        return line.substr(colon + 2);
+      }
+    }
+  }
+  return host_architecture();
+}
+
+HostState read_host_state(const std::filesystem::path& root) {
+  const std::filesystem::path cpus = root / "sys/devices/system/cpu";
+  HostState state{
+      .governor = first_word<std::string>(cpus / "cpu0/cpufreq/scaling_governor").value_or(""),
+      .turbo = first_word<bool>(cpus / "cpufreq/boost"),
+      .load = first_word<double>(root / "proc/loadavg")};
+  if (const auto off = first_word<bool>(cpus / "intel_pstate/no_turbo")) {
+    state.turbo = !*off;
+  }
+  return state;
+}
+
+}  // namespace culprit::vm

@@ -1,0 +1,105 @@
+#include "vm/image/initramfs.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include "vm/host/files.h"
+#include "vm/host/host_state.h"
+#include "vm/image/archives.h"
+#include "vm/image/modules.h"
+#include "vm/image/userland.h"
+#include "vm/session/bundle.h"
+#include "vm/session/embedded.h"
+
+namespace culprit::vm {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool runs_host_programs(const Guest& guest) { return guest.hardware.arch == host_architecture(); }
+
+std::vector<Module> modules_for(const Guest& guest) {
+  return modules_in_load_order(guest.modules,
+                               drivers_for(guest.hardware, guest.takes_files_by_disk()));
+}
+
+FileTree skeleton(const std::vector<Module>& modules) {
+  const fs::path root = guest_root;
+  FileTree tree;
+  for (const char* folder : {"/dev", "/proc", "/sys", "/tmp", "/root", "/mnt"}) {
+    tree.add_folder(folder);
+  }
+  // Older kernels look for /init whatever rdinit= says.
+  tree.add_link("/init", root / "init.sh");
+  tree.add_text(root / "init.sh", guest_scripts().at("init.sh"), true);
+  for (std::size_t index = 0; index < modules.size(); ++index) {
+    tree.add_text(root / fmt::format("modules/{:03}-{}.ko", index, modules[index].name),
+                  modules[index].bytes);
+  }
+  return tree;
+}
+
+// While the kernel unpacks the archive it holds both, and it gives files half of its memory.
+void check_that_it_fits(const FileTree& tree, const Guest& guest) {
+  constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
+  const std::uint64_t needed = tree.size() * 5 / 2 + 32 * mebibyte;
+  if (needed > guest.hardware.memory) {
+    throw SetupError(fmt::format(
+        "the guest's {} MiB of files and programs do not fit in its memory; raise machine.memory "
+        "to at least {} MiB, or set machine.scratch_disk and place the files under /scratch",
+        tree.size() / mebibyte, needed / mebibyte + 1));
+  }
+}
+
+}  // namespace
+
+void write_job_initramfs(const Guest& guest, const Job& job, const FileTree& bundle,
+                         const fs::path& file) {
+  if (guest.os != Os::Linux) {
+    throw SetupError("a BSD kernel needs a system to boot; set machine.image, or build a disk.img");
+  }
+  if (!runs_host_programs(guest) && !guest.has_own_userland()) {
+    throw SetupError(fmt::format(
+        "this host's busybox cannot run on {}; set machine.image, or put an initrd with a shell "
+        "for it in the artifact",
+        guest.hardware.arch));
+  }
+  FileTree tree = skeleton(modules_for(guest));
+  tree.add_text(fs::path(guest_root) / "port", results_device(guest.hardware) + "\n");
+  if (runs_host_programs(guest)) {
+    add_userland(tree, guest.has_own_userland() ? std::vector<std::string>() : job.programs);
+  }
+  tree.add_all(bundle);
+  const FileTree files = tree_of(job.files);
+  if (!guest.has_own_userland()) {
+    add_libraries(tree, tree);
+    add_libraries(tree, files);
+  }
+  if (guest.packed_files.empty()) {
+    tree.add_all(files);
+  }
+  check_that_it_fits(tree, guest);
+  write_initramfs(tree, file);
+  if (!guest.initrd.empty()) {
+    // The kernel unpacks one archive after the other, so the artifact's files win.
+    Descriptor::open(file, O_WRONLY | O_APPEND).write(read_file(guest.initrd));
+  }
+}
+
+bool write_driver_initramfs(const Guest& guest, const fs::path& file) {
+  if (guest.os != Os::Linux || guest.kernel.empty() || !guest.initrd.empty() ||
+      !runs_host_programs(guest)) {
+    return false;
+  }
+  const std::vector<Module> modules = modules_for(guest);
+  if (modules.empty()) {
+    return false;
+  }
+  FileTree tree = skeleton(modules);
+  add_userland(tree, {});
+  add_libraries(tree, tree);
+  write_initramfs(tree, file);
+  return true;
+}
+
+}  // namespace culprit::vm
