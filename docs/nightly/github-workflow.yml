@@ -19,7 +19,7 @@ jobs:
     runs-on: [self-hosted, linux]
     timeout-minutes: 600
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
 
       # The job fails on the night of a new regression. Work left for tomorrow (3) is no failure.
       - name: Search the new commits
@@ -32,7 +32,7 @@ jobs:
           cp "$HOME/culprit-state/report.html" "$HOME/culprit-state/junit.xml" reports/
           culprit report --state-dir "$HOME/culprit-state" --format markdown >>"$GITHUB_STEP_SUMMARY"
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
         with:
           name: culprit-reports
