@@ -15,9 +15,9 @@ constexpr double dearest_build = 512;
 
 // The two kinds are declared alike.
 static_assert(static_cast<int>(Order::Kind::CleanBuild) ==
-                  static_cast<int>(search::lines::Task::Kind::CleanBuild) &&
+                  static_cast<int>(search::Task::Kind::CleanBuild) &&
               static_cast<int>(Order::Kind::Run) ==
-                  static_cast<int>(search::lines::Task::Kind::Run));
+                  static_cast<int>(search::Task::Kind::Run));
 
 /// Rounded to a power of two, so that the plan does not waver with every new timing.
 double measured_build_cost(const Gathered& gathered) {
@@ -34,7 +34,7 @@ double measured_build_cost(const Gathered& gathered) {
 Bisection::Bisection(Lab& lab, SearchSpec spec)
     : lab_(lab), spec_(std::move(spec)), terrain_(lab, spec_) {}
 
-search::lines::Question Bisection::question_for(const Gathered& gathered, std::size_t slots) const {
+search::Question Bisection::question_for(const Gathered& gathered, std::size_t slots) const {
   const config::Search& search = lab_.settings().search;
   const auto workloads = static_cast<double>(spec_.workloads.size());
   model::Policy policy{.confidence = 1 - (1 - search.confidence) / workloads,
@@ -61,13 +61,13 @@ WorkloadState Bisection::plan_workload(const config::Workload& workload,
     for (const Order& order : pending) {
       if (order.kind != Order::Kind::Run || order.workload == workload.name) {
         auto& task = state.gathered.record.pending.emplace_back();
-        task.kind = static_cast<search::lines::Task::Kind>(order.kind);
+        task.kind = static_cast<search::Task::Kind>(order.kind);
         for (const Target& target : order.targets) {
           task.subjects.push_back(terrain_.subject_of(target));
         }
       }
     }
-    state.answer = search::lines::investigate(terrain_.atlas(), state.gathered.record,
+    state.answer = search::plan_search(terrain_.atlas(), state.gathered.record,
                                               question_for(state.gathered, slots));
   }
   return state;
@@ -94,10 +94,10 @@ std::vector<Order> Bisection::next(const std::vector<Order>& pending, std::size_
       turns, {}, [](const WorkloadState* state) { return state->gathered.record.runs.size(); });
   std::vector<Order> orders;
   for (const WorkloadState* state : turns) {
-    for (const search::lines::Task& task : state->answer.tasks) {
+    for (const search::Task& task : state->answer.tasks) {
       Order order{.kind = static_cast<Order::Kind>(task.kind),
-                  .workload = task.kind == search::lines::Task::Kind::Run ? state->workload : ""};
-      for (const search::lines::Subject& subject : task.subjects) {
+                  .workload = task.kind == search::Task::Kind::Run ? state->workload : ""};
+      for (const search::Subject& subject : task.subjects) {
         order.targets.push_back(terrain_.target_of(subject));
       }
       if (orders.size() < slots) {
@@ -130,12 +130,12 @@ void Bisection::refuse_unreadable_metrics(const WorkloadState& state) const {
 }
 
 void Bisection::refuse_if_nothing_works(const WorkloadState& state) const {
-  const search::lines::Record& record = state.gathered.record;
+  const search::Record& record = state.gathered.record;
   const bool ran = std::ranges::any_of(
-      record.runs, [](const search::lines::RunRecord& run) { return !run.observation.failure; });
+      record.runs, [](const search::RunRecord& run) { return !run.observation.failure; });
   // Where the shell finds no such program at either end, more builds would only say the same.
   const auto lacks_program = [&](const model::CommitId& end) {
-    return std::ranges::any_of(record.runs, [&](const search::lines::RunRecord& run) {
+    return std::ranges::any_of(record.runs, [&](const search::RunRecord& run) {
       return run.subject.commit == end && run.reason.find(" exited with 127") != std::string::npos;
     });
   };

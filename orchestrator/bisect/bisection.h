@@ -7,7 +7,7 @@
 #include "bisect/terrain.h"
 #include "control/controller.h"
 #include "model/report.h"
-#include "search/lines/investigation.h"
+#include "search/planner.h"
 
 namespace culprit::run {
 
@@ -15,7 +15,7 @@ namespace culprit::run {
 struct WorkloadState {
   std::string workload;
   Gathered gathered;
-  search::lines::Answer answer;
+  search::Answer answer;
 };
 
 /// The search of a range, under each of its workloads.
@@ -41,7 +41,7 @@ class Bisection : public Strategy {
   void plan(const std::vector<Order>& pending, std::size_t slots);
   WorkloadState plan_workload(const config::Workload& workload, const std::vector<Order>& pending,
                               std::size_t slots);
-  search::lines::Question question_for(const Gathered& gathered, std::size_t slots) const;
+  search::Question question_for(const Gathered& gathered, std::size_t slots) const;
   void refuse_unreadable_metrics(const WorkloadState& state) const;
   void refuse_if_nothing_works(const WorkloadState& state) const;
 

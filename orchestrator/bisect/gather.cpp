@@ -33,7 +33,7 @@ double median_seconds(std::vector<double> values) {
 }
 
 struct PlacedRun {
-  search::lines::Subject subject;
+  search::Subject subject;
   const LedgerRun* run = nullptr;
 };
 
@@ -84,7 +84,7 @@ class Gatherer {
     }
   }
 
-  void add_build(const search::lines::Subject& subject, const BuildStatus& status) {
+  void add_build(const search::Subject& subject, const BuildStatus& status) {
     // Much hangs on an end, so one that fails to build gets a second chance.
     const bool end = subject.commit == spec_.old_end || subject.commit == spec_.new_end;
     if (!status.state ||
@@ -144,7 +144,7 @@ class Gatherer {
 
   void add_run(const PlacedRun& placed, std::size_t builds_before, bool after_pause) {
     const LedgerRun& run = *placed.run;
-    search::lines::Record& record = gathered_.record;
+    search::Record& record = gathered_.record;
     if (run.skipped) {
       record.builds[placed.subject].evidence.state = model::BuildState::Skipped;
       return;
@@ -180,7 +180,7 @@ class Gatherer {
   std::set<std::string> recipes_;
   std::vector<PlacedRun> runs_;
   Numbering<std::string> artifacts_;
-  Numbering<search::lines::Subject> subjects_;
+  Numbering<search::Subject> subjects_;
   Numbering<db::Id> blocks_;
   Numbering<std::string> hosts_;
 };

@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "bisect/terrain.h"
-#include "search/lines/record.h"
+#include "search/record.h"
 
 // From the ledger to the planner's evidence.
 namespace culprit::run {
@@ -13,7 +13,7 @@ namespace culprit::run {
 inline constexpr auto pause_topic = "pause";
 
 struct Gathered {
-  search::lines::Record record;
+  search::Record record;
   std::vector<model::Measurement> measurements;
   std::vector<std::string> series;
   double build_seconds = 0;  ///< Medians; 0 if there is none yet.

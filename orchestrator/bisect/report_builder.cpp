@@ -58,7 +58,7 @@ void sort_largest_first(model::Report& report) {
 }
 
 std::string describe_switch(const Bisection& bisection,
-                            const search::lines::SwitchedSettings& switched) {
+                            const search::SwitchedSettings& switched) {
   const auto& from = bisection.terrain().ranges_in(switched.from);
   const auto& to = bisection.terrain().ranges_in(switched.to);
   std::vector<std::string> changes;
@@ -79,7 +79,7 @@ void describe_switches(model::Report& report, const Bisection& bisection) {
   for (std::size_t i = 0; i < report.switches.size(); ++i) {
     model::SettingsSwitch& change = report.switches[i];
     change.description = describe_switch(
-        bisection, i < switched.size() ? switched[i] : search::lines::SwitchedSettings());
+        bisection, i < switched.size() ? switched[i] : search::SwitchedSettings());
     for (const model::Span& effect : change.effects) {
       if (effect.commits > 0) {
         append_new_to(report.notes,
@@ -112,7 +112,7 @@ void add_measurements(model::Report& report, Lab& lab, const Bisection& bisectio
     std::ranges::copy_if(state.gathered.measurements, std::back_inserter(report.measurements),
                          [&](const model::Measurement& one) {
                            return std::ranges::any_of(
-                               state.answer.lines, [&](const search::lines::Line* line) {
+                               state.answer.lines, [&](const search::CommitChain* line) {
                                  return line->index_of(one.commit).has_value();
                                });
                          });

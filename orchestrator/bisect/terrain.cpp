@@ -18,7 +18,7 @@ constexpr auto inert_topic = "inert commits";
 
 /// The flags of as much of `chain` as the stored pieces cover, and at least of its first commit.
 std::vector<bool> stored_inert_start(const db::Store& store, const std::string& subject,
-                                     search::lines::Atlas::Chain chain) {
+                                     search::ChainCache::Chain chain) {
   std::vector<bool> inert{false};
   for (const db::AnnotationRow& row : store.annotations(inert_topic)) {
     if (row.subject != subject) {
@@ -48,11 +48,11 @@ Terrain::Terrain(Lab& lab, const SearchSpec& spec)
   atlas_.between(spec.old_end, spec.new_end);
 }
 
-Target Terrain::target_of(const search::lines::Subject& subject) const {
+Target Terrain::target_of(const search::Subject& subject) const {
   return {.commit = subject.commit, .variant = variant_, .ranges = ranges_in(subject.settings)};
 }
 
-search::lines::Subject Terrain::subject_of(const Target& target) {
+search::Subject Terrain::subject_of(const Target& target) {
   return {target.commit.value(), settings_for(target.ranges)};
 }
 
@@ -65,14 +65,14 @@ std::size_t Terrain::settings_for(const std::vector<std::size_t>& ranges) {
   return index;
 }
 
-std::vector<search::lines::SettingsSpan> Terrain::settings_along(
-    search::lines::Atlas::Chain chain) {
+std::vector<search::SettingsSpan> Terrain::settings_along(
+    search::ChainCache::Chain chain) {
   if (chain.size() > longest_line) {
     throw model::InputError(
         fmt::format("the range is longer than the limit of {}. Search it in parts",
                     support::count_of(longest_line, "commit")));
   }
-  std::vector<search::lines::SettingsSpan> spans;
+  std::vector<search::SettingsSpan> spans;
   for (const build::Segment& segment : lab_.range_rules(variant_).segments(chain)) {
     spans.push_back({segment.first, settings_for(segment.active)});
   }
@@ -81,7 +81,7 @@ std::vector<search::lines::SettingsSpan> Terrain::settings_along(
 
 // Reading every commit's changes can take minutes, so the answer is stored, in pieces: a line that
 // grows every night then has only its new commits read.
-std::optional<std::vector<bool>> Terrain::inert_along(search::lines::Atlas::Chain chain) {
+std::optional<std::vector<bool>> Terrain::inert_along(search::ChainCache::Chain chain) {
   const config::Settings& settings = lab_.settings_of(variant_);
   history::Relevance relevance{.paths = settings.source.paths, .ignore = settings.source.ignore};
   std::vector<std::string> recipes;

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "bisect/search_spec.h"
-#include "search/lines/atlas.h"
-#include "search/lines/record.h"
+#include "search/merges/chain_cache.h"
+#include "search/record.h"
 #include "state/lab.h"
 
 namespace culprit::run {
@@ -18,7 +18,7 @@ class Terrain {
   Terrain(const Terrain&) = delete;
   Terrain& operator=(const Terrain&) = delete;
 
-  search::lines::Atlas& atlas() { return atlas_; }
+  search::ChainCache& atlas() { return atlas_; }
 
   /// How many combinations of build settings the lines walked so far have met.
   std::size_t settings_count() const { return settings_.size(); }
@@ -26,18 +26,18 @@ class Terrain {
     return settings_.at(settings);
   }
 
-  Target target_of(const search::lines::Subject& subject) const;
-  search::lines::Subject subject_of(const Target& target);
+  Target target_of(const search::Subject& subject) const;
+  search::Subject subject_of(const Target& target);
 
  private:
   std::size_t settings_for(const std::vector<std::size_t>& ranges);
-  std::vector<search::lines::SettingsSpan> settings_along(search::lines::Atlas::Chain chain);
-  std::optional<std::vector<bool>> inert_along(search::lines::Atlas::Chain chain);
+  std::vector<search::SettingsSpan> settings_along(search::ChainCache::Chain chain);
+  std::optional<std::vector<bool>> inert_along(search::ChainCache::Chain chain);
 
   Lab& lab_;
   std::string variant_;
   std::vector<std::vector<std::size_t>> settings_;
-  search::lines::Atlas atlas_;
+  search::ChainCache atlas_;
 };
 
 }  // namespace culprit::run

@@ -1,1 +1,2 @@
-culprit_library(search PUBLIC culprit_model PRIVATE Boost::headers)
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
+culprit_library(search PUBLIC culprit_model PRIVATE Boost::headers Eigen3::Eigen)

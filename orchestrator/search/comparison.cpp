@@ -4,8 +4,8 @@
 #include <numbers>
 #include <utility>
 
-#include "search/numbers.h"
-#include "search/scale.h"
+#include "search/stats/numbers.h"
+#include "search/stats/scale.h"
 
 namespace culprit::search {
 namespace {
@@ -18,24 +18,9 @@ struct Centre {
   double margin = 0;
 };
 
-/// The mean of the middle three fifths, with Tukey and McLaughlin's interval. Needs two values.
-Centre trimmed_mean(std::vector<double> levels, double risk) {
-  std::ranges::sort(levels);
-  const std::size_t cut = levels.size() < 7 ? 0 : levels.size() / 5;
-  const double kept = real(levels.size() - 2 * cut);
-  const double low = levels[cut];
-  const double high = levels[levels.size() - 1 - cut];
-  double sum = 0;
-  for (double& level : levels) {
-    level = std::clamp(level, low, high);
-    sum += level;
-  }
-  double squares = 0;
-  for (const double level : levels) {
-    squares += square(level - sum / real(levels.size()));
-  }
-  return {(sum - real(cut) * (low + high)) / kept,
-          critical_value(risk, kept - 1) * std::sqrt(squares / kept / (kept - 1))};
+Centre centre_of(std::vector<double> levels, double risk) {
+  const TrimmedMean mean = trimmed_mean(std::move(levels));
+  return {mean.mean, critical_value(risk, mean.degrees_of_freedom) * mean.error};
 }
 
 bool is_number(const std::optional<double>& value) { return value && std::isfinite(*value); }
@@ -92,7 +77,7 @@ class RowJudge {
     for (double& level : levels) {
       level = scale_.level(level);
     }
-    const Centre centre = trimmed_mean(levels, 1 - limits_->confidence);
+    const Centre centre = centre_of(levels, 1 - limits_->confidence);
     return {
         levels.size(),
         scale_.value(centre.level),
@@ -113,8 +98,7 @@ class RowJudge {
     // Looks at a growing sample overlap, so their chances of error add up as its logarithm does.
     const double growth =
         real(limits_->most_rounds) / real(std::max<std::size_t>(limits_->least_rounds, 1));
-    const Centre change =
-        trimmed_mean(differences, risk_ / (1 + 4 * std::log(std::max(growth, 1.0))));
+    const Centre change = centre_of(differences, risk_ / (1 + 4 * std::log(std::max(growth, 1.0))));
     const double margin =
         std::hypot(change.margin, critical_value(risk_, 1000) * build_jitter * std::numbers::sqrt2);
     // The limit keeps the interval of two discordant rounds finite.

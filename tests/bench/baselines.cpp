@@ -5,7 +5,7 @@
 #include <deque>
 #include <numeric>
 
-#include "search/numbers.h"
+#include "search/stats/numbers.h"
 
 namespace culprit::bench {
 namespace {

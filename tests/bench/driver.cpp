@@ -4,8 +4,8 @@
 #include <cmath>
 #include <vector>
 
-#include "search/numbers.h"
-#include "search/planner.h"
+#include "search/choose/line_planner.h"
+#include "search/stats/numbers.h"
 
 namespace culprit::bench {
 

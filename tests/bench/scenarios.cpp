@@ -8,7 +8,7 @@
 
 #include <fmt/format.h>
 
-#include "search/numbers.h"
+#include "search/stats/numbers.h"
 
 namespace culprit::bench {
 namespace {

@@ -12,8 +12,8 @@
 #include "bench/driver.h"
 #include "bench/nights.h"
 #include "bench/scenarios.h"
-#include "search/numbers.h"
-#include "search/planner.h"
+#include "search/choose/line_planner.h"
+#include "search/stats/numbers.h"
 
 namespace culprit::bench {
 namespace {

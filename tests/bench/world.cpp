@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "search/numbers.h"
+#include "search/stats/numbers.h"
 
 namespace culprit::bench {
 

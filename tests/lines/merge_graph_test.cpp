@@ -11,11 +11,11 @@
 #include <sstream>
 
 #include "history/repository.h"
-#include "search/lines/investigation.h"
+#include "search/planner.h"
 #include "testing/git_repo.h"
 #include "vm/host/files.h"
 
-namespace culprit::search::lines {
+namespace culprit::search {
 namespace {
 
 /// A real repository of forks, merges and octopus merges, whose dates say nothing of the order.
@@ -78,11 +78,11 @@ class MergeGraph {
 };
 
 /// Carries out the planner's tasks in a world where every descendant of `guilty` is 20% slower.
-model::Report search_for(const MergeGraph& graph, Atlas& atlas, const Question& question,
+model::Report search_for(const MergeGraph& graph, ChainCache& atlas, const Question& question,
                          std::size_t guilty) {
   Record record{.metrics = {{.name = "time"}}};
   for (std::size_t block = 0; block < 2000; ++block) {
-    const Answer answer = investigate(atlas, record, question);
+    const Answer answer = plan_search(atlas, record, question);
     if (answer.tasks.empty()) {
       return answer.report;
     }
@@ -106,7 +106,7 @@ void every_position_is_found(std::uint32_t seed) {
   const std::size_t size = 4 + seed % 21;
   const MergeGraph graph(seed, size);
   const auto repository = history::Repository::open(graph.path());
-  Atlas atlas(repository);
+  ChainCache atlas(repository);
   const Question question{.old_end = graph.ids()[seed / 32 % (size / 2)],
                           .new_end = graph.ids()[seed % 2 == 0 ? size - 1 : size - 2]};
   for (std::size_t guilty = 1; guilty < size; ++guilty) {
@@ -140,4 +140,4 @@ TEST(MergeGraphs, AStepIsFoundAtEveryPosition) {
 }
 
 }  // namespace
-}  // namespace culprit::search::lines
+}  // namespace culprit::search

@@ -1,4 +1,4 @@
-#include "search/planner.h"
+#include "search/choose/line_planner.h"
 
 #include <algorithm>
 #include <cmath>

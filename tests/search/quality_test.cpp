@@ -6,7 +6,7 @@
 #include "bench/driver.h"
 #include "bench/nights.h"
 #include "bench/scenarios.h"
-#include "search/planner.h"
+#include "search/choose/line_planner.h"
 
 namespace culprit::bench {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "search/numbers.h"
+#include "search/stats/numbers.h"
 
 namespace culprit::run {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "search/numbers.h"
+#include "search/stats/numbers.h"
 
 namespace culprit::run {
 namespace {

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/commit.h"
+#include "model/evidence.h"
+
+// Evidence by commit, as the store has it, before it is laid along any line.
+namespace culprit::search {
+
+/// A commit under one combination of build settings.
+struct Subject {
+  model::CommitId commit;
+  std::size_t settings = 0;
+
+  auto operator<=>(const Subject&) const = default;
+};
+
+struct BuildRecord {
+  model::BuildEvidence evidence;
+  bool clean = true;  ///< False if a reused tree may have spoiled it.
+  std::string reason;
+};
+
+struct RunRecord {
+  Subject subject;
+  model::Observation observation;  ///< Without a position.
+  std::int64_t started_at = 0;
+  std::string reason;
+};
+
+struct Task {
+  enum class Kind { Build, CleanBuild, Run };
+  Kind kind = Kind::Build;
+  std::vector<Subject> subjects;  ///< One to build, or a block to run in this order.
+
+  bool operator==(const Task&) const = default;
+};
+
+/// All that is known under one workload.
+struct Record {
+  std::vector<model::Metric> metrics;
+  std::map<Subject, BuildRecord> builds;
+  std::vector<RunRecord> runs;  ///< Oldest first.
+  std::vector<Task> pending;
+};
+
+}  // namespace culprit::search

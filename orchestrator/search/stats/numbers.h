@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <vector>
+
+namespace culprit::search {
+
+/// A quantity with a normal error.
+struct Gaussian {
+  double mean = 0;
+  double variance = 0;
+};
+
+constexpr double square(double x) { return x * x; }
+
+/// A count as a real number.
+constexpr double real(std::size_t count) { return static_cast<double>(count); }
+
+/// The nearest count; zero for anything negative.
+inline std::size_t rounded(double x) {
+  return x > 0 ? static_cast<std::size_t>(std::lround(x)) : 0;
+}
+
+/// Zero for no values.
+double median(std::vector<double> values);
+
+struct TrimmedMean {
+  double mean = 0;
+  double error = 0;  ///< Tukey and McLaughlin's standard error.
+  double degrees_of_freedom = 0;
+};
+
+/// Leaves out the highest and the lowest fifth, from seven values on: fewer would leave too few
+/// to tell their scatter. Needs two values.
+TrimmedMean trimmed_mean(std::vector<double> values);
+
+/// How many standard errors wide, each way, an interval is that misses with chance `risk`.
+double critical_value(double risk, double degrees_of_freedom);
+
+/// The entropy of a yes-or-no question, in nats.
+double entropy(double chance);
+
+/// About how many nats a measurement tells of a yes-or-no question, when the two answers predict
+/// values `separation` standard deviations apart. Exact for very weak and very strong measurements.
+double information(double chance, double separation);
+
+}  // namespace culprit::search
