@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <vector>
 
 #include "support/digest.h"
+#include "vm/host/file_lock.h"
 
 namespace culprit::run {
 namespace {
@@ -43,24 +43,13 @@ void remove_unused_entries(const fs::path& cache) {
 
 }  // namespace
 
-vm::Descriptor lock_file(const fs::path& file) {
-  fs::create_directories(file.parent_path());
-  auto lock = vm::Descriptor::open(file, O_RDWR | O_CREAT);
-  while (::flock(lock.number(), LOCK_EX) != 0) {
-    if (errno != EINTR) {
-      vm::throw_errno("lock " + file.string());
-    }
-  }
-  return lock;
-}
-
 CacheEntry::CacheEntry(const fs::path& cache, std::string_view kind, const model::Facts& key)
     : folder_(cache / fmt::format("{}-{}", kind, support::digest_of_facts(key))),
       ready_(touch_ready_mark(folder_)) {
   if (ready_) {
     return;
   }
-  lock_ = lock_file(folder_.string() + ".lock");
+  lock_ = vm::lock_file(folder_.string() + ".lock");
   ready_ = touch_ready_mark(folder_);
   if (!ready_) {
     fs::remove(ready_mark(folder_));

@@ -8,9 +8,6 @@
 
 namespace culprit::run {
 
-/// Waits for an exclusive lock on `file`, which lasts as long as the descriptor.
-vm::Descriptor lock_file(const std::filesystem::path& file);
-
 /// A folder in the run cache that is filled once, by whichever worker needs it first. Entries that
 /// no run has used for a week are removed whenever a new one is made.
 class CacheEntry {

@@ -12,6 +12,7 @@
 #include "model/errors.h"
 #include "support/digest.h"
 #include "support/text.h"
+#include "vm/host/file_lock.h"
 #include "vm/local/host.h"
 #include "vm/session/bundle.h"
 
@@ -60,7 +61,7 @@ class MachineRun {
 
   vm::JobResult on_rig() {
     // There is one machine, however many workers there are.
-    const vm::Descriptor lock = lock_file(cache_ / "rig.lock");
+    const vm::Descriptor lock = vm::lock_file(cache_ / "rig.lock");
     const vm::Rig rig = rig_for(request_);
     const Runner run = [&](const vm::Job& job, const vm::Site& site) {
       return vm::run_on_rig(rig, job, site);

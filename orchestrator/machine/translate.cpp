@@ -181,7 +181,10 @@ model::RunResult run_result_of(vm::JobResult result) {
   }
   collect_warnings(result.err, run.warnings);
   collect_warnings(result.notes, run.warnings);
-  if (result.truncated) {
+  run.exit_status = result.ending == vm::Ending::Completed ? 0 : result.exit_status;
+  run.out_cut = vm::was_cut(result.out);
+  run.err_cut = vm::was_cut(result.err);
+  if (run.out_cut || run.err_cut) {
     run.warnings.push_back(
         fmt::format("the workload printed more than {}; only the start and the end were kept",
                     support::format_size(vm::output_limit)));

@@ -61,8 +61,13 @@ struct Completed {
 
 struct RunResult {
   std::variant<Completed, Failure, HostFault> outcome;
-  std::string out;     ///< The workload's standard output, bounded.
-  std::string err;     ///< Its standard error, bounded.
+  std::string out;       ///< The workload's standard output, bounded.
+  std::string err;       ///< Its standard error, bounded.
+  bool out_cut = false;  ///< The middle of `out` was left out.
+  bool err_cut = false;
+  /// Of the workload's last stage, as a shell gives it: 128 + N after signal N. Empty if no stage
+  /// came to an end, as after a panic or a timeout.
+  std::optional<int> exit_status;
   double seconds = 0;  ///< Host time for everything, boot included.
   Facts conditions;    ///< What could disturb the host meanwhile: governor, turbo, load.
   std::vector<std::string> warnings;

@@ -10,13 +10,14 @@
 
 #include <boost/locale/utf.hpp>
 
+#include "vm/host/text.h"
+
 namespace culprit::support {
 namespace {
 
 namespace utf = boost::locale::utf;
 
 constexpr utf::code_point replacement_character = 0xFFFD;
-constexpr char escape_byte = '\x1b';
 
 /// Removes and returns the first character, or one byte that starts none.
 utf::code_point take_character(std::string_view& bytes) {
@@ -26,16 +27,6 @@ utf::code_point take_character(std::string_view& bytes) {
   const bool valid = character != utf::illegal && character != utf::incomplete;
   bytes.remove_prefix(valid ? static_cast<std::size_t>(cursor - bytes.data()) : 1);
   return valid ? character : replacement_character;
-}
-
-/// The length of the colour or cursor sequence at the start, or 0. Other sequences only lose their
-/// escape character, which leaves harmless text.
-std::size_t control_sequence_length(std::string_view text) {
-  if (text.size() < 3 || text[0] != escape_byte || text[1] != '[') {
-    return 0;
-  }
-  const std::size_t end = text.find_first_not_of("0123456789;?", 2);
-  return end != std::string_view::npos && text[end] >= '@' && text[end] <= '~' ? end + 1 : 0;
 }
 
 bool steers_terminal(utf::code_point character) {
@@ -67,11 +58,10 @@ std::string valid_utf8(std::string_view bytes) {
 }
 
 std::string printable(std::string_view untrusted) {
+  const std::string plain = vm::without_escapes(untrusted);
   std::string text;
-  while (!untrusted.empty()) {
-    if (const std::size_t length = control_sequence_length(untrusted); length > 0) {
-      untrusted.remove_prefix(length);
-    } else if (const auto character = take_character(untrusted); !steers_terminal(character)) {
+  for (std::string_view rest = plain; !rest.empty();) {
+    if (const auto character = take_character(rest); !steers_terminal(character)) {
       utf::utf_traits<char>::encode(character, std::back_inserter(text));
     }
   }

@@ -1,6 +1,7 @@
 #include <sched.h>
 
 #include <chrono>
+#include <csignal>
 #include <thread>
 
 #include "machine_fixture.h"
@@ -98,6 +99,26 @@ TEST_P(WithoutQemu, EndlessOutputKeepsItsStartAndEnd) {
   EXPECT_THAT(result.out, ::testing::AllOf(StartsWith("first\n"), ::testing::EndsWith("last\n")));
   EXPECT_LT(result.out.size(), 4'200'000);
   EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("only the start and the end")));
+  EXPECT_TRUE(result.out_cut);
+  EXPECT_FALSE(result.err_cut);
+}
+
+TEST_P(WithoutQemu, OutputIsCutFromOneBytePastTheLimit) {
+  workload.command = "yes | head -c 4194304; yes | head -c 4194305 >&2";
+  const auto result = run();
+  EXPECT_FALSE(result.out_cut);
+  EXPECT_TRUE(result.err_cut);
+}
+
+TEST_P(WithoutQemu, GivesTheExitStatusAsANumber) {
+  EXPECT_EQ(run().exit_status, 0);
+  workload.command = "echo helper exited with 127; exit 3";
+  EXPECT_EQ(run().exit_status, 3);
+  workload.command = "kill -USR1 $$";
+  EXPECT_EQ(run().exit_status, 128 + SIGUSR1);
+  workload.command = "sleep 600";
+  workload.timeout = std::chrono::milliseconds(200);
+  EXPECT_EQ(run().exit_status, std::nullopt);
 }
 
 TEST_P(WithoutQemu, WarningsArePassedOnOnceAndStayText) {

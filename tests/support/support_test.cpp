@@ -12,7 +12,7 @@ TEST(Text, RepairsBytesThatAreNotUtf8) {
 }
 
 TEST(Text, NothingUntrustedSteersATerminal) {
-  EXPECT_EQ(printable("\x1b[1;31mred\x1b[0m\r\n\x1b]0;title\a\u009b\b"), "red\n]0;title");
+  EXPECT_EQ(printable("\x1b[1;31mred\x1b[0m\r\n\x1b]0;title\a\u009b\b"), "red\n");
   const std::string right_to_left{'\xe2', '\x80', '\xae'};
   EXPECT_EQ(one_line("a\nb\t" + right_to_left + "c\n"), "a b c");
 }

@@ -9,6 +9,13 @@
 
 namespace culprit::vm {
 
+/// Of each output stream of a run, and of a console log. Past it the start and the end are kept.
+inline constexpr std::size_t output_limit = std::size_t{4} << 20U;
+
+/// Whether the middle of a run's stream was left out. The note that says so makes what is kept
+/// longer than any whole stream, so this holds for every stored run too.
+inline bool was_cut(std::string_view stream) { return stream.size() > output_limit; }
+
 /// Collects output of any length in bounded memory: past the limit, its start and its end.
 class BoundedText {
  public:

@@ -30,7 +30,7 @@ Descriptor::~Descriptor() {
 Descriptor Descriptor::open(const fs::path& path, int flags, unsigned mode) {
   const int number = ::open(path.c_str(), flags | O_CLOEXEC, mode);
   if (number < 0) {
-    throw_errno("open " + path.string());
+    vm::throw_errno("open " + path.string());
   }
   return Descriptor(number);
 }
@@ -41,12 +41,16 @@ void Descriptor::write(std::string_view bytes) const {
     if (count >= 0) {
       bytes.remove_prefix(static_cast<std::size_t>(count));
     } else if (errno != EINTR) {
-      const int cause = errno;
-      std::error_code ignored;
-      const fs::path name = fs::read_symlink("/proc/self/fd/" + std::to_string(number_), ignored);
-      throw std::system_error(cause, std::generic_category(), "cannot write " + name.string());
+      throw_errno("write");
     }
   }
+}
+
+void Descriptor::throw_errno(const std::string& action) const {
+  const int cause = errno;
+  std::error_code ignored;
+  const fs::path name = fs::read_symlink("/proc/self/fd/" + std::to_string(number_), ignored);
+  throw std::system_error(cause, std::generic_category(), "cannot " + action + " " + name.string());
 }
 
 Pipe Pipe::open() {

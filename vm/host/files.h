@@ -22,6 +22,8 @@ class Descriptor {
 
   int number() const { return number_; }
   void write(std::string_view bytes) const;
+  /// Throws std::system_error for errno, saying "cannot ACTION FILE".
+  [[noreturn]] void throw_errno(const std::string& action) const;
 
  private:
   int number_ = -1;

@@ -7,8 +7,10 @@
 #include <utility>
 
 #include "vm/host/bounded_text.h"
+#include "vm/host/disk_space.h"
 #include "vm/host/files.h"
 #include "vm/host/process.h"
+#include "vm/host/text.h"
 #include "vm/session/download.h"
 #include "vm/session/lasting_command.h"
 
@@ -88,7 +90,6 @@ class HostRun {
     Output output = execute(job_.command);
     result_.out = std::move(output.out);
     result_.err = std::move(output.err);
-    result_.truncated = output.truncated;
     result_.times = Times{output.exit.real, output.exit.user, output.exit.sys};
     return passes("command", output.exit);
   }
@@ -124,11 +125,9 @@ class HostRun {
   }
 
   bool ran_out_of_disk() const {
-    const auto signs = {"No space left on device", "Disk quota exceeded", "Stale file handle"};
     const std::string said = result_.err + result_.notes;
-    return disk_is_full(site_.scratch) || std::ranges::any_of(signs, [&](const char* sign) {
-             return said.find(sign) != std::string::npos;
-           });
+    return disk_is_full(site_.scratch) || says_disk_is_full(said) ||
+           contains_any(said, {"Stale file handle"});
   }
 
   const Job& job_;

@@ -9,7 +9,9 @@
 #include <optional>
 
 #include "vm/host/bounded_text.h"
+#include "vm/host/disk_space.h"
 #include "vm/host/process.h"
+#include "vm/host/text.h"
 #include "vm/image/archives.h"
 #include "vm/qemu/login.h"
 #include "vm/qemu/serial_port.h"
@@ -29,10 +31,8 @@ Command qemu_command(const Boot& boot) {
 }
 
 bool rejects_the_kernel(std::string_view complaint) {
-  const auto signs = {"kernel too old",        "invalid kernel", "PVH",
-                      "could not load kernel", "Couldn't load",  "while loading elf"};
-  return std::ranges::any_of(
-      signs, [&](const char* sign) { return complaint.find(sign) != std::string_view::npos; });
+  return contains_any(complaint, {"kernel too old", "invalid kernel", "PVH",
+                                  "could not load kernel", "Couldn't load", "while loading elf"});
 }
 
 class Supervisor {

@@ -151,7 +151,6 @@ JobResult result_from(Members results) {
                    .out = std::move(results["out"]),
                    .err = std::move(results["err"]),
                    .notes = std::move(results["notes"]),
-                   .truncated = results.contains("truncated"),
                    .prepared = std::move(results["prepared.tar"])};
   // The machine shortens its output itself, but need not be believed.
   for (std::string* text : {&result.out, &result.err, &result.notes}) {

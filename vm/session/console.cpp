@@ -66,17 +66,10 @@ std::optional<Distress::Kind> diagnose(std::span<const Symptom> symptoms, std::s
 
 std::string PlainText::feed(std::string_view bytes) {
   std::string text;
-  for (const char byte : bytes) {
+  for (const char byte : escapes_.feed(bytes)) {
     const auto code = static_cast<unsigned char>(byte);
-    if (byte == '\033') {
-      state_ = State::Escape;
-    } else if (byte == '\n' || byte == '\r') {
-      state_ = State::Text;
+    if (byte == '\n' || byte == '\r') {
       text += '\n';
-    } else if (state_ == State::Escape) {
-      state_ = byte == '[' ? State::Sequence : State::Text;
-    } else if (state_ == State::Sequence) {
-      state_ = code >= '@' ? State::Text : State::Sequence;
     } else if (byte == '\t' || (code >= ' ' && code != 0x7f)) {
       text += byte;
     }

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "vm/host/text.h"
 #include "vm/session/job.h"
 
 // Reading a serial console. Pure: bytes in, findings out.
@@ -16,8 +17,7 @@ class PlainText {
   std::string feed(std::string_view bytes);
 
  private:
-  enum class State { Text, Escape, Sequence };
-  State state_ = State::Text;
+  EscapeFilter escapes_;
 };
 
 /// A line after which a guest will never finish its job.

@@ -44,6 +44,7 @@ std::string name_of_stage(std::string_view stage) {
 void fail_stage(JobResult& result, std::string_view stage, int status) {
   constexpr int killed = 128 + SIGKILL;
   const bool booting = stage == "devices" || stage == "unpack" || stage == "install";
+  result.exit_status = status;
   result.ending = booting ? Ending::BootFailed : Ending::Failed;
   if (status == skip_status) {
     result.ending = Ending::Skipped;
@@ -57,13 +58,6 @@ void fail_stage(JobResult& result, std::string_view stage, int status) {
 std::string timeout_reason(std::string_view stage, std::chrono::milliseconds timeout) {
   return fmt::format("{} did not end within {:g} s", name_of_stage(stage),
                      std::chrono::duration<double>(timeout).count());
-}
-
-bool disk_is_full(const std::filesystem::path& path) {
-  constexpr std::uintmax_t next_to_nothing = 256 << 10U;
-  std::error_code error;
-  const auto space = std::filesystem::space(path, error);
-  return !error && space.capacity > 0 && space.available < next_to_nothing;
 }
 
 }  // namespace culprit::vm

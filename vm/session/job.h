@@ -12,11 +12,10 @@
 #include <string_view>
 #include <vector>
 
+#include "vm/host/bounded_text.h"
+
 // What every kind of machine is asked to do, and what it answers.
 namespace culprit::vm {
-
-/// Of each output stream of a job, and of a console log. Past it the start and the end are kept.
-inline constexpr std::size_t output_limit = std::size_t{4} << 20U;
 
 /// The exit status by which a command says that it cannot test this build, as in `git bisect run`.
 inline constexpr int skip_status = 125;
@@ -93,9 +92,9 @@ struct JobResult {
   std::optional<Times> times;
   std::string out;
   std::string err;
-  std::string notes;  ///< What the untimed steps printed.
-  bool truncated = false;
-  std::string prepared;  ///< A tar archive.
+  std::string notes;               ///< What the untimed steps printed.
+  std::optional<int> exit_status;  ///< Of the last stage, if that ended by itself.
+  std::string prepared;            ///< A tar archive.
 };
 
 /// The last few lines of a program's output, to be appended to a sentence; empty if there are none.
@@ -108,8 +107,5 @@ std::string name_of_stage(std::string_view stage);
 void fail_stage(JobResult& result, std::string_view stage, int status);
 
 std::string timeout_reason(std::string_view stage, std::chrono::milliseconds timeout);
-
-/// True if the file system of `path` has next to no room left.
-bool disk_is_full(const std::filesystem::path& path);
 
 }  // namespace culprit::vm
