@@ -1,8 +1,11 @@
 add_subdirectory(host)
+add_subdirectory(spec)
 
-culprit_library(vm PUBLIC culprit_host
-  PRIVATE Boost::headers LibArchive::LibArchive fmt::fmt Threads::Threads
-  nlohmann_json::nlohmann_json)
+pkg_check_modules(blkid REQUIRED IMPORTED_TARGET blkid)
+pkg_check_modules(kmod REQUIRED IMPORTED_TARGET libkmod)
+culprit_library(vm PUBLIC culprit_host culprit_spec
+  PRIVATE Boost::headers LibArchive::LibArchive PkgConfig::blkid PkgConfig::kmod PkgConfig::re2
+          fmt::fmt Threads::Threads nlohmann_json::nlohmann_json)
 
 # Small programs that culprit carries inside itself. The timer runs in guests with any libc, or none.
 foreach(helper timer download-server)

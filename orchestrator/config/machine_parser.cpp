@@ -3,15 +3,22 @@
 
 #include "config/quantities.h"
 #include "config/sections.h"
+#include "vm/spec/devices.h"
 
 namespace culprit::config {
 namespace {
 
-GuestOs os_built_by(const std::optional<Build>& build) {
-  if (build && build->system == System::NetBsd) {
-    return GuestOs::NetBsd;
+vm::Os os_built_by(const std::optional<Build>& build) {
+  switch (build ? build->system : System::Command) {
+    case System::NetBsd:
+      return vm::Os::NetBsd;
+    case System::FreeBsd:
+      return vm::Os::FreeBsd;
+    case System::Linux:
+    case System::Command:
+      break;
   }
-  return build && build->system == System::FreeBsd ? GuestOs::FreeBsd : GuestOs::Linux;
+  return vm::Os::Linux;
 }
 
 /// One of QEMU's names, all of which are in lower case.
@@ -52,9 +59,11 @@ void read_hardware(Table& table, Machine& machine) {
   if (const auto image = table.get("image")) {
     machine.image = image->existing_path();
   }
-  table.read(
-      "disk_model", machine.disk_model,
-      {{"virtio", "virtio"}, {"scsi", "scsi"}, {"ide", "ide"}, {"ahci", "ahci"}, {"nvme", "nvme"}});
+  Choices<std::string> models;
+  for (const vm::DiskModel& model : vm::disk_models()) {
+    models.emplace_back(model.name, model.name);
+  }
+  table.read("disk_model", machine.disk_model, models);
   read_qemu_name(table, "network_card", machine.network_card);
   if (const auto scratch = table.get("scratch_disk")) {
     machine.scratch_disk = scratch->size();
@@ -120,9 +129,11 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
               {"host", MachineKind::Host},
               {"command", MachineKind::Command}});
   machine.os = os_built_by(build);
-  table.read(
-      "os", machine.os,
-      {{"linux", GuestOs::Linux}, {"netbsd", GuestOs::NetBsd}, {"freebsd", GuestOs::FreeBsd}});
+  Choices<vm::Os> systems;
+  for (const vm::System& system : vm::systems()) {
+    systems.emplace_back(system.name, system.os);
+  }
+  table.read("os", machine.os, systems);
   read_emulator(table, machine);
   read_hardware(table, machine);
   machine.pin = pinned_cpus(table);

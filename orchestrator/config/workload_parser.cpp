@@ -20,9 +20,9 @@ void read_step(Table& table, const std::string& key, std::string& script) {
 }
 
 /// "data/input" keeps its name in the working folder; { from = "a", to = "/b" } says where it goes.
-std::optional<GuestFile> parse_guest_file(const Value& entry) {
+std::optional<vm::GuestFile> parse_guest_file(const Value& entry) {
   if (!entry.is_table()) {
-    return GuestFile{entry.existing_path(), entry.path().filename()};
+    return vm::GuestFile{entry.existing_path(), entry.path().filename()};
   }
   Table table(entry);
   const auto from = table.get("from");
@@ -34,7 +34,7 @@ std::optional<GuestFile> parse_guest_file(const Value& entry) {
   if (from->text().empty()) {
     return std::nullopt;  // A preset's optional input that was not given.
   }
-  GuestFile file{from->existing_path(), from->path().filename()};
+  vm::GuestFile file{from->existing_path(), from->path().filename()};
   if (to) {
     file.to = std::filesystem::path(to->word()).lexically_normal();
     if (*file.to.begin() == "..") {
@@ -44,7 +44,7 @@ std::optional<GuestFile> parse_guest_file(const Value& entry) {
   return file;
 }
 
-Download parse_download(Table table) {
+vm::Download parse_download(Table table) {
   const auto size = table.get("size");
   const auto rate = table.get("rate");
   table.refuse_unknown_keys();

@@ -12,7 +12,7 @@
 #include "support/digest.h"
 #include "vm/host/file_lock.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 namespace {
 
 namespace fs = std::filesystem;
@@ -44,7 +44,7 @@ void remove_unused_entries(const fs::path& cache) {
 }  // namespace
 
 CacheEntry::CacheEntry(const fs::path& cache, std::string_view kind, const model::Facts& key)
-    : folder_(cache / fmt::format("{}-{}", kind, support::digest_of_facts(key))),
+    : folder_(fs::absolute(cache) / fmt::format("{}-{}", kind, support::digest_of_facts(key))),
       ready_(touch_ready_mark(folder_)) {
   if (ready_) {
     return;
@@ -77,4 +77,4 @@ void CacheEntry::publish() {
   ready_ = true;
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::machine

@@ -6,7 +6,7 @@
 #include "model/result.h"
 #include "vm/host/files.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 
 /// A folder in the run cache that is filled once, by whichever worker needs it first. Entries that
 /// no run has used for a week are removed whenever a new one is made.
@@ -30,4 +30,4 @@ class CacheEntry {
   bool ready_ = false;
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::machine

@@ -5,10 +5,9 @@
 #include <algorithm>
 #include <thread>
 
-#include "machine/machine.h"
 #include "support/text.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 
 model::Facts host_conditions() {
   const vm::HostState state = vm::read_host_state();
@@ -52,4 +51,4 @@ std::vector<std::string> host_noise_sources() {
   return noise_sources_in(vm::read_host_state(), std::thread::hardware_concurrency());
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::machine

@@ -2,25 +2,17 @@
 
 #include <filesystem>
 #include <functional>
+#include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "config/settings.h"
 #include "model/result.h"
+#include "vm/session/session.h"
 
-// Where workloads run: translates settings into calls of vm/.
-namespace culprit::run {
-
-struct RunRequest {
-  config::Settings settings;  ///< Its accelerator is never Auto.
-  config::Workload workload;
-  std::string commit;  ///< Hexadecimal; empty for a ready-made image.
-  std::filesystem::path artifact;
-  std::string artifact_digest;
-  std::filesystem::path scratch;  ///< An empty folder, which the caller removes afterwards.
-  std::filesystem::path cache;    ///< Kept between runs and shared by concurrent workers.
-  std::filesystem::path log;      ///< The console. On the host it is written only after a failure.
-};
+// Where workloads run. Each kind of machine has a folder here, and a case in machine_for().
+namespace culprit::machine {
 
 /// Lets a profiler watch the timed command of a QEMU guest.
 struct RunObserver {
@@ -31,32 +23,119 @@ struct RunObserver {
   std::function<void()> on_end;
 };
 
-/// One run on a fresh machine: prepare (cached), setup, warm-ups, the timed command and check.
-/// Trouble with the host is a HostFault in the result. Throws model::InputError for a mistake in
-/// the config that only a run can show, such as files that do not fit in the guest's memory.
+struct RunRequest {
+  config::Workload workload;
+  std::string commit;  ///< Hexadecimal; empty for a ready-made image.
+  std::filesystem::path artifact;
+  std::string artifact_digest;
+  std::filesystem::path scratch;  ///< An empty folder, which the caller removes afterwards.
+  std::filesystem::path cache;    ///< Kept between runs and shared by concurrent workers.
+  std::filesystem::path log;      ///< The console. On the host it is written only after a failure.
+  RunObserver observer;
+
+  /// For commands that may know what they measure.
+  std::map<std::string, std::string> build_variables() const {
+    return {{"CULPRIT_COMMIT", commit}, {"CULPRIT_OUT", artifact}};
+  }
+};
+
+/// What a run must have to itself.
+struct Lease {
+  std::vector<std::string> resources;  ///< Such as "cpu3", in the order in which to take them.
+  bool whole_host = false;
+};
+
+class Machine {
+ public:
+  /// `settings` must outlive it. Only check() and choose_accelerator() take Accel::Auto.
+  explicit Machine(const config::Settings& settings) : settings_(settings) {}
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  virtual ~Machine() = default;
+
+  /// Throws model::InputError, with the fix, for a missing tool, file or program.
+  void check() const;
+  /// Throws model::InputError if a ready-made artifact is of no use here.
+  virtual void check_artifact(const std::filesystem::path& /*folder*/) const {}
+  /// Never Auto: that becomes Kvm only if a trial boot proves that KVM works.
+  virtual config::Accel choose_accelerator() const { return config::Accel::Tcg; }
+
+  /// All of the machine, and all of a workload, that a series of measurements depends on.
+  model::Facts facts() const;
+  model::Facts workload_facts(const config::Workload& workload) const;
+  /// If so, two commits with the same artifact can still measure differently.
+  virtual bool workload_sees_commit() const = 0;
+
+  /// "QEMU x86_64 (TCG, instruction clock), 1 CPU, 1.0 GiB"
+  virtual std::string description() const = 0;
+  /// What would disturb its timings right now: a sentence each, with the cure.
+  virtual std::vector<std::string> noise_sources() const = 0;
+  virtual Lease lease() const = 0;
+
+  /// One run from a fresh start: prepare (cached), setup, warm-ups, the timed command and check.
+  /// Trouble with the host is a HostFault in the result. Throws model::InputError for a mistake in
+  /// the config that only a run can show, such as files that do not fit in the guest's memory.
+  model::RunResult run(const RunRequest& request) const;
+
+  /// Throws model::InputError unless the machine has a console.
+  virtual void check_shell() const;
+  /// Boots the artifact with the workload's files in place, and connects a shell there to standard
+  /// input and output until it exits or the user types Ctrl-].
+  model::RunResult shell(const RunRequest& request) const;
+
+ protected:
+  const config::Settings& settings() const { return settings_; }
+  const config::Machine& spec() const { return settings_.machine; }
+  /// If not, the tools and the host are a cluster's business.
+  bool runs_here() const { return settings_.executor.kind == config::ExecutorKind::Local; }
+
+  // For machines that run on the host's CPUs.
+  model::Facts host_facts() const;
+  Lease host_lease() const;
+  std::string pin_description() const;
+
+ private:
+  /// Throws vm::SetupError.
+  virtual void check_setup() const = 0;
+  /// Those with an empty value are dropped, so that a new setting starts no new series.
+  virtual model::Facts own_facts() const = 0;
+  /// Whether the workload's `programs` may be this host's.
+  virtual bool may_use_host_programs() const = 0;
+  /// Sees to `prepare`, then carries out the session. May throw vm::SetupError.
+  virtual vm::SessionResult perform(const RunRequest& request, vm::Session session) const = 0;
+
+  model::RunResult run_for(vm::Purpose purpose, const RunRequest& request) const;
+
+  const config::Settings& settings_;
+};
+
+std::unique_ptr<Machine> machine_for(const config::Settings& settings);
+
+}  // namespace culprit::machine
+
+namespace culprit::run {
+
+using machine::RunObserver;
+
+struct RunRequest {
+  config::Settings settings;
+  config::Workload workload;
+  std::string commit;
+  std::filesystem::path artifact;
+  std::string artifact_digest;
+  std::filesystem::path scratch;
+  std::filesystem::path cache;
+  std::filesystem::path log;
+};
+
 model::RunResult run_once(const RunRequest& request, const RunObserver& observer = {});
-
-/// Boots the artifact with the workload's files in place, and connects a shell in the guest to
-/// standard input and output until it exits or the user types Ctrl-]. QEMU only.
 model::RunResult boot_on_terminal(const RunRequest& request);
-
-/// Throws model::InputError, with the fix, for a missing tool, file or program.
 void check_machine(const config::Settings& settings);
-
-/// Never Auto: that becomes Kvm only if a trial boot proves that KVM works.
 config::Accel choose_accelerator(const config::Machine& machine);
-
-/// What a series of measurements depends on. The accelerator must have been chosen.
 model::Facts machine_facts(const config::Settings& settings);
 model::Facts workload_facts(const config::Settings& settings, const config::Workload& workload);
-
-/// If so, two commits with the same artifact can still measure differently.
 bool workload_sees_commit(const config::Machine& machine);
-
-/// "QEMU x86_64 (TCG, instruction clock), 1 CPU, 1.0 GiB"
 std::string describe(const config::Machine& machine);
-
-/// What disturbs timings on this host right now: a sentence each, with the cure.
 std::vector<std::string> host_noise_sources();
 
 }  // namespace culprit::run

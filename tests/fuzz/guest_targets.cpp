@@ -9,7 +9,7 @@
 #include "vm/session/bundle.h"
 #include "vm/session/channel.h"
 #include "vm/session/console.h"
-#include "vm/session/job.h"
+#include "vm/session/session.h"
 
 namespace culprit::fuzz {
 namespace {
@@ -36,24 +36,24 @@ void console(std::string_view input) {
   }
   require(joined == whole, "plain text does not depend on the pieces");
 
-  for (const vm::Os os : {vm::Os::Linux, vm::Os::NetBsd, vm::Os::FreeBsd}) {
-    vm::ConsoleWatcher at_once(os);
+  for (const vm::System& system : vm::systems()) {
+    vm::ConsoleWatcher at_once(system.os);
     at_once.feed(whole);
-    vm::ConsoleWatcher by_pieces(os);
+    vm::ConsoleWatcher by_pieces(system.os);
     for (const std::string_view piece : pieces_of(whole)) {
       by_pieces.feed(piece);
     }
-    require(by_pieces.distress() || !at_once.distress(), "cutting the text hides no panic");
+    require(by_pieces.failure() || !at_once.failure(), "cutting the text hides no panic");
   }
 }
 
 void channel(std::string_view input) {
   vm::ChannelReader at_once;
-  const std::vector<std::string> expected = at_once.feed(input);
+  const std::vector<vm::Stage> expected = at_once.feed(input);
   vm::ChannelReader by_pieces;
-  std::vector<std::string> stages;
+  std::vector<vm::Stage> stages;
   for (const std::string_view piece : pieces_of(input)) {
-    const std::vector<std::string> begun = by_pieces.feed(piece);
+    const std::vector<vm::Stage> begun = by_pieces.feed(piece);
     stages.insert(stages.end(), begun.begin(), begun.end());
   }
   require(stages == expected, "the stages do not depend on the pieces");
@@ -82,8 +82,8 @@ void results(std::string_view input) {
   // Few changes to an archive keep its checksums right, so the members are also made directly.
   vm::Members members{{"status", take_line(input)}};
   members["times"] = members["err"] = members["notes"] = input;
-  const vm::JobResult result = vm::result_from(members);
-  require(result.ending == vm::Ending::Completed || !result.reason.empty(),
+  const vm::SessionResult result = vm::result_from(members);
+  require(result.outcome == vm::Outcome::Completed || !result.reason.empty(),
           "a failure has a reason");
   if (result.times) {
     require(result.times->real >= 0 && result.times->user >= 0 && result.times->sys >= 0,

@@ -7,8 +7,6 @@
 #include "proof/explain/symbols.h"
 #include "targets.h"
 #include "vm/host/files.h"
-#include "vm/image/modules.h"
-#include "vm/image/partitions.h"
 
 namespace culprit::fuzz {
 
@@ -27,21 +25,10 @@ void profiles(std::string_view input) {
 }
 
 void kernel_files(std::string_view input) {
-  if (const auto root = vm::largest_partition(input)) {
-    require(root->uuid.find_first_not_of("0123456789abcdef-") == std::string::npos,
-            "a partition's id is safe on a kernel's command line");
-  }
-
   static const vm::TemporaryFolder tree;
   vm::write_file(tree.path() / ".slab.o.cmd", input);
   const std::array<history::TrackedFile, 1> files{{{"mm/slab.c", ""}}};
   require(build::files_read(tree.path(), files).size() <= 1, "only tracked files were read");
-
-  vm::write_file(tree.path() / "first.ko", "\177ELF" + std::string(input));
-  vm::write_file(tree.path() / "second.ko", "depends=first");
-  const auto modules = vm::modules_in_load_order(tree.path(), {"first"});
-  require(!modules.empty() && modules.size() <= 2 && modules.back().name == "first",
-          "a module is loaded once, after those that it needs");
 }
 
 }  // namespace culprit::fuzz

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
 
-#include "machine/translate.h"
+#include "machine/qemu/guest_parts.h"
 #include "machine_fixture.h"
 #include "support/digest.h"
 #include "vm/host/process.h"
 #include "vm/image/archives.h"
-#include "vm/image/initramfs.h"
 #include "vm/image/userland.h"
+#include "vm/qemu/initramfs.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 namespace {
 
 using ::testing::HasSubstr;
@@ -51,7 +51,7 @@ class DiskImage : public MachineFixture {
 };
 
 TEST_F(DiskImage, IsLoggedInToDespiteKernelMessagesAndLeftUntouched) {
-  // From the login on, it is busy until a moment after the job has arrived.
+  // From the login on, it is busy until a moment after the session has arrived.
   system.add_text("/etc/profile", R"((until [ -e /var/tmp/culprit/session.sh ]; do :; done
       [ -e /var/tmp/culprit/prepared.tar ] && timeout 2 sh -c 'while :; do :; done'; : >/idle) &)");
   make_image("while :; do echo '<0>chatter' >/dev/kmsg; sleep 0.5; done &");
@@ -84,10 +84,10 @@ TEST_F(DiskImage, IsLoggedInToDespiteKernelMessagesAndLeftUntouched) {
 // kernel that a real image's loader would find.
 TEST_F(DiskImage, TakesALoneBsdKernelInAnOverlay) {
   make_image("ln -s vdb /dev/rld1d; ln -s vdc /dev/rld2d");
-  ASSERT_TRUE(vm::write_driver_initramfs(guest_for(request), folder / "drivers"));
+  ASSERT_TRUE(vm::write_driver_initramfs(guest_for(machine, request, {}), folder / "drivers"));
   machine.qemu_args = {"-kernel", request.artifact / "kernel",        "-initrd", "drivers",
                        "-append", "console=ttyS0 quiet root=/dev/vda"};
-  machine.os = config::GuestOs::NetBsd;
+  machine.os = vm::Os::NetBsd;
   request.artifact = folder / "artifact";
   vm::write_file(request.artifact / "kernel", "the new kernel");
   workload.command = "sleep 0.2; cat /netbsd; echo error >&2";
@@ -100,4 +100,4 @@ TEST_F(DiskImage, TakesALoneBsdKernelInAnOverlay) {
 }
 
 }  // namespace
-}  // namespace culprit::run
+}  // namespace culprit::machine

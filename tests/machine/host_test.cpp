@@ -6,7 +6,7 @@
 
 #include "machine_fixture.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 namespace {
 
 using ::testing::ElementsAre;
@@ -164,7 +164,7 @@ TEST_F(OnTheHost, AKillOrAFullDiskIsFirstBlamedOnTheHost) {
 }
 
 TEST_F(OnTheHost, ServesADownloadAtItsRate) {
-  workload.download = config::Download{.bytes = 300'000, .bits_per_second = 8e6};
+  workload.download = vm::Download{.bytes = 300'000, .bits_per_second = 8e6};
   workload.warmups = 1;
   workload.command = R"(busybox wget -Y off -q -O - "$CULPRIT_DOWNLOAD_URL" | wc -c)";
   const auto result = run();
@@ -179,7 +179,7 @@ TEST_F(OnTheHost, WorkersThatStartTogetherPrepareOnce) {
     const vm::TemporaryFolder scratch;
     RunRequest own = request;
     own.scratch = scratch.path();
-    EXPECT_EQ(run_once(own).out, "made\n");
+    EXPECT_EQ(tested()->run(own).out, "made\n");
   };
   {
     const std::jthread first(work);
@@ -189,4 +189,4 @@ TEST_F(OnTheHost, WorkersThatStartTogetherPrepareOnce) {
 }
 
 }  // namespace
-}  // namespace culprit::run
+}  // namespace culprit::machine

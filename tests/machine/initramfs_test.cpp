@@ -3,7 +3,7 @@
 #include "machine_fixture.h"
 #include "model/errors.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 namespace {
 
 using ::testing::AllOf;
@@ -94,7 +94,7 @@ TEST_F(RealKernel, DownloadsThroughTheChosenCardToTheScratchDisk) {
   machine.network_card = "e1000";
   machine.scratch_cache = "writeback";
   machine.cpus = 2;
-  workload.download = config::Download{.bytes = 500'000, .bits_per_second = 4e6};
+  workload.download = vm::Download{.bytes = 500'000, .bits_per_second = 4e6};
   vm::write_file(folder / "tree/file", "by disk\n");
   workload.files = {{folder / "tree", "/scratch/tree"}};
   workload.warmups = 1;
@@ -138,8 +138,8 @@ TEST_F(BrokenArtifact, ADiskWithoutALoaderFailsToBoot) {
 
 TEST_F(BrokenArtifact, NothingToBootIsAMistakeInTheConfig) {
   EXPECT_THAT([&] { run(); }, ::testing::ThrowsMessage<model::InputError>(
-                                  HasSubstr("neither 'kernel' nor 'disk.img'")));
+                                  HasSubstr("neither `kernel` nor `disk.img`")));
 }
 
 }  // namespace
-}  // namespace culprit::run
+}  // namespace culprit::machine

@@ -6,10 +6,10 @@
 
 #include "vm/host/process.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 
 MachineFixture::MachineFixture() {
-  request.settings.file = folder / "culprit.toml";
+  settings.file = folder / "culprit.toml";
   request.commit = "0123456789abcdef0123456789abcdef01234567";
   request.artifact = folder / "artifact";
   request.artifact_digest = "first";
@@ -26,7 +26,8 @@ MachineFixture::MachineFixture() {
 model::RunResult MachineFixture::run(const RunObserver& observer) {
   const vm::TemporaryFolder scratch(folder);
   request.scratch = scratch.path();
-  return run_once(request, observer);
+  request.observer = observer;
+  return tested()->run(request);
 }
 
 std::string MachineFixture::log() const { return vm::read_file(request.log); }
@@ -62,4 +63,4 @@ model::Times times_of(const model::RunResult& result) {
   return std::get<model::Completed>(result.outcome).times.value();
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::machine

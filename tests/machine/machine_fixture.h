@@ -8,13 +8,14 @@
 #include "machine/machine.h"
 #include "vm/host/files.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 
 /// A request whose folders have spaces and commas in their names, and are too long for a socket.
 class MachineFixture : public ::testing::Test {
  protected:
   MachineFixture();
 
+  std::unique_ptr<Machine> tested() const { return machine_for(settings); }
   /// With a new scratch folder each time.
   model::RunResult run(const RunObserver& observer = {});
   std::string log() const;
@@ -23,8 +24,9 @@ class MachineFixture : public ::testing::Test {
 
   vm::TemporaryFolder temporary;
   std::filesystem::path folder = temporary.path() / ("a b,c " + std::string(100, 'x'));
+  config::Settings settings;
   RunRequest request;
-  config::Machine& machine = request.settings.machine;
+  config::Machine& machine = settings.machine;
   config::Workload& workload = request.workload;
 };
 
@@ -37,4 +39,4 @@ std::string outcome_of(const model::RunResult& result);
 
 model::Times times_of(const model::RunResult& result);
 
-}  // namespace culprit::run
+}  // namespace culprit::machine

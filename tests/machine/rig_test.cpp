@@ -1,7 +1,7 @@
 #include "machine_fixture.h"
 #include "model/errors.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 namespace {
 
 using ::testing::HasSubstr;
@@ -21,7 +21,7 @@ class Rig : public MachineFixture {
 
   std::string diary() const { return vm::read_file(folder / "diary"); }
 
-  config::Rig& rig = machine.rig;
+  vm::RigHooks& rig = machine.rig;
 };
 
 TEST_F(Rig, CarriesFilesThereAndResultsBackAndCleansUp) {
@@ -77,4 +77,4 @@ TEST_F(Rig, ARunHookThatIgnoresTheWorkloadIsAMistake) {
 }
 
 }  // namespace
-}  // namespace culprit::run
+}  // namespace culprit::machine

@@ -5,7 +5,7 @@
 #include "machine_fixture.h"
 #include "model/errors.h"
 
-namespace culprit::run {
+namespace culprit::machine {
 namespace {
 
 using ::testing::ElementsAre;
@@ -15,9 +15,9 @@ using ::testing::IsEmpty;
 class MachineSettings : public MachineFixture {
  protected:
   std::string complaint() {
-    request.settings.workloads = {workload};
+    settings.workloads = {workload};
     try {
-      check_machine(request.settings);
+      tested()->check();
     } catch (const model::InputError& error) {
       return error.what();
     }
@@ -25,8 +25,8 @@ class MachineSettings : public MachineFixture {
   }
 
   model::Facts facts() const {
-    model::Facts all = machine_facts(request.settings);
-    all.merge(workload_facts(request.settings, workload));
+    model::Facts all = tested()->facts();
+    all.merge(tested()->workload_facts(workload));
     return all;
   }
 
@@ -42,15 +42,16 @@ TEST_F(MachineSettings, EachMistakeIsNamedWithItsFix) {
   machine.cpu_model = "pentium9";
   EXPECT_THAT(complaint(), HasSubstr("pentium9"));
   machine.disk_model = "floppy";
-  EXPECT_THAT(complaint(), HasSubstr("use virtio, scsi"));
+  EXPECT_THAT(complaint(), HasSubstr("disk_model"));
   machine.qemu = "no-such-qemu";
   EXPECT_THAT(complaint(), HasSubstr("install qemu-system-x86"));
   machine.pin = {1000};
   EXPECT_THAT(complaint(), HasSubstr("CPU 1000"));
-  request.settings.build = config::Build{.system = config::System::Linux};
+  machine.pin = {};
+  settings.build = config::Build{.system = config::System::Linux};
   workload.programs = {"no-such-program"};
   EXPECT_THAT(complaint(), HasSubstr("cannot find no-such-program"));
-  request.settings.executor.kind = config::ExecutorKind::Slurm;
+  settings.executor.kind = config::ExecutorKind::Slurm;
   EXPECT_EQ(complaint(), "none");
   machine.image = folder / "missing.img";
   EXPECT_THAT(complaint(), HasSubstr("machine.image names"));
@@ -87,7 +88,7 @@ TEST_F(MachineSettings, ASeriesFollowsContentsAndNotNamesOrTimeouts) {
 }
 
 TEST_F(MachineSettings, OnAClusterTheSubmittingHostDoesNotMatter) {
-  request.settings.executor.kind = config::ExecutorKind::Slurm;
+  settings.executor.kind = config::ExecutorKind::Slurm;
   machine.qemu = script("qemu", "echo version 1");
   workload.programs = {script("tool", "true")};
   EXPECT_FALSE(facts().contains("host CPU"));
@@ -99,7 +100,8 @@ TEST_F(MachineSettings, OnAClusterTheSubmittingHostDoesNotMatter) {
 
 TEST_F(MachineSettings, AreDescribedInALine) {
   machine.clock = config::Clock::Instructions;
-  EXPECT_THAT(describe(machine), HasSubstr("QEMU x86_64 (TCG, instruction clock), 1 CPU, 256"));
+  EXPECT_THAT(tested()->description(),
+              HasSubstr("QEMU x86_64 (TCG, instruction clock), 1 CPU, 256"));
 }
 
 TEST_F(MachineSettings, NoiseOnTheHostIsNamedWithItsCure) {
@@ -129,4 +131,4 @@ TEST_F(MachineSettings, TheRunCacheForgetsWhatNoRunHasUsedForAWeek) {
 }
 
 }  // namespace
-}  // namespace culprit::run
+}  // namespace culprit::machine

@@ -2,10 +2,10 @@
 
 #include "machine_fixture.h"
 #include "vm/host/host_state.h"
-#include "vm/qemu/qemu_trials.h"
+#include "vm/qemu/trials.h"
 
 // What a real QEMU cannot be made to do at will is played by a script.
-namespace culprit::run {
+namespace culprit::machine {
 namespace {
 
 using ::testing::AllOf;
@@ -16,7 +16,7 @@ class StandInQemu : public MachineFixture {
  protected:
   StandInQemu() { vm::write_file(request.artifact / "kernel", "unused"); }
 
-  /// The script's `say` writes to the guest's console, and `reach` reports a stage of the job.
+  /// The script's `say` writes to the guest's console, and `reach` reports a stage of the session.
   std::string outcome_if_qemu_does(const std::string& text) {
     machine.qemu = script("qemu", R"(say() { printf "$1" >"$TMPDIR/console.out"; }
                                      reach() { printf "@culprit:1:$1:0@" >"$TMPDIR/results.out"; }
@@ -24,7 +24,7 @@ class StandInQemu : public MachineFixture {
     return outcome_of(run());
   }
 
-  void use_disk_image(config::GuestOs os) {
+  void use_disk_image(vm::Os os) {
     machine.os = os;
     vm::write_file(request.artifact / "disk.img", "unused");
   }
@@ -65,10 +65,10 @@ TEST_F(StandInQemu, ABootThatChattersForEverTimesOutWithABoundedLog) {
 
 TEST_F(StandInQemu, ABsdAtAPromptIsNotWaitedFor) {
   machine.boot_timeout = std::chrono::hours(1);
-  use_disk_image(config::GuestOs::NetBsd);
+  use_disk_image(vm::Os::NetBsd);
   EXPECT_EQ(outcome_if_qemu_does("say '[ 1.02] panic: trap\\r\\ndb{0}> '; exec sleep 3600"),
             "panic: the kernel panicked while booting: panic: trap");
-  use_disk_image(config::GuestOs::FreeBsd);
+  use_disk_image(vm::Os::FreeBsd);
   EXPECT_THAT(outcome_if_qemu_does("say '\\r\\nmountroot> '; exec sleep 3600"),
               StartsWith("boot: the guest cannot boot: mountroot>"));
 }
@@ -81,20 +81,19 @@ TEST_F(StandInQemu, AutoTakesKvmOnlyIfAGuestRuns) {
       shift; case $word in kvm) word=tcg ;; host) word=max ;; esac; set -- "$@" "$word"
     done; exec qemu-system-{} "$@")",
                                             machine.arch));
-  EXPECT_TRUE(
-      vm::kvm_works({.program = machine.qemu, .arch = machine.arch}, std::chrono::minutes(2)));
+  EXPECT_TRUE(vm::kvm_works(machine, std::chrono::minutes(2)));
 
   machine.qemu = script("qemu", "echo alive");
-  EXPECT_EQ(choose_accelerator(machine), config::Accel::Kvm);
+  EXPECT_EQ(tested()->choose_accelerator(), config::Accel::Kvm);
   machine.clock = config::Clock::Instructions;
-  EXPECT_EQ(choose_accelerator(machine), config::Accel::Tcg);
+  EXPECT_EQ(tested()->choose_accelerator(), config::Accel::Tcg);
   machine.clock = config::Clock::Real;
 
   machine.qemu = script("qemu", "echo 'Could not access KVM kernel module' >&2; exit 1");
-  EXPECT_EQ(choose_accelerator(machine), config::Accel::Tcg);
+  EXPECT_EQ(tested()->choose_accelerator(), config::Accel::Tcg);
   machine.qemu = script("qemu", "exec sleep 3600");
-  EXPECT_EQ(choose_accelerator(machine), config::Accel::Tcg);
+  EXPECT_EQ(tested()->choose_accelerator(), config::Accel::Tcg);
 }
 
 }  // namespace
-}  // namespace culprit::run
+}  // namespace culprit::machine

@@ -96,7 +96,7 @@ TEST(GuestProfile, FindsWhereARealKernelSpendsItsTime) {
   const std::string fetched = vm::run({.arguments = {FETCH_KERNEL}}).out;
   ASSERT_FALSE(fetched.empty());
   RunRequest request{.settings = {.file = folder.path() / "culprit.toml",
-                                  .machine = {.accel = config::Accel::Tcg}},
+                                  .machine = {{.accel = config::Accel::Tcg}}},
                      .artifact = folder.path() / "artifact",
                      .cache = folder.path() / "cache",
                      .log = folder.path() / "log"};

@@ -13,15 +13,15 @@ namespace culprit::vm {
 namespace {
 
 using ::testing::ElementsAre;
-using Kind = Distress::Kind;
+using Kind = Symptom::Kind;
 
-std::optional<Distress> distress_in(Os os, std::string_view bytes, std::size_t piece) {
+std::optional<ConsoleFailure> failure_in(Os os, std::string_view bytes, std::size_t piece) {
   PlainText plain;
   ConsoleWatcher watcher(os);
   for (std::size_t at = 0; at < bytes.size(); at += piece) {
     watcher.feed(plain.feed(bytes.substr(at, piece)));
   }
-  return watcher.distress();
+  return watcher.failure();
 }
 
 TEST(Console, FindsTroubleHoweverTheBytesAreSplit) {
@@ -48,7 +48,7 @@ TEST(Console, FindsTroubleHoweverTheBytesAreSplit) {
   };
   for (const Case& each : cases) {
     for (const std::size_t piece : {1, 2, 7, 1000}) {
-      const auto found = distress_in(each.os, each.bytes, piece);
+      const auto found = failure_in(each.os, each.bytes, piece);
       ASSERT_TRUE(found) << each.bytes;
       EXPECT_EQ(found->kind, each.kind) << each.bytes;
       EXPECT_EQ(found->line, each.line);
@@ -57,29 +57,29 @@ TEST(Console, FindsTroubleHoweverTheBytesAreSplit) {
 }
 
 TEST(Console, AHealthyBootIsNoTrouble) {
-  EXPECT_FALSE(
-      distress_in(Os::Linux, "Command line: oops=panic panic=-1\r\npanic: a Go daemon", 1));
-  EXPECT_FALSE(distress_in(
+  EXPECT_FALSE(failure_in(Os::Linux, "Command line: oops=panic panic=-1\r\npanic: a Go daemon", 1));
+  EXPECT_FALSE(failure_in(
       Os::NetBsd, "root on ld0a\r\nsavecore: reboot after panic: old\r\nddb.onpanic: 1 -> 0\r\n",
       1));
-  EXPECT_FALSE(distress_in(Os::FreeBsd, "Trying to mount root from ufs:/dev/gpt/rootfs\r\n", 1));
+  EXPECT_FALSE(failure_in(Os::FreeBsd, "Trying to mount root from ufs:/dev/gpt/rootfs\r\n", 1));
 }
 
 TEST(Channel, AMarkerSurvivesAKernelMessageAnywhere) {
   const std::string sent = "@culprit:4:command:0@@culprit:4:command:0@@culprit:4:command:0@";
   for (std::size_t at = 0; at <= sent.size(); ++at) {
     ChannelReader reader;
-    std::vector<std::string> stages;
+    std::vector<Stage> stages;
     for (const char byte : sent.substr(0, at) + "[ 1.5] user@host: 7\r\n" + sent.substr(at)) {
       std::ranges::copy(reader.feed({&byte, 1}), std::back_inserter(stages));
     }
-    EXPECT_THAT(stages, ElementsAre("command")) << at;
+    EXPECT_THAT(stages, ElementsAre(Stage::Command)) << at;
   }
 }
 
 TEST(Channel, ResultsAreBytesWhateverTheyLookLike) {
   ChannelReader reader;
-  EXPECT_THAT(reader.feed("Welcome\n@culprit:1:results:20@@culprit:2:"), ElementsAre("results"));
+  EXPECT_THAT(reader.feed("Welcome\n@culprit:1:results:20@@culprit:2:"),
+              ElementsAre(Stage::Results));
   EXPECT_FALSE(reader.results());
   EXPECT_THAT(reader.feed("done:0@\r\nlogout"), ElementsAre());
   EXPECT_EQ(reader.results(), "@culprit:2:done:0@\r\n");
@@ -89,7 +89,7 @@ TEST(Channel, AbsurdResultsAreNotWaitedFor) {
   ChannelReader reader;
   reader.feed("@culprit:1:results:99999999999999@");
   ASSERT_TRUE(reader.results());
-  EXPECT_EQ(result_from(read_tar(*reader.results(), 100)).ending, Ending::Failed);
+  EXPECT_EQ(result_from(read_tar(*reader.results(), 100)).outcome, Outcome::Failed);
 }
 
 TEST(Channel, TheLaunchLineFitsATerminalAndItsEchoIsNoMarker) {
@@ -101,7 +101,7 @@ TEST(Channel, TheLaunchLineFitsATerminalAndItsEchoIsNoMarker) {
 
 TEST(Results, TimesAreReadFromEachSystemsTimeOrNotAtAll) {
   const auto times = [](const char* text) {
-    return result_from({{"status", "all 0\n"}, {"times", text}}).times;
+    return result_from({{"status", "done 0\n"}, {"times", text}}).times;
   };
   EXPECT_EQ(times("real         1.23\nuser         0.45\nsys          0.06\n")->sys, 0.06);
   EXPECT_EQ(times("Command exited with status 1\nreal 7200.5\nuser 0\nsys 1\n")->real, 7200.5);

@@ -3,7 +3,6 @@
 #include "vm/host/files.h"
 #include "vm/host/process.h"
 #include "vm/image/archives.h"
-#include "vm/image/modules.h"
 #include "vm/image/userland.h"
 #include "vm/session/bundle.h"
 
@@ -12,7 +11,6 @@ namespace {
 
 using ::testing::Contains;
 using ::testing::ElementsAre;
-using ::testing::Field;
 using ::testing::HasSubstr;
 using ::testing::Key;
 
@@ -81,18 +79,6 @@ TEST_F(GuestFiles, AScriptBringsItsInterpreterAndItsLibraries) {
     EXPECT_THAT(tree.entries(), Contains(Key(HasSubstr(name))));
   }
   EXPECT_THROW(add_programs(tree, {"no-such-program"}), SetupError);
-}
-
-TEST_F(GuestFiles, ModulesComeAfterWhatTheyNeedWithoutModulesDep) {
-  sh(R"(mkdir -p fs lib
-        printf 'x\0softdep=pre: crypto-sum\0depends=jour_nal,built_in\0' | gzip >fs/disk-fs.ko.gz
-        printf 'x\0depends=disk-fs\0' >fs/jour-nal.ko
-        printf 'x\0depends=\0' | tee lib/sum_generic.ko >lib/unused.ko)");
-  const auto modules = modules_in_load_order(folder, {"disk_fs", "absent"});
-  EXPECT_THAT(modules,
-              ElementsAre(Field(&Module::name, "jour_nal"), Field(&Module::name, "sum_generic"),
-                          Field(&Module::name, "disk_fs")));
-  EXPECT_THAT(modules.back().bytes, HasSubstr("depends=jour_nal"));
 }
 
 }  // namespace

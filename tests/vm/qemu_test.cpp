@@ -1,37 +1,45 @@
-#include "vm/qemu/qemu.h"
+#include "vm/qemu/command_line.h"
 
 #include <gmock/gmock.h>
 
 #include "vm/host/files.h"
 #include "vm/host/process.h"
+#include "vm/spec/devices.h"
 
 namespace culprit::vm {
 namespace {
 
 using ::testing::AllOf;
 using ::testing::Contains;
-using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsSupersetOf;
 using ::testing::Not;
 
 TEST(QemuArguments, ByDefaultThereIsNoNetworkAndKvmShowsTheHostsCpu) {
-  EXPECT_THAT(qemu_arguments({.kvm = true}, {}),
+  EXPECT_THAT(qemu_arguments({.accel = Accel::Kvm}, {}),
               AllOf(IsSupersetOf({"-nodefaults", "kvm", "host"}), Not(Contains("-netdev"))));
 }
 
 TEST(QemuArguments, IdleTimeIsSkippedOnlyIfTheGuestNeverWaitsForTheHost) {
-  const Hardware hardware{.instruction_clock = true};
-  EXPECT_THAT(qemu_arguments(hardware, {}), Contains("shift=4,sleep=off"));
-  EXPECT_THAT(qemu_arguments(hardware, {.disks = {{"/disk"}}}), Contains("shift=4,sleep=on"));
+  const MachineSpec machine{.clock = Clock::Instructions};
+  EXPECT_THAT(qemu_arguments(machine, {}), Contains("shift=4,sleep=off"));
+  EXPECT_THAT(qemu_arguments(machine, {.disks = {{"/disk"}}}), Contains("shift=4,sleep=on"));
 }
 
 TEST(QemuArguments, AnotherArchitectureGetsItsOwnBoardAndPorts) {
-  const Hardware arm{.program = "qemu-system-aarch64", .arch = "aarch64"};
+  const MachineSpec arm{.arch = "aarch64"};
   EXPECT_THAT(qemu_arguments(arm, {.results_port = "/port"}),
               IsSupersetOf({"virt", "virtconsole,chardev=results"}));
-  EXPECT_THAT(base_kernel_arguments(arm, Os::Linux), HasSubstr("console=ttyAMA0"));
-  EXPECT_THAT(drivers_for(arm, false), ElementsAre("virtio_pci", "virtio_console"));
+  EXPECT_THAT(base_kernel_arguments(arm), HasSubstr("console=ttyAMA0"));
+  EXPECT_THAT(linux_results_driver(arm).modules, "virtio_pci virtio_console ");
+}
+
+TEST(Devices, AVirtioDriverComesWithTheBoardsTransport) {
+  EXPECT_EQ(linux_disk_driver({}).options, "VIRTIO_MENU VIRTIO_PCI VIRTIO_BLK ");
+  EXPECT_THAT(linux_disk_driver({.qemu_machine = "microvm"}).options,
+              AllOf(HasSubstr("VIRTIO_MMIO"), Not(HasSubstr("VIRTIO_PCI"))));
+  EXPECT_EQ(linux_card_driver({.network_card = "e1000-82545em"}).modules, "e1000 ");
+  EXPECT_EQ(linux_card_driver({.network_card = "e1000e"}).modules, "e1000e ");
 }
 
 TEST(QemuArguments, TheRealQemuAcceptsEveryDeviceModel) {
@@ -41,16 +49,16 @@ TEST(QemuArguments, TheRealQemuAcceptsEveryDeviceModel) {
     write_file(folder.path() / name, std::string(4096, '\0'));
     launch.disks.push_back({.file = folder.path() / name, .throwaway = launch.disks.empty()});
   }
-  const std::vector<Hardware> machines{
+  const std::vector<MachineSpec> machines{
       {.disk_model = "virtio", .network_card = "virtio"},
       {.disk_model = "scsi", .network_card = "e1000"},
       {.disk_model = "ide", .network_card = "rtl8139"},
-      {.board = "q35", .disk_model = "ahci", .network_card = "e1000e"},
-      {.instruction_clock = true, .disk_model = "nvme", .network_card = "ne2k_isa"},
-      {.board = "microvm", .network_card = "virtio"}};
-  for (Hardware hardware : machines) {
-    hardware.extra_arguments = {"-S", "-monitor", "stdio"};
-    const Output output = run({.arguments = qemu_arguments(hardware, launch)}, {.input = "quit\n"});
+      {.qemu_machine = "q35", .disk_model = "ahci", .network_card = "e1000e"},
+      {.clock = Clock::Instructions, .disk_model = "nvme", .network_card = "ne2k_isa"},
+      {.qemu_machine = "microvm", .network_card = "virtio"}};
+  for (MachineSpec machine : machines) {
+    machine.qemu_args = {"-S", "-monitor", "stdio"};
+    const Output output = run({.arguments = qemu_arguments(machine, launch)}, {.input = "quit\n"});
     EXPECT_TRUE(output.exit.ok()) << output.err;
   }
 }

@@ -38,7 +38,7 @@ class Examples : public PresetFixture {
 
   void use_packaged_kernel(const config::Settings& settings) {
     machine = settings.machine;
-    machine.os = config::GuestOs::Linux;
+    machine.os = vm::Os::Linux;
     machine.accel = config::Accel::Tcg;
     request.artifact = run::packaged_kernel();
     choose_smallest(settings.workloads.at(0));

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # The part of session.sh that finds and sets up a guest's disks and network card.
 
-# Where the system lists whole disks; from the job's settings.
+# Where the system lists whole disks; from the session's settings.
 disks=${disks:-}
 
 # Runs a command until it succeeds, since drivers find their devices in the background.

@@ -1,6 +1,6 @@
 #!/bin/sh
 # The first process of an initramfs that culprit assembled. It loads the drivers, then either runs
-# the job or, given none, starts the system on the root disk.
+# the session or, given none, starts the system on the root disk.
 root=/var/tmp/culprit
 export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root
 

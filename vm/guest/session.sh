@@ -1,5 +1,5 @@
 #!/bin/sh
-# Runs one job on a guest or a rig, in POSIX sh with the base tools of Linux and the BSDs.
+# Runs one session on a guest or a rig, in POSIX sh with the base tools of Linux and the BSDs.
 #
 # usage: session.sh [DISK]
 # Progress goes to standard output as markers. The results follow there as a tar archive, or are
@@ -11,7 +11,7 @@ results_disk=${1:-}
 results=$root/results
 export LC_ALL=C
 
-# The defaults of what the job's settings say.
+# The defaults of what the session's settings say.
 purpose=measure warmups=0 output_limit=0 timer_runs_on='' loopback='' scratch_disk='' files_disk=''
 address='' is_rig=''
 # shellcheck source=/dev/null
@@ -37,7 +37,6 @@ shorten() {
   half=$((output_limit / 2))
   { head -c $half "$1" && printf '\n[left out]\n' && tail -c $half "$1"; } >"$1.short"
   mv "$1.short" "$1"
-  : >truncated
 }
 
 # finish STAGE STATUS
@@ -74,7 +73,7 @@ run_script() {
   (enter /bin/sh "$root/$1")
 }
 
-# step STAGE COMMAND...: an untimed step, which ends the job if it fails.
+# step STAGE COMMAND...: an untimed step, which ends the session if it fails.
 step() {
   stage=$1
   shift
@@ -180,4 +179,4 @@ case $purpose in
     fi
     ;;
 esac
-finish all 0
+finish "done" 0

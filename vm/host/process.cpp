@@ -20,9 +20,11 @@
 #include <boost/optional.hpp>
 #include <boost/type_traits.hpp>
 
-#define BOOST_PROCESS_USE_STD_FS
 #include <boost/asio/io_context.hpp>
+#include <boost/process/v2/environment.hpp>
 #include <boost/process/v2/process.hpp>
+#include <boost/process/v2/start_dir.hpp>
+#include <boost/process/v2/stdio.hpp>
 
 #include "vm/host/files.h"
 
@@ -45,38 +47,21 @@ std::vector<std::string> environment_for(const Command& command) {
   return entries;
 }
 
-/// A Boost.Process initializer for what version 1.81 lacks: a process group, closed descriptors,
-/// default signals, CPU affinity, and death with the parent.
+/// A Boost.Process initializer for what it lacks: a process group, closed descriptors, default
+/// signals, CPU affinity, and death with the parent.
 class ChildSetup {
  public:
-  ChildSetup(const Command& command, const Streams& streams)
-      : command_(command), streams_(streams), entries_(environment_for(command)) {
-    for (const std::string& entry : entries_) {
-      pointers_.push_back(entry.c_str());
-    }
-    pointers_.push_back(nullptr);
-  }
+  explicit ChildSetup(const Command& command) : command_(command) {}
 
   template <typename Launcher>
-  bp::error_code on_setup(Launcher& launcher, const std::filesystem::path& /*program*/,
-                          const char* const*& /*arguments*/) {
-    launcher.env = pointers_.data();
-    return {};
-  }
-
-  template <typename Launcher>
-  bp::error_code on_exec_setup(Launcher& /*launcher*/, const std::filesystem::path& /*program*/,
+  bp::error_code on_exec_setup(Launcher& /*launcher*/, const bp::filesystem::path& /*program*/,
                                const char* const*& /*arguments*/) {
-    if (isolate() && redirect() && pin() &&
-        (command_.folder.empty() || ::chdir(command_.folder.c_str()) == 0)) {
-      return {};
-    }
-    return {errno, bp::system_category()};
+    return isolate() && pin() ? bp::error_code() : bp::error_code(errno, bp::system_category());
   }
 
   // Boost would call exit(), and so run the parent's exit handlers in the child.
   template <typename Launcher>
-  void on_exec_error(Launcher& /*launcher*/, const std::filesystem::path& /*program*/,
+  void on_exec_error(Launcher& /*launcher*/, const bp::filesystem::path& /*program*/,
                      const char* const*& /*arguments*/, const bp::error_code& /*error*/) {
     ::_exit(EXIT_FAILURE);
   }
@@ -95,13 +80,6 @@ class ChildSetup {
            (command_.outlives_parent || ::prctl(PR_SET_PDEATHSIG, SIGKILL) == 0);
   }
 
-  bool redirect() const {
-    const auto source = [this](int given) { return given >= 0 ? given : null_.number(); };
-    return ::dup2(source(streams_.in), STDIN_FILENO) >= 0 &&
-           ::dup2(source(streams_.out), STDOUT_FILENO) >= 0 &&
-           ::dup2(source(streams_.err), STDERR_FILENO) >= 0;
-  }
-
   bool pin() const {
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
@@ -112,10 +90,6 @@ class ChildSetup {
   }
 
   const Command& command_;
-  Streams streams_;
-  Descriptor null_ = Descriptor::open("/dev/null", O_RDWR);
-  std::vector<std::string> entries_;
-  std::vector<const char*> pointers_;
 };
 
 int launch(const Command& command, const Streams& streams) {
@@ -129,8 +103,16 @@ int launch(const Command& command, const Streams& streams) {
   boost::asio::io_context context;
   bp::posix::default_launcher launcher;
   bp::error_code error;
-  ChildSetup setup(command, streams);
-  auto child = launcher(context.get_executor(), error, *program, arguments, setup);
+  const Descriptor null = Descriptor::open("/dev/null", O_RDWR);
+  const auto or_null = [&](int given) { return given >= 0 ? given : null.number(); };
+  const std::vector<std::string> variables = environment_for(command);
+  // Not as an initializer, whose code Boost 1.81 leaves out of its headers.
+  const bp::process_environment environment(variables);
+  launcher.env = environment.env.data();
+  auto child =
+      launcher(context.get_executor(), error, program->string(), arguments, ChildSetup(command),
+               bp::process_stdio{or_null(streams.in), or_null(streams.out), or_null(streams.err)},
+               bp::process_start_dir(command.folder.empty() ? "." : command.folder.string()));
   if (error) {
     if (launcher.pid > 0) {
       ::waitpid(launcher.pid, nullptr, 0);
@@ -164,26 +146,15 @@ std::string shell_quote(const std::string& word) {
 }
 
 std::optional<std::filesystem::path> find_program(const std::string& name) {
-  const auto runnable = [](const std::filesystem::path& file) {
-    std::error_code ignored;
-    return std::filesystem::is_regular_file(file, ignored) && ::access(file.c_str(), X_OK) == 0;
-  };
-  if (name.find('/') != std::string::npos) {
-    return runnable(name) ? std::optional(std::filesystem::absolute(name)) : std::nullopt;
-  }
-  const char* path = std::getenv("PATH");
   // Debian keeps tools that need no root, such as mke2fs and depmod, off an ordinary user's PATH.
+  const char* path = std::getenv("PATH");
   const std::string folders =
-      std::string(path != nullptr ? path : "/usr/bin:/bin") + ":/usr/sbin:/sbin:";
-  for (std::size_t start = 0; start < folders.size();) {
-    const std::size_t end = folders.find(':', start);
-    const auto file = std::filesystem::path(folders.substr(start, end - start)) / name;
-    if (runnable(file)) {
-      return std::filesystem::absolute(file);
-    }
-    start = end + 1;
-  }
-  return std::nullopt;
+      name.find('/') != std::string::npos
+          ? "."
+          : std::string(path != nullptr ? path : "/usr/bin:/bin") + ":/usr/sbin:/sbin";
+  const std::vector<bp::environment::key_value_pair> environment{"PATH=" + folders};
+  const auto found = bp::environment::find_executable(name, environment);
+  return found.empty() ? std::nullopt : std::optional(std::filesystem::absolute(found.string()));
 }
 
 std::string describe(const Exit& exit) {

@@ -1,88 +1,76 @@
 #include "vm/image/modules.h"
 
-#include <algorithm>
-#include <map>
-#include <sstream>
-#include <string_view>
-#include <utility>
+#include <libkmod.h>
 
+#include <memory>
+#include <set>
+#include <sstream>
+
+#include "vm/host/files.h"
 #include "vm/image/archives.h"
+#include "vm/image/disk_image.h"
 
 namespace culprit::vm {
 namespace {
 
 namespace fs = std::filesystem;
 
-std::string module_key(std::string name) {
-  std::ranges::replace(name, '-', '_');
-  return name;
-}
+struct LoadOrder {
+  std::set<std::string> seen;
+  std::vector<fs::path> files;
 
-/// The words of every "FIELD=a,b c" string in a module's .modinfo section.
-std::vector<std::string> modinfo_words(const std::string& module, const std::string& field) {
-  std::vector<std::string> words;
-  const std::string key = field + "=";
-  for (auto at = module.find(key); at != std::string::npos; at = module.find(key, at + 1)) {
-    std::string value = module.c_str() + at + key.size();
-    std::ranges::replace(value, ',', ' ');
-    std::istringstream stream(value);
-    for (std::string word; stream >> word;) {
-      words.push_back(word);
-    }
-  }
-  return words;
-}
-
-class ModuleLoader {
- public:
-  explicit ModuleLoader(const fs::path& folder) {
-    for (const auto& found : fs::recursive_directory_iterator(folder)) {
-      const std::string name = found.path().filename();
-      const std::size_t suffix = name.find(".ko");
-      if (suffix != std::string::npos && found.is_regular_file()) {
-        waiting_.emplace(module_key(name.substr(0, suffix)), found.path());
+  /// Frees the list.
+  void add(kmod_list* modules) {
+    kmod_list* entry = nullptr;
+    kmod_list_foreach(entry, modules) {
+      kmod_module* module = kmod_module_get_module(entry);
+      if (seen.insert(kmod_module_get_name(module)).second && kmod_module_get_path(module)) {
+        kmod_list* before = nullptr;
+        kmod_list* after = nullptr;
+        kmod_module_get_softdeps(module, &before, &after);
+        add(kmod_module_get_dependencies(module));
+        add(before);
+        files.emplace_back(kmod_module_get_path(module));
+        add(after);
       }
+      kmod_module_unref(module);
     }
+    kmod_module_unref_list(modules);
   }
-
-  void load(const std::string& name) {
-    const auto file = waiting_.extract(module_key(name));
-    if (file.empty()) {
-      return;
-    }
-    std::string bytes = read_decompressed(file.mapped());
-    for (const std::string& needed : modinfo_words(bytes, "depends")) {
-      load(needed);
-    }
-    // An algorithm, such as "crypto-crc32c", has a portable module whose name ends in "_generic".
-    constexpr std::string_view crypto = "crypto-";
-    for (const std::string& wanted : modinfo_words(bytes, "softdep")) {
-      load(wanted);
-      load(wanted.substr(wanted.starts_with(crypto) ? crypto.size() : 0) + "_generic");
-    }
-    load(name + "_generic");
-    loaded_.push_back({file.key(), std::move(bytes)});
-  }
-
-  std::vector<Module> take() { return std::move(loaded_); }
-
- private:
-  std::map<std::string, fs::path> waiting_;
-  std::vector<Module> loaded_;
 };
 
 }  // namespace
 
-std::vector<Module> modules_in_load_order(const fs::path& folder,
-                                          const std::vector<std::string>& names) {
-  if (names.empty() || !fs::is_directory(folder)) {
-    return {};
+void index_modules(const fs::path& modules, const fs::path& folder) {
+  fs::create_directories(folder / indexed_modules);
+  for (const auto& found : fs::recursive_directory_iterator(modules)) {
+    fs::path link = folder / indexed_modules / found.path().lexically_relative(modules);
+    if (found.is_directory()) {
+      fs::create_directory(link);
+    } else if (link.extension() == ".gz") {
+      // Debian's kmod reads every other compression.
+      write_file(link.replace_extension(), read_decompressed(found));
+    } else if (found.is_regular_file()) {
+      fs::create_symlink(fs::absolute(found), link);
+    }
   }
-  ModuleLoader loader(folder);
-  for (const std::string& name : names) {
-    loader.load(name);
+  run_tool({"depmod", "--config", "/dev/null", "--basedir", folder,
+            fs::path(indexed_modules).filename()},
+           "kmod");
+}
+
+std::vector<fs::path> modules_in_load_order(const fs::path& indexed, const std::string& names) {
+  const char* const no_host_config = nullptr;
+  const std::unique_ptr<kmod_ctx, decltype(&kmod_unref)> index(
+      kmod_new(indexed.c_str(), &no_host_config), kmod_unref);
+  LoadOrder order;
+  std::istringstream words(names);
+  for (std::string name; words >> name;) {
+    kmod_list* found = nullptr;
+    kmod_module_new_from_lookup(index.get(), name.c_str(), &found);
+    order.add(found);
   }
-  return loader.take();
+  return order.files;
 }
 
 }  // namespace culprit::vm

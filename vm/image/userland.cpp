@@ -8,7 +8,7 @@
 
 #include "vm/host/files.h"
 #include "vm/host/process.h"
-#include "vm/session/job.h"
+#include "vm/spec/machine_spec.h"
 
 namespace culprit::vm {
 namespace {

@@ -22,18 +22,23 @@ namespace {
 
 class RigRun {
  public:
-  RigRun(const Rig& rig, const Job& job, const Site& site)
-      : rig_(rig), job_(job), site_(site), log_(site.log, output_limit), watcher_(rig.os) {}
+  RigRun(const Rig& rig, const Session& session)
+      : rig_(rig),
+        hooks_(rig.machine.rig),
+        session_(session),
+        log_(session.folders.log, output_limit),
+        watcher_(rig.machine.os) {}
 
-  JobResult perform() {
-    JobResult result = attempt();
-    const bool may_be_stuck = result.ending != Ending::Completed &&
-                              result.ending != Ending::Failed && result.ending != Ending::Skipped;
+  SessionResult perform() {
+    SessionResult result = attempt();
+    const bool may_be_stuck = result.outcome != Outcome::Completed &&
+                              result.outcome != Outcome::Failed &&
+                              result.outcome != Outcome::Skipped;
     if (may_be_stuck) {
-      hooks_.clear();
+      called_.clear();
       // Without a reset, every later build would seem to fail too.
-      if (const auto failure = call("power_cycle", rig_.power_cycle)) {
-        result = {.ending = Ending::HostFault,
+      if (const auto failure = call("power_cycle", hooks_.power_cycle)) {
+        result = {.outcome = Outcome::HostFault,
                   .reason = failure->reason + "\nafter " + result.reason};
       }
     }
@@ -42,14 +47,14 @@ class RigRun {
   }
 
  private:
-  JobResult attempt() {
-    if (auto failure = call("install", rig_.install)) {
+  SessionResult attempt() {
+    if (auto failure = call("install", hooks_.install)) {
       return *failure;
     }
-    if (auto failure = call("boot", rig_.boot)) {
+    if (auto failure = call("boot", hooks_.boot)) {
       return *failure;
     }
-    if (auto failure = call("verify", rig_.verify)) {
+    if (auto failure = call("verify", hooks_.verify)) {
       return *failure;
     }
     return run_session();
@@ -57,14 +62,14 @@ class RigRun {
 
   Command command_for(const std::string& hook) const {
     Command command = shell(hook);
-    command.folder = site_.folder;
+    command.folder = session_.folders.work;
     command.env = rig_.env;
     return command;
   }
 
   /// What one hook saw, such as the last build's panic, says nothing about the next.
   void begin_record(std::string_view hook) {
-    watcher_ = ConsoleWatcher(rig_.os);
+    watcher_ = ConsoleWatcher(rig_.machine.os);
     log_.append(fmt::format("$ {}\n", hook));
   }
 
@@ -74,34 +79,35 @@ class RigRun {
   }
 
   bool panicked() const {
-    return watcher_.distress() && watcher_.distress()->kind == Distress::Kind::Panic;
+    const auto& seen = watcher_.failure();
+    return seen && (seen->kind == Symptom::Kind::Panic || seen->kind == Symptom::Kind::InitDied);
   }
 
   /// Empty if the hook passes.
-  std::optional<JobResult> call(const std::string& name, const std::string& hook) {
+  std::optional<SessionResult> call(const std::string& name, const std::string& hook) {
     if (hook.empty()) {
       return std::nullopt;
     }
-    const LastingCommand& called =
-        hooks_.emplace_back(command_for(hook), rig_.boot_timeout, site_.scratch / name);
+    const LastingCommand& called = called_.emplace_back(
+        command_for(hook), rig_.machine.boot_timeout, session_.folders.scratch / name);
     const std::string output = called.output();
     begin_record(name);
     record(output);
     if (called.exit().ok()) {
       return std::nullopt;
     }
-    JobResult failure = hook_failure(name, called.exit(), output, Ending::BootFailed);
+    SessionResult failure = hook_failure(name, called.exit(), output, Outcome::BootFailed);
     if (name == "boot" && failure.if_repeated && called.exit().signal == 0) {
-      failure.ending = panicked() ? Ending::Panicked : Ending::BootFailed;
+      failure.outcome = panicked() ? Outcome::Panicked : Outcome::BootFailed;
     }
     return failure;
   }
 
   /// Unless the hook says whose fault it is, the rig is suspected first.
-  static JobResult hook_failure(const std::string& name, const Exit& exit, std::string_view output,
-                                Ending if_repeated) {
-    JobResult failure{
-        .ending = exit.code == skip_status ? Ending::Skipped : Ending::HostFault,
+  static SessionResult hook_failure(const std::string& name, const Exit& exit,
+                                    std::string_view output, Outcome if_repeated) {
+    SessionResult failure{
+        .outcome = exit.code == skip_status ? Outcome::Skipped : Outcome::HostFault,
         .reason = fmt::format("the rig's {} hook {}{}", name, describe(exit), last_words(output))};
     // 126 and 127: the shell could not start the hook's own program.
     const bool is_settled = exit.code == rig_fault_status || (exit.code >= 125 && exit.code <= 127);
@@ -109,24 +115,26 @@ class RigRun {
     return failure;
   }
 
-  Descriptor pack_job() const {
-    FileTree tree = bundle_of(job_, {.root = rig_.root, .os = rig_.os, .is_rig = true});
-    tree.add_all(tree_of(job_.files, rig_.root));
-    write_tar(tree, site_.scratch / "job.tar");
-    return Descriptor::open(site_.scratch / "job.tar", O_RDONLY);
+  Descriptor pack_session() const {
+    FileTree tree =
+        bundle_of(session_, {.machine = rig_.machine, .root = rig_.root, .is_rig = true});
+    tree.add_all(tree_of(session_.workload.files, rig_.root));
+    write_tar(tree, session_.folders.scratch / "session.tar");
+    return Descriptor::open(session_.folders.scratch / "session.tar", O_RDONLY);
   }
 
-  JobResult run_session() {
-    Command command = command_for(rig_.run.empty() ? R"(sh -c "$CULPRIT_COMMAND")" : rig_.run);
+  SessionResult run_session() {
+    Command command = command_for(hooks_.run.empty() ? R"(sh -c "$CULPRIT_COMMAND")" : hooks_.run);
     // One line under sh, so that any login shell passes it on.
     command.env["CULPRIT_COMMAND"] = fmt::format(
         "sh -c 'rm -rf {0} && cd / && tar xf - && exec sh {0}/session.sh'", rig_.root.string());
-    const Descriptor input = pack_job();
+    const Descriptor input = pack_session();
     const Pipe out = Pipe::open();
     const Pipe err = Pipe::open();
     begin_record("run");
     const TimingHooks no_hooks;
-    Progress progress(job_, std::max(rig_.boot_timeout, job_.timeout), no_hooks);
+    Progress progress(session_.workload.timeout,
+                      std::max(rig_.machine.boot_timeout, session_.workload.timeout), no_hooks);
     Process hook(command, {input.number(), out.write_end.number(), err.write_end.number()});
 
     BoundedText complaints(4096);
@@ -151,11 +159,11 @@ class RigRun {
     return session_result(progress, exit, complaints.text());
   }
 
-  JobResult session_result(const Progress& progress, const std::optional<Exit>& exit,
-                           std::string_view complaints) const {
+  SessionResult session_result(const Progress& progress, const std::optional<Exit>& exit,
+                               std::string_view complaints) const {
     if (panicked()) {
-      return {.ending = Ending::Panicked,
-              .reason = "the kernel panicked: " + watcher_.distress()->line};
+      return {.outcome = Outcome::Panicked,
+              .reason = "the kernel panicked: " + watcher_.failure()->line};
     }
     const bool hook_objects = exit && (exit->code == skip_status || exit->code == rig_fault_status);
     if (const auto archive = progress.results(); archive && !hook_objects) {
@@ -164,29 +172,29 @@ class RigRun {
     if (!exit) {
       return progress.timed_out();
     }
-    if (exit->ok() && progress.stage().empty()) {
+    if (exit->ok() && progress.stage() == Stage::Boot) {
       throw SetupError(
           "machine.run did not run the workload; it must run $CULPRIT_COMMAND on the machine and "
           "pass on standard input and output, as in: ssh root@board \"$CULPRIT_COMMAND\"");
     }
     // A connection that breaks in mid-run is all that a panic looks like from here.
     return hook_failure("run", *exit, complaints,
-                        progress.is_up() ? Ending::Panicked : Ending::BootFailed);
+                        progress.is_up() ? Outcome::Panicked : Outcome::BootFailed);
   }
 
   const Rig& rig_;
-  const Job& job_;
-  const Site& site_;
+  const RigHooks& hooks_;
+  const Session& session_;
   BoundedLog log_;
   PlainText plain_;
   ConsoleWatcher watcher_;
-  std::vector<LastingCommand> hooks_;  ///< A boot hook may leave a console logger running.
+  std::vector<LastingCommand> called_;  ///< A boot hook may leave a console logger running.
 };
 
 }  // namespace
 
-JobResult run_on_rig(const Rig& rig, const Job& job, const Site& site) {
-  return RigRun(rig, job, site).perform();
+SessionResult run_on_rig(const Rig& rig, const Session& session) {
+  return RigRun(rig, session).perform();
 }
 
 }  // namespace culprit::vm

@@ -7,10 +7,10 @@
 
 namespace culprit::vm {
 
-std::vector<std::string> ChannelReader::feed(std::string_view bytes) {
+std::vector<Stage> ChannelReader::feed(std::string_view bytes) {
   constexpr std::string_view opening = "@culprit:";
   constexpr std::size_t longest_marker = 64;
-  std::vector<std::string> stages;
+  std::vector<Stage> stages;
   if (results()) {
     return stages;
   }
@@ -34,7 +34,7 @@ std::vector<std::string> ChannelReader::feed(std::string_view bytes) {
   return stages;
 }
 
-void ChannelReader::take_marker(std::string_view marker, std::vector<std::string>& stages) {
+void ChannelReader::take_marker(std::string_view marker, std::vector<Stage>& stages) {
   if (std::ranges::count(marker, ':') != 2 ||
       marker.find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz:-") != std::string::npos) {
     return;
@@ -43,17 +43,18 @@ void ChannelReader::take_marker(std::string_view marker, std::vector<std::string
   std::ranges::replace(text, ':', ' ');
   std::istringstream fields(text);
   std::size_t number = 0;
-  std::string stage;
+  std::string word;
   std::size_t argument = 0;
+  const auto stage = fields >> number >> word >> argument ? stage_named(word) : std::nullopt;
   // Number 0 comes from the line that starts a session, and may come any number of times.
-  if (!(fields >> number >> stage >> argument) || (number != 0 && number <= last_number_)) {
+  if (!stage || (number != 0 && number <= last_number_)) {
     return;
   }
   last_number_ = std::max(last_number_, number);
-  if (stage == "results") {
+  if (stage == Stage::Results) {
     results_size_ = argument <= results_limit ? argument : 0;
   }
-  stages.push_back(stage);
+  stages.push_back(*stage);
 }
 
 std::optional<std::string_view> ChannelReader::results() const {

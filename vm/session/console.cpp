@@ -1,50 +1,9 @@
 #include "vm/session/console.h"
 
-#include <array>
 #include <span>
 
 namespace culprit::vm {
 namespace {
-
-struct Symptom {
-  std::string_view text;
-  Distress::Kind kind;
-  bool starts_line = false;  ///< For text that is harmless elsewhere in a line.
-};
-
-// The first that matches counts: a kernel that finds nothing to run panics too, but never booted.
-constexpr std::array linux_symptoms{
-    Symptom{"Unable to mount root fs", Distress::Kind::CannotBoot},
-    Symptom{"No working init found", Distress::Kind::CannotBoot},
-    Symptom{"No init found", Distress::Kind::CannotBoot},
-    Symptom{"not syncing: Requested init", Distress::Kind::CannotBoot},
-    Symptom{"Initramfs unpacking failed", Distress::Kind::CannotBoot},
-    Symptom{"Kernel panic - not syncing", Distress::Kind::Panic},
-    Symptom{"Entering kdb", Distress::Kind::Panic},
-    Symptom{"reboot: System halted", Distress::Kind::Halted},
-    Symptom{"System halted instead", Distress::Kind::Halted},
-    Symptom{"You are in emergency mode", Distress::Kind::CannotBoot},
-    Symptom{"Give root password for maintenance", Distress::Kind::CannotBoot},
-    Symptom{"(initramfs) ", Distress::Kind::CannotBoot, true},
-    Symptom{"grub rescue>", Distress::Kind::CannotBoot, true},
-};
-
-constexpr std::array bsd_symptoms{
-    Symptom{"panic: ", Distress::Kind::Panic, true},
-    Symptom{"Fatal trap ", Distress::Kind::Panic, true},
-    Symptom{"Fatal double fault", Distress::Kind::Panic, true},
-    Symptom{"KDB: enter: ", Distress::Kind::Panic, true},
-    Symptom{"Stopped at ", Distress::Kind::Panic, true},
-    Symptom{"Stopped in pid ", Distress::Kind::Panic, true},
-    Symptom{"db> ", Distress::Kind::Panic, true},
-    Symptom{"db{", Distress::Kind::Panic, true},
-    Symptom{"mountroot>", Distress::Kind::CannotBoot, true},
-    Symptom{"root device: ", Distress::Kind::CannotBoot, true},
-    Symptom{"root device (default", Distress::Kind::CannotBoot, true},
-    Symptom{"pathname of shell or RETURN for", Distress::Kind::CannotBoot},
-    Symptom{"can't load 'kernel'", Distress::Kind::CannotBoot},
-    Symptom{"The operating system has halted", Distress::Kind::Halted},
-};
 
 /// Without the "[  12.345678] " that kernels put first.
 std::string_view without_timestamp(std::string_view line) {
@@ -52,10 +11,10 @@ std::string_view without_timestamp(std::string_view line) {
   return line.starts_with('[') && end != std::string_view::npos ? line.substr(end + 2) : line;
 }
 
-std::optional<Distress::Kind> diagnose(std::span<const Symptom> symptoms, std::string_view line) {
+std::optional<Symptom::Kind> diagnose(std::span<const Symptom> symptoms, std::string_view line) {
   for (const Symptom& symptom : symptoms) {
     const std::size_t at = line.find(symptom.text);
-    if (symptom.starts_line ? at == 0 : at != std::string_view::npos) {
+    if (symptom.place == Symptom::Place::LineStart ? at == 0 : at != std::string_view::npos) {
       return symptom.kind;
     }
   }
@@ -86,7 +45,7 @@ void ConsoleWatcher::feed(std::string_view text) {
     }
     if (!line_.empty() && (letter == '\n' || line_.size() >= longest_line)) {
       examine_line();
-      distress_is_whole_ = distress_.has_value();
+      failure_is_whole_ = failure_.has_value();
       line_.clear();
       recent_ += '\n';
     }
@@ -99,14 +58,12 @@ void ConsoleWatcher::feed(std::string_view text) {
 }
 
 void ConsoleWatcher::examine_line() {
-  if (distress_is_whole_) {
+  if (failure_is_whole_) {
     return;
   }
   const std::string_view line = without_timestamp(line_);
-  const auto kind =
-      os_ == Os::Linux ? diagnose(linux_symptoms, line) : diagnose(bsd_symptoms, line);
-  if (kind) {
-    distress_ = Distress{*kind, std::string(line)};
+  if (const auto kind = diagnose(system_of(os_).symptoms, line)) {
+    failure_ = ConsoleFailure{*kind, std::string(line)};
   }
 }
 

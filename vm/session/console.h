@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "vm/host/text.h"
-#include "vm/session/job.h"
+#include "vm/spec/systems.h"
 
 // Reading a serial console. Pure: bytes in, findings out.
 namespace culprit::vm {
@@ -20,10 +20,9 @@ class PlainText {
   EscapeFilter escapes_;
 };
 
-/// A line after which a guest will never finish its job.
-struct Distress {
-  enum class Kind { Panic, CannotBoot, Halted };
-  Kind kind = Kind::Panic;
+/// A line after which a guest will never finish its session.
+struct ConsoleFailure {
+  Symptom::Kind kind = Symptom::Kind::Panic;
   std::string line;
 };
 
@@ -35,7 +34,7 @@ class ConsoleWatcher {
   void feed(std::string_view text);
 
   /// The first sign of trouble.
-  const std::optional<Distress>& distress() const { return distress_; }
+  const std::optional<ConsoleFailure>& failure() const { return failure_; }
   /// The last few lines.
   const std::string& recent() const { return recent_; }
 
@@ -45,8 +44,8 @@ class ConsoleWatcher {
   Os os_;
   std::string line_;
   std::string recent_;
-  std::optional<Distress> distress_;
-  bool distress_is_whole_ = false;
+  std::optional<ConsoleFailure> failure_;
+  bool failure_is_whole_ = false;
 };
 
 }  // namespace culprit::vm

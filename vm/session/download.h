@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "vm/host/process.h"
-#include "vm/session/job.h"
+#include "vm/spec/workload_spec.h"
 
 namespace culprit::vm {
 
@@ -13,7 +13,8 @@ namespace culprit::vm {
 std::vector<std::string> download_server_command(const Download& download,
                                                  const std::filesystem::path& folder);
 
-/// The same server on a port of the loopback interface, for a job that runs on the host itself.
+/// The same server on a port of the loopback interface, for a workload that runs on the host
+/// itself.
 struct LoopbackServer {
   Process process;
   std::string url;

@@ -6,8 +6,8 @@
 #include <fstream>
 #include <utility>
 
+#include "vm/host/bounded_text.h"
 #include "vm/host/files.h"
-#include "vm/session/job.h"
 
 namespace culprit::vm {
 namespace {

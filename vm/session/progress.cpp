@@ -10,55 +10,49 @@ namespace culprit::vm {
 
 using std::chrono::milliseconds;
 
-Progress::Progress(const Job& job, milliseconds boot_timeout, const TimingHooks& hooks)
-    : job_(job), boot_timeout_(boot_timeout), hooks_(hooks), deadline_(boot_timeout) {}
+Progress::Progress(milliseconds timeout, milliseconds boot_timeout, const TimingHooks& hooks)
+    : timeout_(timeout), boot_timeout_(boot_timeout), hooks_(hooks), deadline_(boot_timeout) {}
 
-Progress::~Progress() { enter({}); }
+Progress::~Progress() { enter(Stage::Done); }
 
 void Progress::feed(std::string_view bytes) {
-  for (const std::string& stage : channel_.feed(bytes)) {
-    // A launch line that was typed twice finds no job the second time.
-    if (stage != "no-disk" || stage_.empty()) {
+  for (const Stage stage : channel_.feed(bytes)) {
+    // A launch line that was typed twice finds no session the second time.
+    if (stage != Stage::NoDisk || stage_ == Stage::Boot) {
       enter(stage);
     }
   }
 }
 
-void Progress::enter(const std::string& stage) {
-  if (stage_ == "command" && hooks_.on_end) {
+void Progress::enter(Stage stage) {
+  if (stage_ == Stage::Command && hooks_.on_end) {
     hooks_.on_end();
   }
   stage_ = stage;
-  if (stage == "command" && hooks_.on_start) {
+  if (stage == Stage::Command && hooks_.on_start) {
     hooks_.on_start();
   }
-  if (stage == "no-disk") {
+  if (stage == Stage::NoDisk) {
     return;
   }
-  const bool is_workload = stage == "prepare" || stage == "setup" || stage == "warm-up" ||
-                           stage == "command" || stage == "check";
   // Moving gigabytes can outlast a boot, and a short workload's timeout says nothing about it.
-  const milliseconds allowed = is_workload ? job_.timeout : std::max(job_.timeout, boot_timeout_);
-  deadline_ = stage == "shell" ? milliseconds::max() : elapsed() + allowed;
-}
-
-bool Progress::is_up() const {
-  return !stage_.empty() && stage_ != "no-disk" && stage_ != "devices";
+  const milliseconds allowed = runs_workload(stage) ? timeout_ : std::max(timeout_, boot_timeout_);
+  deadline_ = stage == Stage::Shell ? milliseconds::max() : elapsed() + allowed;
 }
 
 std::string Progress::moment() const {
-  return is_up() ? "during " + name_of_stage(stage_) : "while booting";
+  return is_up() ? fmt::format("during {}", describe(stage_)) : "while booting";
 }
 
 milliseconds Progress::elapsed() const {
   return std::chrono::duration_cast<milliseconds>(std::chrono::steady_clock::now() - start_);
 }
 
-JobResult Progress::timed_out() const {
+SessionResult Progress::timed_out() const {
   if (is_up()) {
-    return {.ending = Ending::TimedOut, .reason = timeout_reason(stage_, job_.timeout)};
+    return {.outcome = Outcome::TimedOut, .reason = timeout_reason(stage_, timeout_)};
   }
-  return {.ending = Ending::BootFailed,
+  return {.outcome = Outcome::BootFailed,
           .reason = fmt::format("the machine did not come up within {:g} s",
                                 std::chrono::duration<double>(boot_timeout_).count())};
 }

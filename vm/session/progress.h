@@ -5,40 +5,40 @@
 #include <string_view>
 
 #include "vm/session/channel.h"
-#include "vm/session/job.h"
+#include "vm/session/session.h"
 
 namespace culprit::vm {
 
 /// Follows a session from stage to stage, with a deadline for each.
 class Progress {
  public:
-  Progress(const Job& job, std::chrono::milliseconds boot_timeout, const TimingHooks& hooks);
+  Progress(std::chrono::milliseconds timeout, std::chrono::milliseconds boot_timeout,
+           const TimingHooks& hooks);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
   void feed(std::string_view bytes);
 
-  /// Empty until the session has started.
-  const std::string& stage() const { return stage_; }
+  Stage stage() const { return stage_; }
   /// The machine has got as far as the workload.
-  bool is_up() const;
+  bool is_up() const { return stage_ > Stage::Devices; }
   /// "while booting" or "during the workload's setup".
   std::string moment() const;
   std::optional<std::string_view> results() const { return channel_.results(); }
 
   std::chrono::milliseconds elapsed() const;
   bool overdue() const { return elapsed() > deadline_; }
-  JobResult timed_out() const;
+  SessionResult timed_out() const;
 
  private:
-  void enter(const std::string& stage);
+  void enter(Stage stage);
 
-  const Job& job_;
+  std::chrono::milliseconds timeout_;
   std::chrono::milliseconds boot_timeout_;
   const TimingHooks& hooks_;
   ChannelReader channel_;
-  std::string stage_;
+  Stage stage_ = Stage::Boot;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::milliseconds deadline_;
 };

@@ -39,7 +39,7 @@ Symbols symbols_of(const RunRequest& request) {
 
 void profile_guest(RunRequest request, Profile& profile) {
   const Symbols symbols = symbols_of(request);
-  if (request.settings.machine.os == config::GuestOs::Linux) {
+  if (request.settings.machine.os == vm::Os::Linux) {
     request.settings.machine.kernel_args += " nokaslr";
   }
   // Not in the state folder: a socket's path must be short.

@@ -1,4 +1,4 @@
-#include "vm/qemu/qemu_trials.h"
+#include "vm/qemu/trials.h"
 
 #include <cstdint>
 
@@ -42,29 +42,29 @@ std::string aarch64_firmware() {
 
 }  // namespace
 
-bool kvm_works(Hardware hardware, std::chrono::milliseconds patience) {
-  const bool x86 = is_x86(hardware.arch) && host_architecture() == "x86_64";
-  if (!x86 && (hardware.arch != "aarch64" || host_architecture() != "aarch64")) {
+bool kvm_works(MachineSpec machine, std::chrono::milliseconds patience) {
+  const bool x86 = machine.is_x86() && host_architecture() == "x86_64";
+  if (!x86 && (machine.arch != "aarch64" || host_architecture() != "aarch64")) {
     return false;
   }
   const TemporaryFolder folder;
   const std::filesystem::path code = folder.path() / "code";
   write_file(code, x86 ? x86_boot_sector() : aarch64_firmware());
-  hardware = {.program = hardware.program,
-              .arch = hardware.arch,
-              .kvm = true,
-              .memory = std::uint64_t{32} << 20U,
-              .disk_model = "ide",
-              .extra_arguments = {"-serial", "stdio"}};
+  machine = {.accel = Accel::Kvm,
+             .arch = machine.arch,
+             .qemu = machine.qemu,
+             .qemu_args = {"-serial", "stdio"},
+             .memory = 32 * mebibyte,
+             .disk_model = "ide"};
   Launch launch;
   if (x86) {
     launch.disks = {{.file = code}};
   } else {
-    hardware.extra_arguments.insert(hardware.extra_arguments.end(), {"-bios", code});
+    machine.qemu_args.insert(machine.qemu_args.end(), {"-bios", code});
   }
 
   const Pipe serial = Pipe::open();
-  Process qemu({.arguments = qemu_arguments(hardware, launch)}, {.out = serial.write_end.number()});
+  Process qemu({.arguments = qemu_arguments(machine, launch)}, {.out = serial.write_end.number()});
   const auto deadline = std::chrono::steady_clock::now() + patience;
   std::string output;
   for (bool running = true; running && output.find(sign_of_life) == std::string::npos;) {
@@ -75,9 +75,9 @@ bool kvm_works(Hardware hardware, std::chrono::milliseconds patience) {
   return output.find(sign_of_life) != std::string::npos;
 }
 
-std::optional<std::string> qemu_objection(const Hardware& hardware,
+std::optional<std::string> qemu_objection(const MachineSpec& machine,
                                           const std::filesystem::path& folder) {
-  Command command{.arguments = qemu_arguments(hardware, {}), .folder = folder};
+  Command command{.arguments = qemu_arguments(machine, {}), .folder = folder};
   command.arguments.insert(command.arguments.end(), {"-S", "-monitor", "stdio"});
   const Output output = run(command, {.input = "quit\n", .timeout = std::chrono::seconds(20)});
   if (output.exit.code == 0) {

@@ -1,4 +1,4 @@
-#include "vm/image/initramfs.h"
+#include "vm/qemu/initramfs.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -8,22 +8,24 @@
 #include "vm/image/archives.h"
 #include "vm/image/modules.h"
 #include "vm/image/userland.h"
+#include "vm/qemu/command_line.h"
 #include "vm/session/bundle.h"
 #include "vm/session/embedded.h"
+#include "vm/spec/devices.h"
 
 namespace culprit::vm {
 namespace {
 
 namespace fs = std::filesystem;
 
-bool runs_host_programs(const Guest& guest) { return guest.hardware.arch == host_architecture(); }
+bool runs_host_programs(const Guest& guest) { return guest.machine.arch == host_architecture(); }
 
-std::vector<Module> modules_for(const Guest& guest) {
-  return modules_in_load_order(guest.modules,
-                               drivers_for(guest.hardware, guest.takes_files_by_disk()));
+std::vector<fs::path> modules_for(const Guest& guest) {
+  return guest.modules.empty() ? std::vector<fs::path>()
+                               : modules_in_load_order(guest.modules, needed_modules(guest));
 }
 
-FileTree skeleton(const std::vector<Module>& modules) {
+FileTree skeleton(const std::vector<fs::path>& modules) {
   const fs::path root = guest_root;
   FileTree tree;
   for (const char* folder : {"/dev", "/proc", "/sys", "/tmp", "/root", "/mnt"}) {
@@ -33,17 +35,16 @@ FileTree skeleton(const std::vector<Module>& modules) {
   tree.add_link("/init", root / "init.sh");
   tree.add_text(root / "init.sh", guest_scripts().at("init.sh"), true);
   for (std::size_t index = 0; index < modules.size(); ++index) {
-    tree.add_text(root / fmt::format("modules/{:03}-{}.ko", index, modules[index].name),
-                  modules[index].bytes);
+    tree.add_text(root / fmt::format("modules/{:03}-{}.ko", index, modules[index].stem().string()),
+                  read_decompressed(modules[index]));
   }
   return tree;
 }
 
 // While the kernel unpacks the archive it holds both, and it gives files half of its memory.
 void check_that_it_fits(const FileTree& tree, const Guest& guest) {
-  constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
   const std::uint64_t needed = tree.size() * 5 / 2 + 32 * mebibyte;
-  if (needed > guest.hardware.memory) {
+  if (needed > guest.machine.memory) {
     throw SetupError(fmt::format(
         "the guest's {} MiB of files and programs do not fit in its memory; raise machine.memory "
         "to at least {} MiB, or set machine.scratch_disk and place the files under /scratch",
@@ -53,24 +54,33 @@ void check_that_it_fits(const FileTree& tree, const Guest& guest) {
 
 }  // namespace
 
-void write_job_initramfs(const Guest& guest, const Job& job, const FileTree& bundle,
-                         const fs::path& file) {
-  if (guest.os != Os::Linux) {
-    throw SetupError("a BSD kernel needs a system to boot; set machine.image, or build a disk.img");
+std::string needed_modules(const Guest& guest) {
+  const MachineSpec& machine = guest.machine;
+  return (guest.uses_disks() ? linux_disk_driver(machine).modules + "ext4 " : "") +
+         (machine.network_card.empty() ? "" : linux_card_driver(machine).modules) +
+         linux_results_driver(machine).modules;
+}
+
+void write_session_initramfs(const Guest& guest, const Session& session, const FileTree& bundle,
+                             const fs::path& file) {
+  if (!guest.machine.system().is_like_host) {
+    throw SetupError(
+        "a kernel other than Linux needs a system to boot; set machine.image, or build a disk.img");
   }
   if (!runs_host_programs(guest) && !guest.has_own_userland()) {
     throw SetupError(fmt::format(
         "this host's busybox cannot run on {}; set machine.image, or put an initrd with a shell "
         "for it in the artifact",
-        guest.hardware.arch));
+        guest.machine.arch));
   }
   FileTree tree = skeleton(modules_for(guest));
-  tree.add_text(fs::path(guest_root) / "port", results_device(guest.hardware) + "\n");
+  tree.add_text(fs::path(guest_root) / "port", results_device(guest.machine) + "\n");
   if (runs_host_programs(guest)) {
-    add_userland(tree, guest.has_own_userland() ? std::vector<std::string>() : job.programs);
+    add_userland(tree,
+                 guest.has_own_userland() ? std::vector<std::string>() : session.workload.programs);
   }
   tree.add_all(bundle);
-  const FileTree files = tree_of(job.files);
+  const FileTree files = tree_of(session.workload.files);
   if (!guest.has_own_userland()) {
     add_libraries(tree, tree);
     add_libraries(tree, files);
@@ -87,11 +97,11 @@ void write_job_initramfs(const Guest& guest, const Job& job, const FileTree& bun
 }
 
 bool write_driver_initramfs(const Guest& guest, const fs::path& file) {
-  if (guest.os != Os::Linux || guest.kernel.empty() || !guest.initrd.empty() ||
+  if (!guest.machine.system().is_like_host || guest.kernel.empty() || !guest.initrd.empty() ||
       !runs_host_programs(guest)) {
     return false;
   }
-  const std::vector<Module> modules = modules_for(guest);
+  const std::vector<fs::path> modules = modules_for(guest);
   if (modules.empty()) {
     return false;
   }

@@ -7,9 +7,12 @@
 
 namespace culprit::vm {
 
+/// The names of the Linux modules that the guest needs before it can reach its own.
+std::string needed_modules(const Guest& guest);
+
 /// All of a guest without a disk. Throws SetupError if it cannot be had or would not fit.
-void write_job_initramfs(const Guest& guest, const Job& job, const FileTree& bundle,
-                         const std::filesystem::path& file);
+void write_session_initramfs(const Guest& guest, const Session& session, const FileTree& bundle,
+                             const std::filesystem::path& file);
 
 /// For a Linux kernel whose drivers for the root disk are modules: loads them, and starts the
 /// system on the disk. False, with nothing written, if the guest needs no such help.

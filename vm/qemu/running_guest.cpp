@@ -1,4 +1,4 @@
-#include "vm/qemu/supervisor.h"
+#include "vm/qemu/running_guest.h"
 
 #include <fmt/format.h>
 #include <poll.h>
@@ -23,37 +23,37 @@
 namespace culprit::vm {
 namespace {
 
-Command qemu_command(const Boot& boot) {
-  return {.arguments = qemu_arguments(boot.guest.hardware, boot.launch),
-          .folder = boot.site.folder,
-          .env = {{"TMPDIR", boot.site.scratch}},
-          .cpus = boot.guest.hardware.host_cpus};
-}
-
 bool rejects_the_kernel(std::string_view complaint) {
   return contains_any(complaint, {"kernel too old", "invalid kernel", "PVH",
                                   "could not load kernel", "Couldn't load", "while loading elf"});
 }
 
-class Supervisor {
+class RunningGuest {
  public:
-  explicit Supervisor(const Boot& boot)
-      : boot_(boot),
-        log_(boot.site.log, output_limit),
-        console_(boot.launch.console),
-        watcher_(boot.guest.os),
-        login_(boot.guest.user, boot.guest.password, boot.launch_line),
-        progress_(boot.job, boot.guest.boot_timeout, boot.hooks) {
-    if (!boot.launch.results_port.empty()) {
-      results_port_.emplace(boot.launch.results_port);
+  RunningGuest(const MachineSpec& machine, const Launch& launch, const Session& session,
+               const SessionDisk& disk, const TimingHooks& hooks)
+      : machine_(machine),
+        launch_(launch),
+        session_(session),
+        disk_(disk),
+        log_(session.folders.log, output_limit),
+        console_(launch.console),
+        watcher_(machine.os),
+        login_(machine.user, machine.password, disk.launch_line),
+        progress_(session.workload.timeout, machine.boot_timeout, hooks) {
+    if (!launch.results_port.empty()) {
+      results_port_.emplace(launch.results_port);
     }
-    if (boot.job.purpose == Purpose::Shell) {
+    if (session.purpose == Purpose::Shell) {
       terminal_.emplace();
     }
   }
 
-  JobResult run() {
-    const Command command = qemu_command(boot_);
+  SessionResult run() {
+    const Command command{.arguments = qemu_arguments(machine_, launch_),
+                          .folder = session_.folders.work,
+                          .env = {{"TMPDIR", session_.folders.scratch}},
+                          .cpus = machine_.pin};
     log_.append("$");
     for (const std::string& word : command.arguments) {
       log_.append(" " + shell_quote(word));
@@ -62,27 +62,27 @@ class Supervisor {
     const int complaints = complaint_pipe_.write_end.number();
     Process qemu(command, {.out = complaints, .err = complaints});
 
-    std::optional<JobResult> result;
+    std::optional<SessionResult> result;
     while (!result) {
       wait_for_news(qemu);
       const std::optional<Exit> exit = qemu.wait({});
       while (read_news() && exit) {
       }
       type();
-      result = verdict(exit);
+      result = outcome_so_far(exit);
     }
     log_.finish();
     // A guest sees the host's full disk as failed writes, which it may even ignore.
-    if (!boot_.launch.disks.empty() && disk_is_full(boot_.site.scratch)) {
-      return {.ending = Ending::HostFault,
-              .reason = "the disk of " + boot_.site.scratch.string() + " is full"};
+    if (!launch_.disks.empty() && disk_is_full(session_.folders.scratch)) {
+      return {.outcome = Outcome::HostFault,
+              .reason = "the disk of " + session_.folders.scratch.string() + " is full"};
     }
     return *result;
   }
 
  private:
-  bool logs_in() const { return !boot_.job_disk.empty(); }
-  bool at_shell() const { return progress_.stage() == "shell"; }
+  bool logs_in() const { return !disk_.file.empty(); }
+  bool at_shell() const { return progress_.stage() == Stage::Shell; }
 
   void wait_for_news(const Process& qemu) const {
     std::array<pollfd, 5> watched{
@@ -92,7 +92,7 @@ class Supervisor {
          {.fd = results_port_ ? results_port_->descriptor() : -1, .events = POLLIN},
          {.fd = terminal_ ? terminal_->descriptor(at_shell()) : -1, .events = POLLIN}}};
     ::poll(watched.data(), watched.size(), progress_.is_up() ? 250 : 50);
-    if (progress_.stage() == "results") {
+    if (progress_.stage() == Stage::Results) {
       // Serial ports send byte by byte; waking for each would take the CPU from the guest.
       ::poll(nullptr, 0, 2);
     }
@@ -123,27 +123,27 @@ class Supervisor {
     if (terminal_) {
       console_.type(terminal_->read_keys(at_shell()));
     }
-    const bool needs_launch = progress_.stage().empty() || progress_.stage() == "no-disk";
-    if (logs_in() && needs_launch && !watcher_.distress()) {
+    const bool needs_launch = progress_.stage() <= Stage::NoDisk;
+    if (logs_in() && needs_launch && !watcher_.failure()) {
       console_.type(login_.respond(new_text_, progress_.elapsed()));
     }
-    if (progress_.stage() == "no-disk" && !diskless_since_) {
+    if (progress_.stage() == Stage::NoDisk && !diskless_since_) {
       diskless_since_ = progress_.elapsed();
     }
   }
 
-  std::optional<JobResult> verdict(const std::optional<Exit>& exit) {
+  std::optional<SessionResult> outcome_so_far(const std::optional<Exit>& exit) {
     if (terminal_ && terminal_->hung_up()) {
-      return JobResult{};
+      return SessionResult{};
     }
-    if (const auto archive = progress_.results(); archive && !watcher_.distress()) {
+    if (const auto archive = progress_.results(); archive && !watcher_.failure()) {
       return result_from(read_tar(*archive, results_limit));
     }
-    if (progress_.stage() == "done" && has_settled(exit)) {
-      return result_from(read_tar_file(boot_.job_disk, results_limit));
+    if (progress_.stage() == Stage::Done && has_settled(exit)) {
+      return result_from(read_tar_file(disk_.file, results_limit));
     }
-    if (watcher_.distress()) {
-      return exit || has_said_enough() ? std::optional(distress_result()) : std::nullopt;
+    if (watcher_.failure()) {
+      return exit || has_said_enough() ? std::optional(failure_result()) : std::nullopt;
     }
     if (exit) {
       return exit_result(*exit);
@@ -153,51 +153,52 @@ class Supervisor {
 
   /// A disk that is kept must be unmounted first.
   bool has_settled(const std::optional<Exit>& exit) const {
-    const auto& distress = watcher_.distress();
-    if (boot_.job.purpose != Purpose::Install) {
-      return !distress;
+    const auto& failure = watcher_.failure();
+    if (session_.purpose != Purpose::Install) {
+      return !failure;
     }
-    return distress ? distress->kind == Distress::Kind::Halted : exit && exit->ok();
+    return failure ? failure->kind == Symptom::Kind::Halted : exit && exit->ok();
   }
 
   /// The stack trace follows the first line of a panic, and belongs in the log.
   bool has_said_enough() {
-    distress_since_ = distress_since_.value_or(progress_.elapsed());
-    return progress_.elapsed() - *distress_since_ > std::chrono::seconds(1);
+    failure_since_ = failure_since_.value_or(progress_.elapsed());
+    return progress_.elapsed() - *failure_since_ > std::chrono::seconds(1);
   }
 
-  Ending crash() const { return progress_.is_up() ? Ending::Panicked : Ending::BootFailed; }
+  Outcome crash() const { return progress_.is_up() ? Outcome::Panicked : Outcome::BootFailed; }
 
-  JobResult distress_result() const {
-    const Distress& distress = *watcher_.distress();
-    if (distress.kind == Distress::Kind::CannotBoot) {
-      return {.ending = crash(), .reason = "the guest cannot boot: " + distress.line};
+  SessionResult failure_result() const {
+    const ConsoleFailure& failure = *watcher_.failure();
+    if (failure.kind == Symptom::Kind::CannotBoot) {
+      return {.outcome = crash(), .reason = "the guest cannot boot: " + failure.line};
     }
-    if (distress.kind == Distress::Kind::Halted) {
-      return {.ending = crash(), .reason = "the guest halted " + progress_.moment()};
+    if (failure.kind == Symptom::Kind::Halted) {
+      return {.outcome = crash(), .reason = "the guest halted " + progress_.moment()};
     }
-    const bool init_died = distress.line.find("Attempted to kill init") != std::string::npos;
-    return {.ending = init_died ? crash() : Ending::Panicked,
-            .reason = fmt::format("the kernel panicked {}: {}", progress_.moment(), distress.line)};
+    const bool init_died = failure.kind == Symptom::Kind::InitDied;
+    return {.outcome = init_died ? crash() : Outcome::Panicked,
+            .reason = fmt::format("the kernel panicked {}: {}", progress_.moment(), failure.line)};
   }
 
   /// QEMU exits with 0 after a reset and after SIGTERM alike.
-  JobResult exit_result(const Exit& exit) const {
+  SessionResult exit_result(const Exit& exit) const {
     const std::string complaint = complaints_.text();
     const bool was_told_to = complaint.find("terminating on signal") != std::string::npos;
     if (exit.ok() && !was_told_to) {
-      return at_shell() ? JobResult{}
-                        : JobResult{.ending = crash(),
-                                    .reason = "the guest reset or powered off " +
-                                              progress_.moment() + last_words(watcher_.recent())};
+      return at_shell()
+                 ? SessionResult{}
+                 : SessionResult{.outcome = crash(),
+                                 .reason = "the guest reset or powered off " + progress_.moment() +
+                                           last_words(watcher_.recent())};
     }
     if (exit.signal == 0 && rejects_the_kernel(complaint)) {
-      return {.ending = Ending::BootFailed,
+      return {.outcome = Outcome::BootFailed,
               .reason = "QEMU cannot load the kernel" + last_words(complaint)};
     }
     // A guest can crash QEMU, but not make others kill it.
     const bool crashed = exit.signal == SIGABRT || exit.signal == SIGSEGV || exit.signal == SIGBUS;
-    return {.ending = Ending::HostFault,
+    return {.outcome = Outcome::HostFault,
             .reason = fmt::format("QEMU {} {}{}{}", was_told_to ? "was ended" : describe(exit),
                                   progress_.moment(),
                                   exit.signal == SIGKILL ? ", perhaps for lack of memory" : "",
@@ -205,37 +206,40 @@ class Supervisor {
             .if_repeated = crashed ? std::optional(crash()) : std::nullopt};
   }
 
-  std::optional<JobResult> stuck_result() const {
+  std::optional<SessionResult> stuck_result() const {
     if (login_.refused()) {
-      return JobResult{.ending = Ending::BootFailed,
-                       .reason =
-                           "the guest refuses the login; check machine.user and "
-                           "machine.password"};
+      return SessionResult{.outcome = Outcome::BootFailed,
+                           .reason =
+                               "the guest refuses the login; check machine.user and "
+                               "machine.password"};
     }
     // Long enough for the line to be typed again, in case a driver was only slow.
-    if (progress_.stage() == "no-disk" &&
+    if (progress_.stage() == Stage::NoDisk &&
         progress_.elapsed() - *diskless_since_ > std::chrono::seconds(15)) {
-      return JobResult{.ending = Ending::BootFailed,
-                       .reason =
-                           "the guest cannot read the disk with the job; it needs dd, grep, "
-                           "tar, a driver for machine.disk_model, and a user who may read "
-                           "and write disks"};
+      return SessionResult{.outcome = Outcome::BootFailed,
+                           .reason =
+                               "the guest cannot read culprit's disk; it needs dd, grep, "
+                               "tar, a driver for machine.disk_model, and a user who may read "
+                               "and write disks"};
     }
     if (complaints_.text().find("KVM internal error") != std::string::npos) {
-      return JobResult{.ending = Ending::HostFault,
-                       .reason = "KVM stopped the guest with an internal error",
-                       .if_repeated = crash()};
+      return SessionResult{.outcome = Outcome::HostFault,
+                           .reason = "KVM stopped the guest with an internal error",
+                           .if_repeated = crash()};
     }
     if (!progress_.overdue()) {
       return std::nullopt;
     }
-    JobResult result = progress_.timed_out();
+    SessionResult result = progress_.timed_out();
     // Such as a report of a lockup; but after a login the console ends with culprit's own markers.
     result.reason += progress_.is_up() && logs_in() ? "" : last_words(watcher_.recent());
     return result;
   }
 
-  const Boot& boot_;
+  const MachineSpec& machine_;
+  const Launch& launch_;
+  const Session& session_;
+  const SessionDisk& disk_;
   BoundedLog log_;
   SerialPort console_;
   std::optional<SerialPort> results_port_;
@@ -247,12 +251,15 @@ class Supervisor {
   ConsoleWatcher watcher_;
   Login login_;
   Progress progress_;
-  std::optional<std::chrono::milliseconds> distress_since_;
+  std::optional<std::chrono::milliseconds> failure_since_;
   std::optional<std::chrono::milliseconds> diskless_since_;
 };
 
 }  // namespace
 
-JobResult supervise(const Boot& boot) { return Supervisor(boot).run(); }
+SessionResult run_qemu(const MachineSpec& machine, const Launch& launch, const Session& session,
+                       const SessionDisk& disk, const TimingHooks& hooks) {
+  return RunningGuest(machine, launch, session, disk, hooks).run();
+}
 
 }  // namespace culprit::vm

@@ -1,33 +1,17 @@
 #pragma once
 
-#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "vm/session/job.h"
+#include "vm/spec/machine_spec.h"
 
 // QEMU's and the kernel's command lines. Pure.
 namespace culprit::vm {
 
 inline constexpr std::string_view guest_address = "10.0.2.15";
 inline constexpr std::string_view download_address = "10.0.2.100";
-
-struct Hardware {
-  std::string program = "qemu-system-x86_64";
-  std::string arch = "x86_64";
-  std::string board;  ///< QEMU's -machine; empty for the architecture's usual one.
-  bool kvm = false;
-  bool instruction_clock = false;
-  unsigned cpus = 1;
-  std::uint64_t memory = std::uint64_t{1} << 30U;
-  std::string cpu_model;  ///< Empty for the default.
-  std::string disk_model = "virtio";
-  std::string network_card;  ///< Empty for none.
-  std::vector<std::string> extra_arguments;
-  std::vector<unsigned> host_cpus;
-};
 
 struct Disk {
   std::filesystem::path file;
@@ -50,22 +34,19 @@ struct Launch {
 };
 
 /// Throws SetupError for an unknown disk model.
-std::vector<std::string> qemu_arguments(const Hardware& hardware, const Launch& launch);
+std::vector<std::string> qemu_arguments(const MachineSpec& machine, const Launch& launch);
 
-bool is_x86(std::string_view arch);
-std::string board_of(const Hardware& hardware);
-std::string cpu_model_of(const Hardware& hardware);
+std::string qemu_program(const MachineSpec& machine);
+std::string board_of(const MachineSpec& machine);
+std::string cpu_model_of(const MachineSpec& machine);
 
 /// What Linux needs to use the console and stop on a panic, or a BSD to use it and find its root.
-std::string base_kernel_arguments(const Hardware& hardware, Os os);
+std::string base_kernel_arguments(const MachineSpec& machine);
 
 /// Linux's name for a partition of the first disk, or for all of it if `partition` is 0.
-std::string first_disk_device(const Hardware& hardware, unsigned partition);
+std::string first_disk_device(const MachineSpec& machine, unsigned partition);
 
 /// Linux's name for Launch::results_port.
-std::string results_device(const Hardware& hardware);
-
-/// The Linux modules that drive this hardware.
-std::vector<std::string> drivers_for(const Hardware& hardware, bool has_disks);
+std::string results_device(const MachineSpec& machine);
 
 }  // namespace culprit::vm

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "machine/machine.h"
+
+namespace culprit::machine {
+
+/// kind = "host"
+class HostMachine final : public Machine {
+ public:
+  using Machine::Machine;
+
+  bool workload_sees_commit() const override { return true; }
+  std::string description() const override { return "the host, with no guest" + pin_description(); }
+  std::vector<std::string> noise_sources() const override;
+  Lease lease() const override { return host_lease(); }
+
+ private:
+  void check_setup() const override;
+  model::Facts own_facts() const override;
+  bool may_use_host_programs() const override { return true; }
+  vm::SessionResult perform(const RunRequest& request, vm::Session session) const override;
+};
+
+}  // namespace culprit::machine

@@ -1,0 +1,163 @@
+#include "machine/machine.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <chrono>
+#include <system_error>
+#include <utility>
+
+#include "machine/conditions.h"
+#include "machine/host/host_machine.h"
+#include "machine/host_tools.h"
+#include "machine/qemu/qemu_machine.h"
+#include "machine/rig/rig_machine.h"
+#include "machine/run_result.h"
+#include "model/errors.h"
+#include "support/digest.h"
+#include "vm/host/host_state.h"
+
+namespace culprit::machine {
+namespace {
+
+model::Facts without_empty(model::Facts facts) {
+  std::erase_if(facts, [](const auto& fact) { return fact.second.empty(); });
+  return facts;
+}
+
+[[noreturn]] void refuse(const config::Settings& settings, std::string_view mistake) {
+  throw model::InputError(fmt::format("{}: {}", settings.file.string(), mistake));
+}
+
+}  // namespace
+
+std::unique_ptr<Machine> machine_for(const config::Settings& settings) {
+  switch (settings.machine.kind) {
+    case config::MachineKind::Host:
+      return std::make_unique<HostMachine>(settings);
+    case config::MachineKind::Command:
+      return std::make_unique<RigMachine>(settings);
+    case config::MachineKind::Qemu:
+      break;
+  }
+  return std::make_unique<QemuMachine>(settings);
+}
+
+void Machine::check() const {
+  try {
+    for (const config::Workload& workload : settings_.workloads) {
+      for (const vm::GuestFile& file : workload.files) {
+        require_path(file.from, "workload.files");
+      }
+    }
+    if (runs_here()) {
+      require_cpus(spec().pin);
+    }
+    check_setup();
+  } catch (const vm::SetupError& mistake) {
+    refuse(settings_, mistake.what());
+  }
+}
+
+void Machine::check_shell() const {
+  refuse(settings_,
+         "there is no guest to open a shell in. That needs kind = \"qemu\" under [machine]");
+}
+
+model::Facts Machine::facts() const { return without_empty(own_facts()); }
+
+model::Facts Machine::workload_facts(const config::Workload& workload) const {
+  const bool each_revision =
+      !workload.prepare.empty() && workload.prepare_for == config::PrepareFor::EachRevision;
+  model::Facts facts = without_empty({
+      {"prepare", workload.prepare},
+      {"prepare for", each_revision ? "each revision" : ""},
+      {"setup", workload.setup},
+      {"command", workload.command},
+      {"check", workload.check},
+      {"warm-ups", workload.warmups > 0 ? std::to_string(workload.warmups) : ""},
+  });
+  for (const auto& [name, value] : workload.env) {
+    facts["variable " + name] = value;
+  }
+  for (const auto& [name, text] : workload.preset_files) {
+    facts["preset file " + name] = support::digest_of_bytes(text);
+  }
+  for (const vm::GuestFile& file : workload.files) {
+    facts["file " + file.to.string()] += support::digest_of_path(file.from);
+  }
+  if (may_use_host_programs()) {
+    for (const std::filesystem::path program : workload.programs) {
+      facts["program " + program.filename().string()] =
+          runs_here() ? digest_of_program(program) : "the node's";
+    }
+  }
+  if (workload.download) {
+    facts["download"] = fmt::format("{} bytes at {} bit/s", workload.download->bytes,
+                                    workload.download->bits_per_second);
+  }
+  return facts;
+}
+
+model::Facts Machine::host_facts() const {
+  model::Facts facts{{"pinned to", fmt::to_string(fmt::join(spec().pin, ","))}};
+  const std::string& partition = settings_.executor.partition;
+  if (runs_here()) {
+    // Not its name, which a container changes at every start.
+    facts["host CPU"] = vm::host_cpu_model();
+  } else {
+    facts["cluster"] = partition.empty() ? "Slurm" : "Slurm, partition " + partition;
+  }
+  return facts;
+}
+
+Lease Machine::host_lease() const {
+  Lease lease{.whole_host = spec().pin.empty() && spec().clock == config::Clock::Real};
+  for (const unsigned cpu : spec().pin) {
+    lease.resources.push_back(fmt::format("cpu{}", cpu));
+  }
+  return lease;
+}
+
+std::string Machine::pin_description() const {
+  return spec().pin.empty() ? ""
+                            : fmt::format(", pinned to host CPU {}", fmt::join(spec().pin, ","));
+}
+
+model::RunResult Machine::run(const RunRequest& request) const {
+  return run_for(vm::Purpose::Measure, request);
+}
+
+model::RunResult Machine::shell(const RunRequest& request) const {
+  check_shell();
+  return run_for(vm::Purpose::Shell, request);
+}
+
+model::RunResult Machine::run_for(vm::Purpose purpose, const RunRequest& request) const {
+  const auto start = std::chrono::steady_clock::now();
+  model::Facts conditions = host_conditions();
+  vm::Session session{.purpose = purpose,
+                      .workload = request.workload,
+                      .folders = {.work = settings_.file.parent_path(),
+                                  .scratch = std::filesystem::absolute(request.scratch),
+                                  .log = request.log}};
+  if (workload_sees_commit()) {
+    session.workload.env.merge(request.build_variables());
+  }
+  model::RunResult result;
+  try {
+    std::filesystem::remove(request.log);
+    result = run_result_of(perform(request, std::move(session)));
+  } catch (const vm::SetupError& mistake) {
+    refuse(settings_, mistake.what());
+  } catch (const std::system_error& trouble) {
+    result.outcome = model::HostFault{.reason = trouble.what()};
+  } catch (const model::HostError& trouble) {
+    result.outcome = model::HostFault{.reason = trouble.what()};
+  }
+  result.conditions.merge(conditions);
+  result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+}  // namespace culprit::machine

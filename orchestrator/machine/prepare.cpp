@@ -1,0 +1,69 @@
+#include "machine/prepare.h"
+
+#include <fmt/format.h>
+
+#include "machine/cache_entry.h"
+#include "support/digest.h"
+#include "vm/session/bundle.h"
+
+namespace culprit::machine {
+namespace {
+
+model::Facts prepare_key(const config::Machine& machine, const RunRequest& request,
+                         const vm::Session& session, PreparedOn place) {
+  const config::Workload& workload = request.workload;
+  model::Facts key{
+      {"script", workload.prepare},
+      {"preset", support::digest_of_facts(workload.preset_files)},
+      {"env", support::digest_of_facts(workload.env)},
+      {"files", fingerprint_of(workload.files)},
+      {"image", image_fingerprint(machine)},
+      {"place", fmt::format("{} {} {} {} {}", place == PreparedOn::Host ? "host" : "machine",
+                            static_cast<int>(machine.kind), static_cast<int>(machine.os),
+                            machine.arch, machine.rig.run)}};
+  if (workload.prepare_for == config::PrepareFor::EachRevision) {
+    key["artifact"] = request.artifact_digest;
+    key["commit"] = session.workload.env.contains("CULPRIT_COMMIT") ? request.commit : "";
+  }
+  return key;
+}
+
+}  // namespace
+
+vm::SessionResult prepare(const config::Machine& machine, const RunRequest& request,
+                          vm::Session& session, PreparedOn place,
+                          const std::function<vm::SessionResult(const vm::Session&)>& run) {
+  if (session.workload.prepare.empty()) {
+    return {};
+  }
+  CacheEntry entry(request.cache, "prepared", prepare_key(machine, request, session, place));
+  const bool on_host = place == PreparedOn::Host;
+  const auto prepared = on_host ? entry.folder() : entry.folder() / "prepared.tar";
+  if (!entry.ready()) {
+    const vm::TemporaryFolder scratch(session.folders.scratch);
+    vm::Session preparing = session;
+    preparing.purpose = vm::Purpose::Prepare;
+    preparing.prepared = on_host ? prepared : "";
+    preparing.folders.scratch = scratch.path();
+    vm::SessionResult result = run(preparing);
+    if (!result.completed()) {
+      return result;
+    }
+    if (!on_host) {
+      vm::write_file(prepared, result.prepared);
+    }
+    entry.publish();
+  }
+  session.prepared = prepared;
+  return {};
+}
+
+std::string fingerprint_of(const std::vector<vm::GuestFile>& files) {
+  return vm::tree_of(files).fingerprint();
+}
+
+std::string image_fingerprint(const config::Machine& machine) {
+  return machine.image ? fingerprint_of({{*machine.image, "image"}}) : "";
+}
+
+}  // namespace culprit::machine

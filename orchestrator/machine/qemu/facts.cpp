@@ -1,0 +1,59 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "machine/conditions.h"
+#include "machine/host_tools.h"
+#include "machine/qemu/qemu_machine.h"
+#include "support/digest.h"
+#include "support/text.h"
+#include "vm/qemu/trials.h"
+
+namespace culprit::machine {
+
+model::Facts QemuMachine::own_facts() const {
+  const config::Machine& machine = spec();
+  model::Facts facts{
+      {"machine", "qemu"},
+      {"architecture", machine.arch},
+      {"accelerator", machine.accel == config::Accel::Kvm ? "kvm" : "tcg"},
+      {"clock", machine.clock == config::Clock::Instructions ? "instructions" : "real"},
+      {"board", vm::board_of(machine)},
+      {"CPU model", vm::cpu_model_of(machine)},
+      {"CPUs", std::to_string(machine.cpus)},
+      {"memory", fmt::format("{} MiB", machine.memory >> 20U)},
+      {"kernel arguments", machine.kernel_args},
+      {"QEMU arguments", fmt::to_string(fmt::join(machine.qemu_args, " "))},
+      {"disk model", machine.disk_model},
+      {"network card", machine.network_card},
+      {"scratch disk",
+       machine.scratch_disk > 0 ? fmt::format("{} bytes", machine.scratch_disk) : ""},
+      {"scratch cache", machine.scratch_cache},
+      {"user", machine.user},
+      {"image", machine.image ? support::digest_of_path(*machine.image) : ""},
+      {"QEMU", runs_here() ? vm::qemu_version(vm::qemu_program(machine)) : machine.qemu}};
+  if (runs_here() && may_use_host_programs()) {
+    facts["busybox"] = digest_of_program("busybox");
+  }
+  facts.merge(host_facts());
+  return facts;
+}
+
+std::string QemuMachine::description() const {
+  const config::Machine& machine = spec();
+  std::string accelerator = machine.accel == config::Accel::Kvm ? "KVM" : "TCG";
+  if (machine.clock == config::Clock::Instructions) {
+    accelerator += ", instruction clock";
+  } else if (machine.accel == config::Accel::Auto) {
+    accelerator = "KVM if it works";
+  }
+  return fmt::format("QEMU {} ({}), {}, {}{}{}", machine.arch, accelerator,
+                     support::count_of(machine.cpus, "CPU"), support::format_size(machine.memory),
+                     machine.network_card.empty() ? "" : ", " + machine.network_card + " card",
+                     pin_description());
+}
+
+std::vector<std::string> QemuMachine::noise_sources() const {
+  return spec().clock == config::Clock::Real ? host_noise_sources() : std::vector<std::string>();
+}
+
+}  // namespace culprit::machine

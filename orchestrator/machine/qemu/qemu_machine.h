@@ -1,0 +1,29 @@
+#pragma once
+
+#include "machine/machine.h"
+
+namespace culprit::machine {
+
+/// kind = "qemu". Its checks are in checks.cpp, and what describes it is in facts.cpp.
+class QemuMachine final : public Machine {
+ public:
+  using Machine::Machine;
+
+  void check_artifact(const std::filesystem::path& folder) const override;
+  config::Accel choose_accelerator() const override;
+  bool workload_sees_commit() const override { return false; }
+  std::string description() const override;
+  std::vector<std::string> noise_sources() const override;
+  Lease lease() const override { return host_lease(); }
+  void check_shell() const override {}
+
+ private:
+  void check_setup() const override;
+  model::Facts own_facts() const override;
+  bool may_use_host_programs() const override {
+    return spec().system().is_like_host && !spec().image;
+  }
+  vm::SessionResult perform(const RunRequest& request, vm::Session session) const override;
+};
+
+}  // namespace culprit::machine

@@ -1,0 +1,51 @@
+#include "machine/rig/rig_machine.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "machine/prepare.h"
+#include "support/digest.h"
+#include "vm/host/file_lock.h"
+#include "vm/rig/rig.h"
+#include "vm/session/bundle.h"
+
+namespace culprit::machine {
+
+Lease RigMachine::lease() const {
+  return {.resources = {"rig-" + support::digest_of_bytes(spec().rig.run)}};
+}
+
+void RigMachine::check_setup() const {
+  if (std::ranges::any_of(settings().workloads,
+                          [](const auto& workload) { return workload.download.has_value(); })) {
+    throw vm::SetupError(
+        "culprit's download server cannot be reached from a rig; use machine.kind = \"qemu\", or "
+        "write a workload that fetches from a server of your own");
+  }
+}
+
+// The host only gives orders, and how the power is cycled changes no measurement.
+model::Facts RigMachine::own_facts() const {
+  return {{"machine", "command"},
+          {"install hook", spec().rig.install},
+          {"boot hook", spec().rig.boot},
+          {"run hook", spec().rig.run}};
+}
+
+vm::SessionResult RigMachine::perform(const RunRequest& request, vm::Session session) const {
+  // A lease holds on one host only, and the nodes of a cluster share the one rig too.
+  const vm::Descriptor turn =
+      runs_here() ? vm::Descriptor() : vm::lock_file(request.cache / "rig.lock");
+  // Searches that share a machine, as they may when it is this one, keep out of each other's way.
+  const std::string search = support::digest_of_bytes(request.cache.string()).substr(0, 8);
+  const vm::Rig rig{.machine = spec(),
+                    .env = request.build_variables(),
+                    .root = fmt::format("{}-{}", vm::guest_root, search)};
+  const auto run_there = [&](const vm::Session& next) { return vm::run_on_rig(rig, next); };
+  const vm::SessionResult prepared =
+      prepare(spec(), request, session, PreparedOn::Machine, run_there);
+  return prepared.completed() ? run_there(session) : prepared;
+}
+
+}  // namespace culprit::machine

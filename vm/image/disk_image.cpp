@@ -1,0 +1,129 @@
+#include "vm/image/disk_image.h"
+
+#include <blkid/blkid.h>
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <cerrno>
+#include <memory>
+#include <system_error>
+
+#include "vm/host/files.h"
+#include "vm/host/process.h"
+#include "vm/session/session.h"
+
+namespace culprit::vm {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::uint64_t sector_bytes = 512;
+
+std::uint64_t size_of_disk(const fs::path& image) {
+  if (image_format(image) == "raw") {
+    return fs::file_size(image);
+  }
+  // Bytes 24 to 31 of qcow2's header.
+  std::uint64_t size = 0;
+  for (const char byte : read_file(image, 32).append(32, '\0').substr(24, 8)) {
+    size = size << 8U | static_cast<unsigned char>(byte);
+  }
+  return size;
+}
+
+/// libblkid's view of a part of a disk. It reads only raw files, so of a qcow2 image it gets a copy
+/// of the part's start.
+class DiskProbe {
+ public:
+  DiskProbe(fs::path image, std::uint64_t offset, std::uint64_t size, const fs::path& scratch) {
+    if (image_format(image) != "raw") {
+      const fs::path copy = scratch / fmt::format("disk-from-{}", offset);
+      run_tool({"qemu-img", "convert", "--image-opts",
+                fmt::format("driver=raw,offset={},size={},file.driver=qcow2,file.file.filename={}",
+                            offset, std::min(size, mebibyte), option_value(image)),
+                copy},
+               "qemu-utils");
+      fs::resize_file(copy, size);
+      image = copy;
+      offset = 0;
+    }
+    file_ = Descriptor::open(image, O_RDONLY);
+    blkid_probe_set_device(get(), file_.number(), static_cast<blkid_loff_t>(offset),
+                           static_cast<blkid_loff_t>(size));
+  }
+
+  blkid_probe get() const { return probe_.get(); }
+
+ private:
+  Descriptor file_;
+  std::unique_ptr<blkid_struct_probe, decltype(&blkid_free_probe)> probe_{blkid_new_probe(),
+                                                                          blkid_free_probe};
+};
+
+bool may_hold_linux(blkid_partition partition) {
+  constexpr std::string_view gpt_swap = "0657fd6d-a4ab-43c4-84e5-0933c84b4f4f";
+  constexpr int mbr_linux = 0x83;
+  const char* gpt_type = blkid_partition_get_type_string(partition);
+  return gpt_type != nullptr ? gpt_type != gpt_swap
+                             : blkid_partition_get_type(partition) == mbr_linux;
+}
+
+}  // namespace
+
+void run_tool(const std::vector<std::string>& arguments, std::string_view package) {
+  if (!find_program(arguments.front())) {
+    throw SetupError(fmt::format("{} is not installed; install {}", arguments.front(), package));
+  }
+  const Output output = run({.arguments = arguments});
+  if (!output.exit.ok()) {
+    throw std::system_error(
+        EIO, std::generic_category(),
+        arguments.front() + " " + describe(output.exit) + last_words(output.err));
+  }
+}
+
+std::string option_value(const std::string& text) {
+  return boost::replace_all_copy(text, ",", ",,");
+}
+
+std::string image_format(const fs::path& image) {
+  return read_file(image, 4) == "QFI\xfb" ? "qcow2" : "raw";
+}
+
+void make_overlay(const fs::path& base, const fs::path& overlay) {
+  run_tool(
+      {"qemu-img", "create", "-q", "-f", "qcow2", "-F", image_format(base), "-b", base, overlay},
+      "qemu-utils");
+}
+
+void format_as_ext4(const fs::path& image) {
+  // In full, or the guest would finish the work during the timed command.
+  const std::string features =
+      "none,has_journal,extent,huge_file,flex_bg,dir_nlink,extra_isize,sparse_super,"
+      "large_file,filetype,dir_index,ext_attr";
+  run_tool({"mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-m", "0", "-O", features, "-E",
+            "lazy_itable_init=0,lazy_journal_init=1", image},
+           "e2fsprogs");
+}
+
+RootPartition find_root(const fs::path& image, const fs::path& scratch) {
+  const DiskProbe disk(image, 0, size_of_disk(image), scratch);
+  blkid_partlist table = blkid_probe_get_partitions(disk.get());
+  RootPartition root;
+  std::uint64_t size = 0;
+  for (int i = 0; table != nullptr && i < blkid_partlist_numof_partitions(table); ++i) {
+    blkid_partition partition = blkid_partlist_get_partition(table, i);
+    const auto sectors = static_cast<std::uint64_t>(blkid_partition_get_size(partition));
+    if (sectors * sector_bytes > size && may_hold_linux(partition)) {
+      size = sectors * sector_bytes;
+      const char* uuid = blkid_partition_get_uuid(partition);
+      root = {static_cast<unsigned>(blkid_partition_get_partno(partition)),
+              uuid != nullptr ? uuid : ""};
+    }
+  }
+  return root;
+}
+
+}  // namespace culprit::vm

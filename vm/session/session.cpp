@@ -1,0 +1,43 @@
+#include "vm/session/session.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+
+namespace culprit::vm {
+
+std::string last_words(std::string_view output) {
+  constexpr int max_lines = 6;
+  constexpr std::size_t max_bytes = 800;
+  output = output.substr(0, output.find_last_not_of(" \t\r\n") + 1);
+  std::size_t start = output.size();
+  for (int lines = 0; start > 0 && output.size() - start < max_bytes; --start) {
+    lines += output[start - 1] == '\n' ? 1 : 0;
+    if (lines == max_lines) {
+      break;
+    }
+  }
+  std::string words(output.substr(start));
+  std::erase(words, '\r');
+  return words.empty() ? words : ":\n" + words;
+}
+
+void fail_stage(SessionResult& result, Stage stage, int status) {
+  constexpr int killed = 128 + SIGKILL;
+  result.exit_status = status;
+  result.outcome = runs_workload(stage) ? Outcome::Failed : Outcome::BootFailed;
+  if (status == skip_status) {
+    result.outcome = Outcome::Skipped;
+  }
+  const std::string& said = result.err.empty() ? result.out : result.err;
+  result.reason = fmt::format("{} exited with {}{}{}", describe(stage), status,
+                              status == killed ? " (killed, perhaps for lack of memory)" : "",
+                              last_words(stage == Stage::Command ? said : result.notes));
+}
+
+std::string timeout_reason(Stage stage, std::chrono::milliseconds timeout) {
+  return fmt::format("{} did not end within {:g} s", describe(stage),
+                     std::chrono::duration<double>(timeout).count());
+}
+
+}  // namespace culprit::vm

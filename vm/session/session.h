@@ -1,0 +1,79 @@
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "vm/session/stage.h"
+#include "vm/spec/machine_spec.h"
+#include "vm/spec/workload_spec.h"
+
+// A session is what a machine does in one boot. Every kind of machine takes and answers the same.
+namespace culprit::vm {
+
+/// The exit status by which a command says that it cannot test this build, as in `git bisect run`.
+inline constexpr int skip_status = 125;
+
+enum class Purpose {
+  Measure,  ///< Setup, warm-ups, the timed command, check.
+  Prepare,  ///< Only `prepare`, whose folder comes back in SessionResult::prepared.
+  Install,  ///< Only `command`, after which the guest shuts down and its disk keeps the changes.
+  Shell,    ///< A shell on this process's standard input and output.
+};
+
+/// Where on the host a session may work.
+struct SessionFolders {
+  std::filesystem::path work;     ///< Host commands start here.
+  std::filesystem::path scratch;  ///< Empty, and the session's own.
+  std::filesystem::path log;      ///< A file, which is appended to.
+};
+
+struct Session {
+  Purpose purpose = Purpose::Measure;
+  WorkloadSpec workload;
+  /// What `prepare` made: a folder, or a tar archive from an earlier session. May be empty.
+  std::filesystem::path prepared;
+  SessionFolders folders;
+};
+
+/// Called around the timed command.
+struct TimingHooks {
+  std::function<void()> on_start;
+  std::function<void()> on_end;
+};
+
+enum class Outcome { Completed, BootFailed, Panicked, TimedOut, Failed, Skipped, HostFault };
+
+struct Times {
+  double real = 0;
+  double user = 0;
+  double sys = 0;
+};
+
+struct SessionResult {
+  Outcome outcome = Outcome::Completed;
+  std::string reason;
+  /// For a HostFault that a build could also cause: what it is if it keeps happening.
+  std::optional<Outcome> if_repeated;
+  std::optional<Times> times;
+  std::string out;
+  std::string err;
+  std::string notes;               ///< What the untimed stages printed.
+  std::optional<int> exit_status;  ///< Of a stage that failed.
+  std::string prepared;            ///< A tar archive.
+
+  bool completed() const { return outcome == Outcome::Completed; }
+};
+
+/// The last few lines of a program's output, to be appended to a sentence; empty if there are none.
+std::string last_words(std::string_view output);
+
+/// Records that a stage ended with a shell's exit status other than 0.
+void fail_stage(SessionResult& result, Stage stage, int status);
+
+std::string timeout_reason(Stage stage, std::chrono::milliseconds timeout);
+
+}  // namespace culprit::vm

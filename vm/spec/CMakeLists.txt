@@ -1,0 +1,1 @@
+culprit_library(vm/spec PRIVATE fmt::fmt)
