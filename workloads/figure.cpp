@@ -4,26 +4,30 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <boost/algorithm/string/predicate.hpp>
 #include <cmath>
 #include <numeric>
-#include <span>
 
 namespace culprit::workloads {
 namespace {
 
-std::string excerpt(const std::string& text) {
-  return text.size() > 60 ? text.substr(0, 60) + "..." : text;
+std::string excerpt(const std::string& text, std::size_t longest = 60) {
+  return text.size() > longest ? text.substr(0, longest) + "..." : text;
 }
 
-Unreadable not_a_number(const std::string& text, DecimalMark mark) {
-  if (mark == DecimalMark::Unknown && parse_quantity(text, DecimalMark::Point)) {
-    return {fmt::format(R"(the comma in "{}" could mark thousands or decimals. Set decimal_mark = )"
-                        R"("." for thousands, or ",")",
-                        excerpt(text))};
+Figure not_a_number(const std::string& text, DecimalMark mark) {
+  static const RE2 no_result(
+      R"((?i)\s*(?:[-+]?(?:[qs]?nan[qs]?|inf(?:inity)?|1\.#\w+)|null|n/?a|<not \w+>)(?:\W.*)?)");
+  if (RE2::FullMatch(text, no_result)) {
+    return Failed{fmt::format(R"(the workload printed "{}" in place of a number)", excerpt(text))};
   }
-  return {fmt::format(R"("{}" is not a number. Make the regex or path select the number alone)",
-                      excerpt(text))};
+  if (mark == DecimalMark::Unknown && parse_quantity(text, DecimalMark::Point)) {
+    return Unreadable{
+        fmt::format(R"(the comma in "{}" could mark thousands or decimals. Set decimal_mark = )"
+                    R"("." for thousands, or ",")",
+                    excerpt(text))};
+  }
+  return Unreadable{fmt::format(
+      R"("{}" is not a number. Make the regex or path select the number alone)", excerpt(text))};
 }
 
 /// In `unit`, where that is the user's name for what the program prints.
@@ -31,11 +35,19 @@ Figure in_declared_unit(const Quantity& printed, const std::string& unit) {
   if (const auto value = convert(printed, unit)) {
     return Quantity{*value, unit};
   }
-  if (is_multiplier(printed.unit) && !boost::istarts_with(unit, printed.unit)) {
-    return Quantity{convert(printed, "").value_or(INFINITY), unit};
+  // A slow rate may be printed upside down, as tqdm goes from "it/s" to "s/it".
+  if (const auto slash = printed.unit.find('/'); slash != std::string::npos) {
+    const std::string inverse =
+        printed.unit.substr(slash + 1) + "/" + printed.unit.substr(0, slash);
+    if (const auto value = convert({1 / printed.value, inverse}, unit)) {
+      return Quantity{*value, unit};
+    }
+  }
+  if (const auto value = convert_count(printed, unit)) {
+    return Quantity{*value, unit};
   }
   const bool only_a_label = !is_known_unit(printed.unit) && !is_known_unit(unit);
-  if (printed.unit.empty() || is_multiplier(printed.unit) || only_a_label) {
+  if (printed.unit.empty() || only_a_label) {
     return Quantity{printed.value, unit};
   }
   return Unreadable{fmt::format(
@@ -43,7 +55,22 @@ Figure in_declared_unit(const Quantity& printed, const std::string& unit) {
       excerpt(printed.unit), unit)};
 }
 
+/// Heeding a unit that the pattern or path leaves out keeps a change of unit from passing for a
+/// step.
+std::string unit_of_bare_number(const Sighting& sighting, const FigureRules& rules) {
+  const bool declared = !rules.unit.empty();
+  if (is_known_unit(sighting.next_word) || (!declared && is_multiplier(sighting.next_word))) {
+    return sighting.next_word;
+  }
+  const bool fits = !declared || convert({1, sighting.label_unit}, rules.unit);
+  return is_known_unit(sighting.label_unit) && fits ? sighting.label_unit : rules.bare_unit;
+}
+
 Figure figure_at(const Sighting& sighting, const FigureRules& rules) {
+  if (!sighting.failure.empty()) {
+    return Failed{fmt::format(R"(the benchmark has no result, and says "{}")",
+                              excerpt(sighting.failure, 200))};
+  }
   if (sighting.cut_at_comma) {
     return Unreadable{fmt::format(
         R"(a comma joins "{}" to more digits. Put the comma in the regex: inside the group if it )"
@@ -54,12 +81,13 @@ Figure figure_at(const Sighting& sighting, const FigureRules& rules) {
   if (!printed) {
     return not_a_number(sighting.text, rules.decimal_mark);
   }
-  // Heeding a unit that the pattern leaves out keeps a change of unit from passing for a step.
-  if (printed->unit.empty() && is_known_unit(sighting.next_word)) {
-    printed->unit = sighting.next_word;
-  }
   if (printed->unit.empty()) {
-    printed->unit = rules.bare_unit;
+    printed->unit = unit_of_bare_number(sighting, rules);
+  }
+  // A multiplier counts in the unit of bare numbers.
+  if (const auto value = convert(*printed, rules.bare_unit);
+      value && is_multiplier(printed->unit) && !rules.bare_unit.empty()) {
+    printed = {*value, rules.bare_unit};
   }
   return rules.unit.empty() ? *printed : in_declared_unit(*printed, rules.unit);
 }
@@ -81,34 +109,50 @@ double combined(std::vector<double> values, Combine how) {
   }
 }
 
-}  // namespace
-
-std::string plain_output(std::string_view out, std::string_view err) {
-  static const RE2 escape(R"(\x1b\[[0-9;?]*[ -/]*[@-~])", RE2::Latin1);
-  static const RE2 line_end(R"(\r+\n?|\n\r)", RE2::Latin1);
-  constexpr std::string_view mark = "\xEF\xBB\xBF";
-  out.remove_prefix(out.starts_with(mark) ? mark.size() : 0);
-  std::string text = std::string(out).append("\n").append(err);
-  if (text.find('\x1b') != std::string::npos) {
-    RE2::GlobalReplace(&text, escape, "");
+/// Whether values in the part of the output that was left out could have changed the figure.
+bool depends_on_cut(const Sighting& chosen, Combine how) {
+  switch (how) {
+    case Combine::Refuse:  // The values are meant to be all the same.
+      return false;
+    case Combine::First:
+      return chosen.part == Sighting::Part::End;
+    case Combine::Last:
+      return chosen.part == Sighting::Part::Start;
+    default:
+      return chosen.part != Sighting::Part::Whole;
   }
-  if (text.find('\r') != std::string::npos) {
-    RE2::GlobalReplace(&text, line_end, "\n");
-  }
-  return text;
 }
 
+std::vector<Sighting> chosen_by(Combine how, std::vector<Sighting> all) {
+  if (how == Combine::First || how == Combine::Last) {
+    return {how == Combine::First ? all.front() : all.back()};
+  }
+  // Where one value is expected, a failed row without any is some other row, such as a logged
+  // error.
+  const auto is_empty = [](const Sighting& seen) {
+    return seen.text.empty() && !seen.failure.empty();
+  };
+  if (how == Combine::Refuse && !std::ranges::all_of(all, is_empty)) {
+    std::erase_if(all, is_empty);
+  }
+  return all;
+}
+
+}  // namespace
+
 Figure figure_of(const Sightings& sightings, const FigureRules& rules) {
-  std::span<const Sighting> chosen = sightings.all;
-  if (chosen.empty()) {
+  if (sightings.all.empty()) {
     return Absent{sightings.hint};
   }
-  if (rules.combine == Combine::First || rules.combine == Combine::Last) {
-    chosen = rules.combine == Combine::First ? chosen.first(1) : chosen.last(1);
-  }
+  const std::vector<Sighting> chosen = chosen_by(rules.combine, sightings.all);
   std::string unit;
   std::vector<double> values;
   for (const Sighting& sighting : chosen) {
+    if (depends_on_cut(sighting, rules.combine)) {
+      return Unreadable{
+          "the output was too long to keep whole, and `combine` needs the values that were left "
+          "out. Make the workload print less, for example through grep"};
+    }
     Figure figure = figure_at(sighting, rules);
     const auto* quantity = std::get_if<Quantity>(&figure);
     if (quantity == nullptr) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 #include <variant>
 
 #include "workloads/finder.h"
@@ -24,14 +23,16 @@ struct Absent {
   std::string hint;
 };
 
+/// The program itself says that it has no result.
+struct Failed {
+  std::string reason;  ///< It quotes untrusted output.
+};
+
 struct Unreadable {
   std::string reason;  ///< The cause and the fix. It quotes untrusted output.
 };
 
-using Figure = std::variant<Quantity, Absent, Unreadable>;
-
-/// Both streams as a person would read them: no colours, and "\n" for every kind of line end.
-std::string plain_output(std::string_view out, std::string_view err);
+using Figure = std::variant<Quantity, Absent, Failed, Unreadable>;
 
 Figure figure_of(const Sightings& sightings, const FigureRules& rules);
 

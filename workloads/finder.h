@@ -11,9 +11,15 @@ namespace culprit::workloads {
 
 /// One place where the figure stands.
 struct Sighting {
+  /// Where it lies in an output whose middle was left out.
+  enum class Part { Whole, Start, End };
+
   std::string text;           ///< What should be a number, perhaps with its unit.
   std::string next_word;      ///< What follows it on the line, which may or may not be a unit.
+  std::string label_unit;     ///< A unit that is named elsewhere in its row, and may be another's.
+  std::string failure;        ///< What the program says, if this row failed or was skipped.
   bool cut_at_comma = false;  ///< It may be a part of a number such as "1,234".
+  Part part = Part::Whole;
 };
 
 struct Sightings {

@@ -1,5 +1,7 @@
 #include "workloads/json_documents.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <string>
 
@@ -30,20 +32,29 @@ class DocumentScanner {
     if (first == '"') {
       return copy_string();
     }
-    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
-      if (output_.substr(at_).starts_with(word)) {
-        text_.append("\"").append(word).append("\"");
-        at_ += word.size();
-        return true;
-      }
+    if (separators.find(first) == std::string_view::npos) {
+      return copy_word();
     }
-    constexpr std::string_view allowed = "{}[],: \t\r\n0123456789+-.Eaeflnrstu";
     depth_ += static_cast<int>(first == '{' || first == '[');
     depth_ -= static_cast<int>(first == '}' || first == ']');
-    if (allowed.find(first) == std::string_view::npos || depth_ > deepest) {
+    text_ += output_[at_++];
+    return depth_ <= deepest;
+  }
+
+  bool copy_word() {
+    static const RE2 valid(R"(true|false|null|-?(?:0|[1-9]\d{0,99})(?:\.\d+)?(?:[eE][-+]?\d\d?)?)");
+    // What printf and its like make of a number, in the C libraries and languages in use.
+    static const RE2 number(
+        R"((?i)[-+]?(?:[qs]?nan[qs]?(?:\(\w*\))?|inf(?:inity)?|1\.#\w+|[\d.]+(?:e[-+]?\d+)?))");
+    const std::string_view word = output_.substr(at_, output_.find_first_of(separators, at_) - at_);
+    if (RE2::FullMatch(word, valid)) {
+      text_ += word;
+    } else if (RE2::FullMatch(word, number)) {
+      text_.append("\"").append(word).append("\"");
+    } else {
       return false;
     }
-    text_ += output_[at_++];
+    at_ += word.size();
     return true;
   }
 
@@ -60,6 +71,7 @@ class DocumentScanner {
     return false;
   }
 
+  static constexpr std::string_view separators = "{}[],: \t\r\n";
   static constexpr int deepest = 200;
   std::string_view output_;
   std::size_t at_;

@@ -7,7 +7,7 @@
 namespace culprit::workloads {
 
 /// Each JSON object or array that starts a line of `output`. Other lines may stand around them, and
-/// the bare NaN and Infinity of Google Benchmark become strings.
+/// numbers that JSON does not allow, such as a bare -nan or Infinity, become strings.
 std::vector<nlohmann::json> json_documents_in(std::string_view output);
 
 }  // namespace culprit::workloads

@@ -1,9 +1,11 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <optional>
 #include <stdexcept>
 
+#include "workloads/failed_rows.h"
 #include "workloads/finder.h"
 #include "workloads/json_documents.h"
 
@@ -69,11 +71,16 @@ const json* child_of(const json& parent, const std::string& key) {
 }
 
 struct Reached {
-  const json* value = nullptr;
+  const json* value = nullptr;  ///< Null in a failed row that lacks the rest of the path.
   const json* parent = nullptr;
+  std::string failure;  ///< Of the outermost failed row that it lies in.
 };
 
 void follow(const PathStep& step, const Reached& from, std::vector<Reached>& next) {
+  if (from.value == nullptr) {
+    next.push_back(from);
+    return;
+  }
   const json& value = *from.value;
   const auto passes = [&](const json& candidate) {
     const json* field = child_of(candidate, step.key);
@@ -83,14 +90,23 @@ void follow(const PathStep& step, const Reached& from, std::vector<Reached>& nex
     if (passes(value)) {
       next.push_back(from);
     }
-  } else if ((step.every || step.equals) && value.is_structured()) {
+    return;
+  }
+  // A path may ask for the error itself.
+  const bool asks = step.key == "error" || step.key == "exit_codes";
+  const std::string failure = from.failure.empty() && !asks ? failure_in(value) : from.failure;
+  const std::size_t before = next.size();
+  if ((step.every || step.equals) && value.is_structured()) {
     for (const json& element : value) {
       if (passes(element)) {
-        next.push_back({&element, &value});
+        next.push_back({&element, &value, failure});
       }
     }
   } else if (const json* child = child_of(value, step.key)) {
-    next.push_back({child, &value});
+    next.push_back({child, &value, failure});
+  }
+  if (next.size() == before && !failure.empty()) {
+    next.push_back({.failure = failure});
   }
 }
 
@@ -105,10 +121,24 @@ std::string dead_end(const PathStep& step, const json& last) {
   return fmt::format(R"(the path finds no "{}" in {})", step.equals.value_or(step.key), there);
 }
 
-/// Google Benchmark chooses a unit for each result, and names it beside the figure.
-std::string unit_beside(const Reached& leaf, const std::string& key) {
-  const json* unit = child_of(*leaf.parent, "time_unit");
-  return unit != nullptr && key.ends_with("_time") ? " " + text_of(*unit) : "";
+/// Some programs choose a unit for each result, and name it beside the figure.
+Sighting sighting_at(const Reached& leaf, const std::string& key) {
+  if (leaf.value == nullptr) {
+    return {.failure = leaf.failure};
+  }
+  Sighting seen{.text = text_of(*leaf.value), .failure = leaf.failure};
+  const auto beside = [&](const std::string& name) {
+    const json* unit = leaf.parent == nullptr ? nullptr : child_of(*leaf.parent, name);
+    return unit == nullptr ? "" : text_of(*unit);
+  };
+  if (key.ends_with("_time") && !beside("time_unit").empty()) {  // Google Benchmark
+    seen.text += " " + beside("time_unit");
+  }
+  seen.label_unit = beside(key + "Unit") + beside(key + "_unit");  // JMH's "scoreUnit"
+  if (seen.label_unit.empty() && (key == "value" || key == "estimate")) {
+    seen.label_unit = beside("unit");
+  }
+  return seen;
 }
 
 Sightings find_by_path(const std::vector<PathStep>& steps, std::string_view output) {
@@ -117,12 +147,9 @@ Sightings find_by_path(const std::vector<PathStep>& steps, std::string_view outp
     return {{}, "the output holds no JSON"};
   }
   std::vector<Reached> reached;
-  std::string error;
+  reached.reserve(documents.size());
   for (const json& document : documents) {
-    reached.push_back({&document, nullptr});
-    if (const json* reported = child_of(document, "error")) {
-      error = "; the program reported: " + text_of(*reported);
-    }
+    reached.push_back({.value = &document});
   }
   for (const PathStep& step : steps) {
     std::vector<Reached> next;
@@ -130,14 +157,13 @@ Sightings find_by_path(const std::vector<PathStep>& steps, std::string_view outp
       follow(step, from, next);
     }
     if (next.empty()) {
-      return {{}, dead_end(step, *reached.back().value) + error};
+      return {{}, dead_end(step, *reached.back().value)};
     }
     reached = std::move(next);
   }
   Sightings found;
   for (const Reached& leaf : reached) {
-    const std::string unit = leaf.parent != nullptr ? unit_beside(leaf, steps.back().key) : "";
-    found.all.push_back({text_of(*leaf.value) + unit, {}});
+    found.all.push_back(sighting_at(leaf, steps.back().key));
   }
   return found;
 }

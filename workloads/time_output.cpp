@@ -1,5 +1,6 @@
 #include "workloads/time_output.h"
 
+#include <fmt/format.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -7,8 +8,10 @@
 #include <boost/algorithm/string/replace.hpp>
 #include <map>
 #include <optional>
+#include <stdexcept>
 #include <string>
 
+#include "workloads/finder.h"
 #include "workloads/units.h"
 
 namespace culprit::workloads {
@@ -81,6 +84,21 @@ std::vector<TimeReport> time_reports_in(std::string_view output) {
     reports.push_back(report);
   }
   return reports;
+}
+
+Finder time_finder(const std::string& field) {
+  const std::map<std::string, double TimeReport::*> fields{
+      {"real", &TimeReport::real}, {"user", &TimeReport::user}, {"sys", &TimeReport::sys}};
+  if (!fields.contains(field)) {
+    throw std::invalid_argument("time(1) prints only real, user and sys. Add a regex or json key");
+  }
+  return [member = fields.at(field)](std::string_view output) {
+    Sightings found;
+    for (const TimeReport& report : time_reports_in(output)) {
+      found.all.push_back({.text = fmt::format("{} s", report.*member)});
+    }
+    return found;
+  };
 }
 
 }  // namespace culprit::workloads

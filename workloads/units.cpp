@@ -5,166 +5,208 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <charconv>
 #include <cmath>
 #include <map>
+#include <set>
+#include <vector>
 
 namespace culprit::workloads {
 namespace {
 
-/// A unit is `factor` times the base unit of its dimension.
-struct Scale {
-  std::string dimension;
-  double factor = 1;
+/// One way to read a unit: `prefix` times `size` of `noun`. A plain count has no noun.
+struct Meaning {
+  std::string noun;
+  double size = 1;
+  double prefix = 1;
   bool known = true;
 };
 
-std::optional<double> seconds_in_one(const std::string& lower_case) {
-  static const std::map<std::string, double> seconds{
-      {"ns", 1e-9},   {"nsec", 1e-9},        {"nanosecond", 1e-9},  {"us", 1e-6},
-      {"usec", 1e-6}, {"microsecond", 1e-6}, {"\u00b5s", 1e-6},     {"\u03bcs", 1e-6},
-      {"ms", 1e-3},   {"msec", 1e-3},        {"millisecond", 1e-3}, {"s", 1},
-      {"sec", 1},     {"second", 1},         {"min", 60},           {"minute", 60},
-      {"h", 3600},    {"hr", 3600},          {"hour", 3600},        {"d", 86400},
-      {"day", 86400}};
-  auto found = seconds.find(lower_case);
-  if (found == seconds.end() && lower_case.size() > 2 && lower_case.ends_with('s')) {
-    found = seconds.find(lower_case.substr(0, lower_case.size() - 1));
-  }
-  return found == seconds.end() ? std::nullopt : std::optional(found->second);
+std::optional<double> prefix_factor(const std::string& prefix) {
+  static const std::map<std::string, double> factors{
+      {"f", 1e-15},     {"p", 1e-12},     {"n", 1e-9},       {"u", 1e-6},    {"\u00b5", 1e-6},
+      {"\u03bc", 1e-6}, {"m", 1e-3},      {"k", 1e3},        {"K", 1e3},     {"M", 1e6},
+      {"G", 1e9},       {"T", 1e12},      {"P", 1e15},       {"Ki", 0x1p10}, {"ki", 0x1p10},
+      {"Mi", 0x1p20},   {"Gi", 0x1p30},   {"Ti", 0x1p40},    {"Pi", 0x1p50}, {"thousand", 1e3},
+      {"million", 1e6}, {"billion", 1e9}, {"trillion", 1e12}};
+  const auto found = factors.find(prefix);
+  return found == factors.end() ? std::nullopt : std::optional(found->second);
 }
 
-double prefix_factor(const std::string& prefix, double base) {
-  const auto power = std::string_view("kmgt").find(boost::to_lower_copy(prefix));
-  return prefix.empty() ? 1 : std::pow(base, static_cast<double>(power + 1));
-}
-
-Scale scale_of_word(const std::string& word) {
-  static const RE2 data("(?i)([kmgt]?)(i?)(b|bits?|bytes?)");
-  static const RE2 counted("([kKMG]?) ?((?i)(?:op|iop|req|item|call|flop|hz)?)s?");
-  const std::string lower = boost::to_lower_copy(word);
-  if (const auto seconds = seconds_in_one(lower)) {
-    return {"s", *seconds};
-  }
+/// Data has rules of its own: "mb" is never a thousandth, and the case of the "b" matters.
+std::optional<Meaning> as_data(const std::string& word) {
+  static const RE2 data("(?i)([kmgtpe]?)(i?) ?(b|bits?|bytes?)");
   std::string prefix;
   std::string binary;
   std::string noun;
-  if (RE2::FullMatch(word, data, &prefix, &binary, &noun)) {
-    const bool bits = noun == "b" || lower.find("bit") != std::string::npos;
-    // iperf's "MBytes" are powers of 1024, though its "Mbits" are powers of 1000.
-    const double base = !binary.empty() || noun == "Bytes" ? 1024 : 1000;
-    return {"B", prefix_factor(prefix, base) / (bits ? 8 : 1)};
+  if (!RE2::FullMatch(word, data, &prefix, &binary, &noun)) {
+    return std::nullopt;
   }
-  if (RE2::FullMatch(word, counted, &prefix, &noun)) {
-    return {boost::to_lower_copy(noun), prefix_factor(prefix, 1000)};
-  }
-  return {lower, 1, word == "%"};
+  const bool bits = noun == "b" || boost::to_lower_copy(noun).starts_with("bit");
+  // iperf's "MBytes" are powers of 1024, though its "Mbits" are powers of 1000.
+  const double base = !binary.empty() || noun == "Bytes" ? 1024 : 1000;
+  const std::size_t power =
+      prefix.empty() ? 0 : std::string_view("kmgtpe").find(boost::to_lower_copy(prefix)) + 1;
+  return Meaning{"byte", bits ? 0.125 : 1, std::pow(base, static_cast<double>(power))};
 }
 
-Scale scale_of(std::string_view unit) {
-  static const RE2 per_second("(?i)([kmgt]?i?b)ps");
+Meaning as_count(const std::string& word, double prefix) {
+  static const std::set<std::string> counted{
+      "%",      "call", "char", "cycle", "elem", "flop", "fp",  "hash", "hz",
+      "iop",    "ip",   "item", "iter",  "j",    "key",  "msg", "np",   "op",
+      "packet", "pp",   "qp",   "req",   "row",  "rp",   "tp",  "w"};
+  std::string noun = boost::to_lower_copy(boost::trim_copy(word));
+  if (noun.size() > 1 && noun.ends_with('s')) {
+    noun.pop_back();
+  }
+  return {noun, 1, prefix, counted.contains(noun)};
+}
+
+/// Likeliest first. Only the unit that it is converted to tells a minute's "m" from a thousandth,
+/// or the M of "Mkeys" from that of "Messages".
+std::vector<Meaning> meanings_of(const std::string& word) {
+  if (word.empty()) {
+    return {Meaning{}};
+  }
+  if (const auto data = as_data(word)) {
+    return {*data};
+  }
+  std::vector<Meaning> meanings;
+  if (const auto seconds = seconds_in_one(word)) {
+    meanings.push_back({"second", *seconds});
+  }
+  if (const auto factor = prefix_factor(word)) {
+    // Alone, a small prefix is more often some other letter, as in csh's "0.45u".
+    meanings.push_back({"", 1, *factor, *factor > 1});
+  }
+  meanings.push_back(as_count(word, 1));
+  for (std::size_t size = 1; size < std::min(word.size(), sizeof "thousand "); ++size) {
+    if (const auto factor = prefix_factor(word.substr(0, size))) {
+      Meaning meaning = as_count(word.substr(size), *factor);
+      meaning.known = meaning.known && *factor > 1;
+      meanings.push_back(meaning);
+    }
+  }
+  std::ranges::stable_partition(meanings, &Meaning::known);
+  return meanings;
+}
+
+/// How many `to` one `from` is.
+std::optional<double> factor_between(const std::string& from, const std::string& to) {
+  const std::vector<Meaning> sources = meanings_of(from);
+  const std::vector<Meaning> targets = meanings_of(to);
+  for (const Meaning& source : sources) {
+    const auto target = std::ranges::find(targets, source.noun, &Meaning::noun);
+    if (target != targets.end()) {
+      return source.size * source.prefix / (target->size * target->prefix);
+    }
+  }
+  return std::nullopt;
+}
+
+/// Where one of the two is a prefix alone, and so takes the other's noun.
+double factor_of_prefix(const std::string& from, const std::string& to) {
+  const auto prefix_of = [](const std::string& word) {
+    return prefix_factor(word).value_or(meanings_of(word).front().prefix);
+  };
+  return prefix_of(from) / prefix_of(to);
+}
+
+struct Rate {
+  std::string above;
+  std::string below;  ///< Empty if the unit is no rate.
+};
+
+Rate as_rate(std::string_view unit) {
+  static const RE2 per_second("(?i)([kmgtp]?i?b)ps");
   static const RE2 ratio("(.*?) *(?:/| per ) *(.+)");
   const std::string text = boost::trim_copy(std::string(unit));
-  std::string above;
-  std::string below = "s";
-  if (!RE2::FullMatch(text, per_second, &above) && !RE2::FullMatch(text, ratio, &above, &below)) {
-    return scale_of_word(text);
-  }
-  const Scale top = scale_of_word(above);
-  const Scale bottom = scale_of_word(below);
-  return {top.dimension + "/" + bottom.dimension, top.factor / bottom.factor,
-          top.known || bottom.known};
+  Rate rate{.below = "s"};
+  const bool is_rate = RE2::FullMatch(text, per_second, &rate.above) ||
+                       RE2::FullMatch(text, ratio, &rate.above, &rate.below);
+  return is_rate ? rate : Rate{.above = text};
 }
 
-/// The mark that the digits themselves show to be in use.
-DecimalMark mark_shown_by(const std::string& number) {
-  static const RE2 point(R"([^,]*|[-+]?[1-9]\d{0,2}(?:(?:,\d{3}){2,}|(?:,\d{3})+\.\d+))");
-  static const RE2 doubtful(R"([-+]?[1-9]\d{0,2},\d{3})");
-  if (RE2::FullMatch(number, point)) {
-    return DecimalMark::Point;
+std::optional<double> factor_between(const Rate& from, const Rate& to) {
+  // Google Benchmark prints "900/s" and then "1.2k/s", whatever it counts.
+  const auto lacks_noun = [](const Rate& unit) {
+    return is_multiplier(unit.above) || (unit.above.empty() && !unit.below.empty());
+  };
+  const auto is_prefix_alone = [](const Rate& unit) {
+    return unit.below.empty() && is_multiplier(unit.above);
+  };
+  auto above = factor_between(from.above, to.above);
+  if (!above && (lacks_noun(from) || lacks_noun(to))) {
+    above = factor_of_prefix(from.above, to.above);
   }
-  return RE2::FullMatch(number, doubtful) ? DecimalMark::Unknown : DecimalMark::Comma;
-}
-
-std::optional<double> if_finite(double value) {
-  return std::isfinite(value) ? std::optional(value) : std::nullopt;
+  const auto below =
+      is_prefix_alone(from) || is_prefix_alone(to) ? 1 : factor_between(from.below, to.below);
+  return above && below ? std::optional(*above / *below) : std::nullopt;
 }
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
-  static const RE2 well_formed(
-      R"([-+]?(?:(?:\d+|\d{1,3}(?:[,_']\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)");
-  std::string number = boost::trim_copy(std::string(text));
-  if (mark == DecimalMark::Unknown) {
-    mark = mark_shown_by(number);
+std::optional<double> seconds_in_one(std::string_view unit) {
+  static const std::map<std::string, double> seconds{{"fs", 1e-15},
+                                                     {"ps", 1e-12},
+                                                     {"psec", 1e-12},
+                                                     {"picosecond", 1e-12},
+                                                     {"ns", 1e-9},
+                                                     {"nsec", 1e-9},
+                                                     {"nanosecond", 1e-9},
+                                                     {"us", 1e-6},
+                                                     {"usec", 1e-6},
+                                                     {"\u00b5s", 1e-6},
+                                                     {"\u03bcs", 1e-6},
+                                                     {"\u00b5sec", 1e-6},
+                                                     {"\u03bcsec", 1e-6},
+                                                     {"microsecond", 1e-6},
+                                                     {"ms", 1e-3},
+                                                     {"msec", 1e-3},
+                                                     {"millisecond", 1e-3},
+                                                     {"s", 1},
+                                                     {"sec", 1},
+                                                     {"second", 1},
+                                                     {"m", 60},
+                                                     {"min", 60},
+                                                     {"minute", 60},
+                                                     {"h", 3600},
+                                                     {"hr", 3600},
+                                                     {"hour", 3600},
+                                                     {"d", 86400},
+                                                     {"day", 86400}};
+  std::string word = boost::to_lower_copy(std::string(unit));
+  if (!seconds.contains(word) && word.size() > 2 && word.ends_with('s')) {
+    word.pop_back();
   }
-  if (mark == DecimalMark::Comma) {
-    std::ranges::replace(number, '.', '_');
-    std::ranges::replace(number, ',', '.');
-  }
-  if (mark == DecimalMark::Unknown || !RE2::FullMatch(number, well_formed)) {
-    return std::nullopt;
-  }
-  std::erase_if(number, [](char c) { return c == ',' || c == '_' || c == '\'' || c == '+'; });
-  double value = 0;
-  const auto result = std::from_chars(number.data(), number.data() + number.size(), value);
-  return result.ec == std::errc() ? if_finite(value) : std::nullopt;
+  const auto found = seconds.find(word);
+  return found == seconds.end() || unit == "M" ? std::nullopt : std::optional(found->second);
 }
 
-std::optional<double> parse_clock(std::string_view text) {
-  static const RE2 colons(R"((?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?))");
-  static const RE2 part(R"((\d+(?:[.,]\d+)?) *([a-z\x{B5}\x{3BC}]+) *)");
-  const auto number = [](std::string digits) {
-    std::ranges::replace(digits, ',', '.');
-    return digits.empty() ? 0 : parse_number(digits).value_or(NAN);
+bool is_known_unit(std::string_view unit) {
+  const Rate rate = as_rate(unit);
+  const auto known = [](const std::string& word) {
+    return !word.empty() && meanings_of(word).front().known;
   };
-  const std::string clock = boost::to_lower_copy(boost::trim_copy(std::string(text)));
-  std::string hours;
-  std::string minutes;
-  std::string seconds;
-  if (RE2::FullMatch(clock, colons, &hours, &minutes, &seconds)) {
-    return if_finite(number(hours) * 3600 + number(minutes) * 60 + number(seconds));
-  }
-  re2::StringPiece rest(clock);
-  double total = 0;
-  std::string amount;
-  std::string unit;
-  while (RE2::Consume(&rest, part, &amount, &unit)) {
-    total += number(amount) * seconds_in_one(unit == "m" ? "min" : unit).value_or(NAN);
-  }
-  return rest.empty() && !clock.empty() ? if_finite(total) : std::nullopt;
+  return known(rate.above) || known(rate.below);
 }
 
-std::optional<Quantity> parse_quantity(std::string_view text, DecimalMark mark) {
-  static const RE2 with_unit(
-      R"(\s*([-+]?[\d.,_']*\d\.?(?:[eE][-+]?\d+)?)[\s\x{A0}\x{202F}]*((?:[A-Za-z\x{B5}\x{3BC}%/][A-Za-z\x{B5}\x{3BC}%/ ]*?)?)[,;.]?\s*)");
-  std::string number;
-  std::string unit;
-  if (RE2::FullMatch(text, with_unit, &number, &unit)) {
-    const auto value = parse_number(number, mark);
-    return value ? std::optional(Quantity{*value, unit}) : std::nullopt;
-  }
-  const auto seconds = parse_clock(text);
-  return seconds ? std::optional(Quantity{*seconds, "s"}) : std::nullopt;
-}
-
-bool is_known_unit(std::string_view unit) { return !unit.empty() && scale_of(unit).known; }
-
-bool is_multiplier(std::string_view unit) {
-  return unit == "k" || unit == "K" || unit == "M" || unit == "G";
-}
+bool is_multiplier(std::string_view unit) { return prefix_factor(std::string(unit)).has_value(); }
 
 std::optional<double> convert(const Quantity& quantity, std::string_view unit) {
   if (quantity.unit == unit) {
     return quantity.value;
   }
-  const Scale from = scale_of(quantity.unit);
-  const Scale to = scale_of(unit);
-  if (from.dimension != to.dimension) {
+  const auto factor = factor_between(as_rate(quantity.unit), as_rate(unit));
+  const double value = quantity.value * factor.value_or(NAN);
+  return std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+std::optional<double> convert_count(const Quantity& quantity, std::string_view unit) {
+  const Meaning meaning = meanings_of(quantity.unit).front();
+  if (!meaning.known || std::set<std::string>{"", "%", "byte", "second"}.contains(meaning.noun)) {
     return std::nullopt;
   }
-  return if_finite(quantity.value * from.factor / to.factor);
+  return quantity.value * factor_of_prefix(quantity.unit, as_rate(unit).above);
 }
 
 }  // namespace culprit::workloads

@@ -29,10 +29,17 @@ std::optional<Quantity> parse_quantity(std::string_view text,
 /// A unit of time or data, a percentage, a multiplier such as "k", or a rate such as "ops/s".
 bool is_known_unit(std::string_view unit);
 
-/// "k", "M" or "G" alone, as in fio's "IOPS=12.3k".
+/// A prefix without a unit, as in fio's "IOPS=12.3k", or a word such as "million".
 bool is_multiplier(std::string_view unit);
 
-/// Empty if the two units do not measure the same thing.
+/// Empty if this is no unit of time.
+std::optional<double> seconds_in_one(std::string_view unit);
+
+/// Empty if the two units do not measure the same thing. A multiplier goes with any unit, in place
+/// of that unit's own prefix: 2 "M" are 2,000 "kB".
 std::optional<double> convert(const Quantity& quantity, std::string_view unit);
+
+/// As convert(), for a count that has another name in `unit`: 2 "kpps" are 2,000 "frames".
+std::optional<double> convert_count(const Quantity& quantity, std::string_view unit);
 
 }  // namespace culprit::workloads

@@ -1,39 +1,96 @@
 #include "config/metric_reader.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <algorithm>
 
 #include "support/text.h"
+#include "vm/host/bounded_text.h"
+#include "vm/host/text.h"
 #include "workloads/figure.h"
 
 namespace culprit::config {
 namespace {
 
+using Part = workloads::Sighting::Part;
+
+struct OutputPart {
+  std::string text;
+  Part part = Part::Whole;
+};
+
+/// As a person would read it: no colours, and "\n" for every kind of line end.
+std::string plain_text(std::string_view bytes) {
+  static const RE2 line_end(R"(\r+\n?|\n\r)", RE2::Latin1);
+  std::string text = vm::without_escapes(vm::without_bom(bytes));
+  RE2::GlobalReplace(&text, line_end, "\n");
+  return text;
+}
+
+/// One text, unless a stream was cut: then nothing may be read across the cut, nor from the lines
+/// that it broke.
+std::vector<OutputPart> parts_of(std::string_view out, std::string_view err) {
+  if (!vm::was_cut(out) && !vm::was_cut(err)) {
+    return {{plain_text(out) + "\n" + plain_text(err)}};
+  }
+  std::vector<OutputPart> parts;
+  for (const std::string_view stream : {out, err}) {
+    if (!vm::was_cut(stream)) {
+      parts.push_back({plain_text(stream)});
+      continue;
+    }
+    const std::string_view start = stream.substr(0, vm::output_limit / 2);
+    const std::string_view end = stream.substr(stream.size() - vm::output_limit / 2);
+    parts.push_back({plain_text(start.substr(0, start.find_last_of("\r\n") + 1)), Part::Start});
+    parts.push_back(
+        {plain_text(end.substr(std::min(end.find_first_of("\r\n"), end.size()))), Part::End});
+  }
+  return parts;
+}
+
+workloads::Sightings sightings_in(const std::vector<OutputPart>& parts,
+                                  const workloads::Finder& find) {
+  workloads::Sightings all;
+  for (const auto& [text, part] : parts) {
+    workloads::Sightings found = find(text);
+    for (workloads::Sighting& seen : found.all) {
+      seen.part = part;
+      all.all.push_back(std::move(seen));
+    }
+    all.hint = all.hint.empty() ? found.hint : all.hint;
+  }
+  return all;
+}
+
 Reading no_value(Reading::State state, const Metric& metric, const std::string& cause) {
   return {.state = state,
+          .cause = support::one_line(cause),
           .message = support::one_line(
               fmt::format(R"({}: metric "{}": {}.)", metric.place, metric.judged.name, cause))};
 }
 
-std::string why_absent(const Metric& metric, const std::string& hint) {
+std::string why_absent(const Metric& metric, const std::string& hint, bool was_cut) {
   if (metric.is_time()) {
     return "the output has no report from time(1), and this machine cannot measure the command. "
            "Run it under `time -p`";
   }
-  if (!metric.regex.empty()) {
-    return fmt::format(
-        "the regex '{}' matches nothing in the workload's output. Change it to fit "
-        "what the workload prints",
-        metric.regex);
+  const std::string fix = was_cut ? "The middle of the output was too long to keep: print less"
+                                  : "Change the metric to fit what the workload prints";
+  if (metric.regex.empty()) {
+    return fmt::format("{}. {}", hint, fix);
   }
-  return hint + ". Change the metric to fit what the workload prints";
+  const std::string failed_row = hint.empty() ? "" : fmt::format(R"(, which says "{:.200}")", hint);
+  return fmt::format("the regex '{}' matches nothing in the workload's output{}. {}", metric.regex,
+                     failed_row, fix);
 }
 
 workloads::Sighting measured(const model::Times& times, const std::string& name) {
   const double cpu = name == "user" ? times.user : times.sys;
-  return {fmt::format("{} s", name == "real" ? times.real : cpu), {}};
+  return {.text = fmt::format("{} s", name == "real" ? times.real : cpu)};
 }
 
-Reading reading_of(const workloads::Sightings& sightings, const Metric& metric) {
+Reading reading_of(const workloads::Sightings& sightings, const Metric& metric, bool was_cut) {
   const auto figure = workloads::figure_of(sightings, {.unit = metric.judged.unit,
                                                        .bare_unit = metric.bare_unit,
                                                        .combine = metric.combine,
@@ -42,7 +99,10 @@ Reading reading_of(const workloads::Sightings& sightings, const Metric& metric) 
     return {.state = Reading::State::Value, .value = quantity->value, .unit = quantity->unit};
   }
   if (const auto* absent = std::get_if<workloads::Absent>(&figure)) {
-    return no_value(Reading::State::Missing, metric, why_absent(metric, absent->hint));
+    return no_value(Reading::State::Missing, metric, why_absent(metric, absent->hint, was_cut));
+  }
+  if (const auto* failed = std::get_if<workloads::Failed>(&figure)) {
+    return no_value(Reading::State::Missing, metric, failed->reason);
   }
   return no_value(Reading::State::Problem, metric, std::get<workloads::Unreadable>(figure).reason);
 }
@@ -74,14 +134,14 @@ MetricReader::MetricReader(const Workload& workload) {
 
 std::vector<Reading> MetricReader::read(std::string_view out, std::string_view err,
                                         const std::optional<model::Times>& times) const {
-  const std::string output = workloads::plain_output(out, err);
+  const std::vector<OutputPart> parts = parts_of(out, err);
   std::vector<Reading> readings;
   for (const auto& [metric, find] : compiled_->metrics) {
-    workloads::Sightings sightings = find(output);
+    workloads::Sightings sightings = sightings_in(parts, find);
     if (sightings.all.empty() && metric.is_time() && times) {
       sightings.all.push_back(measured(*times, metric.judged.name));
     }
-    readings.push_back(reading_of(sightings, metric));
+    readings.push_back(reading_of(sightings, metric, parts.size() > 1));
   }
   return readings;
 }

@@ -15,16 +15,17 @@ namespace culprit::config {
 struct Reading {
   enum class State {
     Value,
-    Missing,  ///< The output does not hold it.
-    Problem,  ///< It holds several different values, or something that is not a number.
+    Missing,  ///< The run gave none: it is not printed, its row failed, or it is nan.
+    Problem,  ///< The config cannot read it, as when there are several different values.
   };
   State state = State::Missing;
   double value = 0;  ///< Finite.
   /// The metric's own unit if it has one; else the printed one, which can differ between runs:
   /// pass every reading of a series through in_earlier_unit().
   std::string unit;
-  /// Unless there is a value: the place in the config, the cause and the fix. Safe to print.
-  std::string message;
+  /// Unless there is a value: why not, and the fix if there is one. Safe to print.
+  std::string cause;
+  std::string message;  ///< `cause`, after the metric's place in the config and its name.
 
   bool has_value() const { return state == State::Value; }
 };
@@ -34,7 +35,8 @@ class MetricReader {
  public:
   explicit MetricReader(const Workload& workload);
 
-  /// One reading for each of the workload's metrics, in their order.
+  /// One reading for each of the workload's metrics, in their order. The streams must be as they
+  /// were stored, which shows whether they were cut.
   std::vector<Reading> read(std::string_view out, std::string_view err,
                             const std::optional<model::Times>& times) const;
 

@@ -28,6 +28,7 @@ enum class ExecutorKind { Local, Slurm };
 struct Executor {
   ExecutorKind kind = ExecutorKind::Local;
   std::filesystem::path shared_dir;
+  std::filesystem::path scratch_dir;  ///< On each node; empty for the default.
   std::string partition;
   std::vector<std::string> sbatch_args;
 };

@@ -2,6 +2,7 @@
 
 #include "config/metric_reader.h"
 #include "config_text.h"
+#include "vm/host/bounded_text.h"
 #include "vm/host/files.h"
 
 namespace culprit::config {
@@ -32,7 +33,7 @@ TEST(Metrics, SayWhereAndWhyThereIsNoValue) {
   EXPECT_EQ(missing.state, Reading::State::Missing);
   EXPECT_THAT(missing.message,
               HasSubstr("culprit.toml:3: metric \"a\": the regex 'a=(.*)' matches"));
-  const Reading garbled = first_reading(workload, "a=\x1b]0;title\a");
+  const Reading garbled = first_reading(workload, "a=\x1b]0;title\a\a\x9b");
   EXPECT_EQ(garbled.state, Reading::State::Problem);
   EXPECT_THAT(garbled.message, ::testing::Not(HasSubstr("\x1b")));
 }
@@ -46,6 +47,61 @@ TEST(Metrics, FollowAUnitThatChangesBetweenRuns) {
   EXPECT_EQ(in_bytes("Speed = 2 MiB/second").value, 2097152);
   EXPECT_THAT(in_bytes("Speed = 2 ms").message, HasSubstr("the unit changed"));
   EXPECT_THAT(in_bytes("Speed = 2").message, HasSubstr("the unit changed"));
+}
+
+Workload with_metric(const std::string& keys) {
+  return first_workload(with_workload("[[metric]]\nname = 'a'\n" + keys));
+}
+
+TEST(Metrics, ReadThroughMarksColoursAndLineEnds) {
+  EXPECT_EQ(
+      first_reading(with_metric(R"(regex = '^a: (\d+)$')"), "9%\ra: \x1b[1;32m42\x1b[0m\r\n").value,
+      42);
+  EXPECT_EQ(first_reading(with_metric("json = 'a'"), "\xEF\xBB\xBF{\"a\": 7}").value, 7);
+}
+
+TEST(Metrics, AreMissingWhereTheBenchmarkFailed) {
+  const Reading reading =
+      first_reading(with_metric("json = 'time'"),
+                    R"({"error_occurred": true, "error_message": "no input", "time": 0})");
+  EXPECT_EQ(reading.state, Reading::State::Missing);
+  EXPECT_THAT(reading.cause, HasSubstr("no input"));
+}
+
+/// What is stored of `start`, 5 MiB of other lines, and `end`.
+std::string cut_between(const std::string& start, const std::string& end) {
+  vm::BoundedText text(vm::output_limit);
+  text.append(start);
+  for (int line = 0; line < 5120; ++line) {
+    text.append(std::string(1023, '.') + "\n");
+  }
+  text.append(end);
+  return text.text();
+}
+
+Workload combined_by(const std::string& how) {
+  return with_metric("regex = 'v (\\d+)'\n" + (how.empty() ? "" : "combine = '" + how + "'"));
+}
+
+TEST(Metrics, AreNotCombinedOverOutputThatWasCut) {
+  const std::string both = cut_between("v 1\n", "v 2\n");
+  for (const char* how : {"sum", "mean", "median", "min", "max"}) {
+    EXPECT_THAT(first_reading(combined_by(how), both).cause, HasSubstr("too long")) << how;
+  }
+  EXPECT_EQ(first_reading(combined_by("first"), both).value, 1);
+  EXPECT_EQ(first_reading(combined_by("last"), both).value, 2);
+  EXPECT_FALSE(first_reading(combined_by("first"), cut_between("", "v 2\n")).has_value());
+  EXPECT_FALSE(first_reading(combined_by("last"), cut_between("v 1\n", "")).has_value());
+  EXPECT_FALSE(MetricReader(combined_by("sum")).read("v 1\n", both, {}).at(0).has_value());
+}
+
+TEST(Metrics, AreReadFromWhatACutLeftWhole) {
+  EXPECT_EQ(first_reading(combined_by(""), cut_between("", "v 2\n")).value, 2);
+  EXPECT_EQ(MetricReader(combined_by("sum")).read("v 1\nv 2", cut_between("", ""), {}).at(0).value,
+            3);
+  const std::string up_to_cut = std::string((vm::output_limit / 2) - 5, '.') + "\n";
+  EXPECT_THAT(first_reading(combined_by(""), cut_between(up_to_cut + "v 1234\n", "")).cause,
+              HasSubstr("too long to keep"));
 }
 
 TEST(Metrics, InheritFromThePresetByName) {

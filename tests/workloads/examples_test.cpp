@@ -13,7 +13,7 @@ std::filesystem::path examples_folder() { return CULPRIT_SOURCE_DIR "/docs/examp
 class Examples : public PresetFixture {
  protected:
   config::Settings example(const std::string& name, const std::string& variant = {}) const {
-    return config::parse(vm::read_file(examples_folder() / name), request.settings.file, variant);
+    return config::parse(vm::read_file(examples_folder() / name), settings.file, variant);
   }
 
   void choose_smallest(const config::Workload& chosen) {
@@ -36,12 +36,12 @@ class Examples : public PresetFixture {
     }
   }
 
-  void use_packaged_kernel(const config::Settings& settings) {
-    machine = settings.machine;
+  void use_packaged_kernel(const config::Settings& parsed) {
+    machine = parsed.machine;
     machine.os = vm::Os::Linux;
     machine.accel = config::Accel::Tcg;
-    request.artifact = run::packaged_kernel();
-    choose_smallest(settings.workloads.at(0));
+    request.artifact = culprit::machine::packaged_kernel();
+    choose_smallest(parsed.workloads.at(0));
   }
 };
 

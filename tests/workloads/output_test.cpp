@@ -12,13 +12,17 @@ namespace culprit::workloads {
 namespace {
 
 using ::testing::HasSubstr;
+using ::testing::StartsWith;
 
-/// "12.5 ms", "absent: HINT" or "unreadable: REASON".
+/// "12.5 ms", "absent: HINT", "failed: REASON" or "unreadable: REASON".
 std::string read_by(const Finder& find, const std::string& output, const FigureRules& rules = {}) {
-  const Figure figure = figure_of(find(plain_output(output, "")), rules);
+  const Figure figure = figure_of(find(output), rules);
   if (const auto* quantity = std::get_if<Quantity>(&figure)) {
     return fmt::format("{:.10g}{}{}", quantity->value, quantity->unit.empty() ? "" : " ",
                        quantity->unit);
+  }
+  if (const auto* failed = std::get_if<Failed>(&figure)) {
+    return "failed: " + failed->reason;
   }
   const auto* absent = std::get_if<Absent>(&figure);
   return absent != nullptr ? "absent: " + absent->hint
@@ -84,8 +88,8 @@ TEST(WillItScale, ReadsTheAverageAndTheLastRow) {
   EXPECT_EQ(read_by(will_it_scale_finder("average"), run + "average:812345\n"), "812345");
   EXPECT_THAT(read_by(will_it_scale_finder("average"), run), HasSubstr("only with -s"));
   const std::string table =
-      "tasks,processes,processes_idle,threads,threads_idle,linear\r\n0,0,100,0,100,0\r\n"
-      "1,500,75.00,480,74.90,500\r\n2,900,50.25,-1,50.00,1000\r\n";
+      "tasks,processes,processes_idle,threads,threads_idle,linear\n0,0,100,0,100,0\n"
+      "1,500,75.00,480,74.90,500\n2,900,50.25,-1,50.00,1000\n";
   EXPECT_EQ(read_by(will_it_scale_finder("processes"), table), "900");
   EXPECT_EQ(read_by(will_it_scale_finder("processes_idle"), table), "50.25");
   EXPECT_THAT(read_by(will_it_scale_finder("threads"), table), HasSubstr("absent: "));
@@ -100,7 +104,7 @@ TEST(JsonPath, SelectsAmongEqualKeys) {
       "18.3 Gbit/s");
   EXPECT_THAT(by_path("end.sum.bits_per_second", iperf3), HasSubstr("sum_received, sum_sent"));
   EXPECT_THAT(by_path("end.sum", R"({"end": {}, "error": "refused"})"),
-              HasSubstr("reported: refused"));
+              HasSubstr("error: refused"));
   EXPECT_THAT(by_path("end", iperf3), HasSubstr("\"an object\" is not a number"));
   EXPECT_THAT(by_path("end", "no such thing"), HasSubstr("no JSON"));
   EXPECT_THROW(json_finder("a[0"), std::invalid_argument);
@@ -123,14 +127,14 @@ TEST(JsonPath, ReadsFioAmongOtherLines) {
 TEST(JsonPath, ReadsHyperfineAndGoogleBenchmark) {
   const std::string hyperfine =
       R"({"results": [{"mean": 0.25, "stddev": null, "times": [1, 9, 2]}]})";
-  EXPECT_EQ(by_path("results[0].mean", "\xEF\xBB\xBF" + hyperfine), "0.25");
+  EXPECT_EQ(by_path("results[0].mean", hyperfine), "0.25");
   EXPECT_EQ(by_path("results[0].times[*]", hyperfine, {.combine = Combine::Median}), "2");
-  EXPECT_THAT(by_path("results[0].stddev", hyperfine), HasSubstr("\"null\" is not a number"));
+  EXPECT_THAT(by_path("results[0].stddev", hyperfine), HasSubstr("\"null\" in place of"));
   const std::string google = R"({"benchmarks": [
     {"run_type": "iteration", "real_time": 1500, "time_unit": "us"},
     {"run_type": "aggregate", "real_time": NaN, "time_unit": "us"}]})";
   EXPECT_EQ(by_path("benchmarks[run_type=iteration].real_time", google, {.unit = "ms"}), "1.5 ms");
-  EXPECT_THAT(by_path("benchmarks[1].real_time", google), HasSubstr("not a number"));
+  EXPECT_THAT(by_path("benchmarks[1].real_time", google), StartsWith("failed: "));
 }
 
 TEST(Regex, HeedsThePrintedUnit) {
@@ -146,8 +150,125 @@ TEST(Regex, HeedsThePrintedUnit) {
   EXPECT_EQ(by_regex(R"(took (.*))", "took 1m2.5s"), "62.5 s");
 }
 
-TEST(Regex, ReadsThroughColoursAndLineEnds) {
-  EXPECT_EQ(by_regex(R"(^score: (\d+)$)", "9%\rscore: \x1b[1;32m42\x1b[0m\r\n"), "42");
+TEST(Regex, FollowsTheUnitAsAFigureGrows) {
+  struct Case {
+    std::string pattern, small, large;
+    double ratio;
+  };
+  const std::string bare = R"(x[= ]+([\d.]+))";
+  for (const auto& [pattern, small, large, ratio] : std::vector<Case>{
+           {R"(\[(\S+) (\S+))", "[900.00 ps 901 ps]", "[1.0800 ns 1.1 ns]", 1.2},
+           {bare, "x 900.00 ps", "x 1.0800 ns", 1.2},
+           {bare, "x 900 Kelem/s", "x 1.08 Melem/s", 1.2},
+           {bare, "x 900 kpps", "x 1.08 Mpps", 1.2},
+           {bare, "x 900 GFLOPS", "x 1.08 TFLOPS", 1.2},
+           {bare, "x 900 widgets/s", "x 1.08 kwidgets/s", 1.2},
+           {bare, "x 900 H/s", "x 1.08 kH/s", 1.2},
+           {bare, "x 900 ops/s", "x 1.08k ops/s", 1.2},
+           {bare, "x 900 thousand rows/s", "x 1.08 million rows/s", 1.2},
+           {bare, "x 900.00", "x 1.08k", 1.2},
+           {bare, "x=900/s", "x=1.08k/s", 1.2},
+           {bare, "x=1000Mi/s", "x=1.171875Gi/s", 1.2},
+           {bare, "x=900u", "x=1.08m", 1.2},
+           {bare, "x=900m", "x=1.08", 1.2},
+           {bare, "x 1000 TiB", "x 1.171875 PiB", 1.2},
+           {bare, "x 55.00s", "x 1.10m", 1.2},
+           {bare, "x 55 m", "x 1.1 h", 1.2},
+           {bare, "x 55s", "x 1m6s", 1.2},
+           {R"(([\d.]+)s)", "in 55.0s", "in 1min 6.0s", 1.2},
+           {R"(x (\S+) (\S+))", "x 55.0 s", "x 01:06 min", 1.2},
+           {R"(x (\S+) (\S+))", "x 55:00 min", "x 01:06 h", 1.2},
+           {R"(avg= *([\d.]+))", "clat (nsec): min=1, avg=900", "clat (usec): min=1, avg=1.08",
+            1.2},
+           {R"(99.00th=\[ *(\d+))", "percentiles (nsec):\n  | 1.00th=[ 2],\n  | 99.00th=[5000]",
+            "percentiles (usec):\n  | 1.00th=[ 2],\n  | 99.00th=[   6]", 1.2}}) {
+    const Figure first = figure_of(regex_finder(pattern)(small), {});
+    const Figure second = figure_of(regex_finder(pattern)(large), {});
+    ASSERT_TRUE(first.index() == 0 && second.index() == 0) << small << " and " << large;
+    const auto& before = std::get<Quantity>(first);
+    const auto& after = std::get<Quantity>(second);
+    EXPECT_NEAR(convert(after, before.unit).value_or(0) / before.value, ratio, 1e-9) << large;
+    EXPECT_NEAR(after.value / convert(before, after.unit).value_or(1), ratio, 1e-9) << small;
+  }
+}
+
+TEST(Regex, ConvertsToTheDeclaredUnit) {
+  const std::string pattern = R"(x ([\d.]+))";
+  EXPECT_EQ(by_regex(pattern, "x 1.2M", {.unit = "kops"}), "1200 kops");
+  EXPECT_EQ(by_regex(pattern, "x 1.2k", {.unit = "s", .bare_unit = "ms"}), "1.2 s");
+  EXPECT_EQ(by_regex(pattern, "x 1.2G/s", {.unit = "MB/s"}), "1200 MB/s");
+  EXPECT_EQ(by_regex(pattern, "x 1.2 Mpps", {.unit = "frames"}), "1200000 frames");
+  EXPECT_EQ(by_regex(pattern, "x 2.00s/it", {.unit = "it/s"}), "0.5 it/s");
+  EXPECT_EQ(by_regex(pattern, "x 0.45u 0.06s", {.unit = "s"}), "0.45 s");
+  EXPECT_EQ(by_regex(R"(samples=(\d+))", "bw (KiB/s): min=1, samples=9"), "9");
+}
+
+TEST(JsonPath, HeedsAUnitBesideTheFigure) {
+  const std::string rows = R"([{"score": 9, "scoreUnit": "us/op"}, {"value": 2, "unit": "ms"}])";
+  EXPECT_EQ(by_path("[0].score", rows, {.unit = "ns/op"}), "9000 ns/op");
+  EXPECT_EQ(by_path("[0].score", rows, {.unit = "points"}), "9 points");
+  EXPECT_EQ(by_path("[1].value", rows), "2 ms");
+}
+
+TEST(JsonPath, ReadsBesideNumbersThatJsonLacks) {
+  for (const char* word : {"nan", "-nan", "NaN", "-nan(ind)", "inf", "-inf", "+Inf", "INF",
+                           "Infinity", "-Infinity", "1.#INF", "-1.#IND"}) {
+    const std::string text = fmt::format(R"({{"idle": [{0},{0}], "ops": 5, "lag": {0}}})", word);
+    EXPECT_EQ(by_path("ops", text), "5") << word;
+    EXPECT_THAT(by_path("lag", text), StartsWith("failed: ")) << word;
+  }
+  EXPECT_EQ(by_path("ops", R"({"max": 1e999, "min": 1e-300, "ops": .5})"), "0.5");
+  EXPECT_THAT(by_path("[0]", "[info]\n[2024-01-01]"), HasSubstr("no JSON"));
+}
+
+TEST(FailedRows, GiveNoFigureInJson) {
+  for (const auto& [marks, said] : std::vector<std::pair<std::string, std::string>>{
+           {R"("error_occurred": true, "error_message": "no input")", "no input"},
+           {R"("skipped": true, "skip_message": "no AVX")", "no AVX"},
+           {R"("jobname": "b", "error": 2)", "error: 2"},
+           {R"("exit_codes": [0, null])", "[0,null]"},
+           {R"("error": "refused")", "refused"},
+           {R"("status": "FAILED")", "FAILED"},
+           {R"("success": false)", "success: false"}}) {
+    for (const char* figure : {R"(, "read": {"time": 0})", ""}) {
+      const std::string rows = fmt::format(
+          R"({{"rows": [{{"name": "a", "read": {{"time": 4}}}}, {{"name": "b", {}{}}}]}})", marks,
+          figure);
+      EXPECT_THAT(by_path("rows[name=b].read.time", rows), HasSubstr(said)) << rows;
+      EXPECT_THAT(by_path("rows[*].read.time", rows, {.combine = Combine::Sum}),
+                  StartsWith("failed: "));
+      EXPECT_EQ(by_path("rows[name=a].read.time", rows), "4");
+    }
+  }
+}
+
+TEST(FailedRows, AreNotMarginsCountsOrOtherDocuments) {
+  for (const char* marks : {R"("error": 0.02)", R"("error": "\u00b10.5%")", R"("error": null)",
+                            R"("error": "")", R"("skipped": 3)", R"("error_occurred": false)",
+                            R"("exit_codes": [0, 0])", R"("jobname": "a", "error": 0)"}) {
+    EXPECT_EQ(by_path("time", fmt::format(R"({{{}, "time": 4}})", marks)), "4") << marks;
+  }
+  EXPECT_EQ(by_path("time", "{\"error\": \"slow disk\"}\n{\"time\": 4}"), "4");
+  EXPECT_EQ(by_path("error", R"({"jobname": "a", "error": 2})"), "2");
+}
+
+TEST(FailedRows, GiveNoFigureInATable) {
+  const std::string table =
+      "BM_A       5.36 ns    5.36 ns   1227297 small=5m\nBM_B  ERROR OCCURRED: 'no file 42'\n";
+  EXPECT_EQ(by_regex(R"(^BM_A +([\d.]+))", table, {.combine = Combine::Sum}), "5.36 ns");
+  EXPECT_THAT(by_regex(R"(^BM_\w +([\d.]+))", table, {.combine = Combine::Sum}),
+              HasSubstr("no file 42"));
+  EXPECT_THAT(by_regex(R"(^BM_B.*?(\d+))", table), StartsWith("failed: "));
+  EXPECT_THAT(by_regex(R"(^BM_B.*small=(\S+))", table), HasSubstr("absent: BM_B  ERROR"));
+  EXPECT_THAT(by_regex(R"(^"BM_.",\d+,([\d.]+),)",
+                       "\"BM_A\",9,5.4,5.4,ns,,,,,\n\"BM_B\",,,,,,,,true,\"no file\"",
+                       {.combine = Combine::Mean}),
+              HasSubstr("no file"));
+  EXPECT_THAT(
+      by_regex(R"(^Benchmark\S+\s+\d+\s+(\S+) (\S+))",
+               "BenchmarkA-2 \t9\t 5 ns/op\n--- SKIP: BenchmarkB\n", {.combine = Combine::Max}),
+      HasSubstr("SKIP: BenchmarkB"));
+  EXPECT_THAT(by_regex(R"(^(.*);;cycles)", "<not counted>;;cycles"), StartsWith("failed: "));
 }
 
 TEST(Regex, NeverReadsAPartOfANumber) {

@@ -27,27 +27,27 @@ inline std::string unused_port() {
 }
 
 /// Runs presets for real, on the host unless a test sets another machine.
-class PresetFixture : public run::MachineFixture {
+class PresetFixture : public machine::MachineFixture {
  protected:
   PresetFixture() { machine.kind = config::MachineKind::Host; }
 
   /// `keys` are those of [workload].
   void choose(const std::string& keys) {
-    workload = config::parse("[workload]\n" + keys, request.settings.file).workloads.at(0);
+    workload = config::parse("[workload]\n" + keys, settings.file).workloads.at(0);
   }
 
-  std::string outcome() { return run::outcome_of(run()); }
+  std::string outcome() { return culprit::machine::outcome_of(run()); }
 
   /// One run, which must complete and give every metric.
   std::map<std::string, double> figures() {
     result = run();
     std::map<std::string, double> by_name;
-    if (run::outcome_of(result) != "completed") {
-      ADD_FAILURE() << workload.name << ": " << run::outcome_of(result);
+    if (culprit::machine::outcome_of(result) != "completed") {
+      ADD_FAILURE() << workload.name << ": " << culprit::machine::outcome_of(result);
       return by_name;
     }
-    const auto readings =
-        config::MetricReader(workload).read(result.out, result.err, run::times_of(result));
+    const auto readings = config::MetricReader(workload).read(result.out, result.err,
+                                                              culprit::machine::times_of(result));
     for (std::size_t i = 0; i < readings.size(); ++i) {
       EXPECT_TRUE(readings[i].has_value()) << readings[i].message;
       by_name[workload.metrics[i].judged.name] = readings[i].value;

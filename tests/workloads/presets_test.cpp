@@ -43,7 +43,7 @@ TEST_F(Presets, CompileFailsWithoutTheCompilerThatWasNamed) {
 TEST_F(Presets, DownloadKeepsToItsRate) {
   choose("preset = 'download'\noptions = { size = '512K', rate = '8 Mbit/s', digest_size = '1M' }");
   auto read = figures();
-  const double seconds = run::times_of(result).real;
+  const double seconds = culprit::machine::times_of(result).real;
   EXPECT_GT(seconds, 0.5);
   EXPECT_GT(read["throughput"], 512 * 1024 * 8 / 1e6 / seconds);
   EXPECT_GT(read["digest"], 0);
