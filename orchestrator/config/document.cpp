@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
+#include <boost/endian/conversion.hpp>
 #include <boost/locale/encoding_utf.hpp>
 
 #include "model/errors.h"
@@ -13,27 +14,39 @@
 namespace culprit::config {
 namespace {
 
-std::string from_utf16(std::string_view bytes, bool big_endian) {
+/// A config starts with ASCII or a byte order mark, so its first two bytes tell UTF-16.
+std::string as_utf8(std::string_view bytes) {
+  const bool big_endian = bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0');
+  if (!big_endian && !bytes.starts_with("\xFF\xFE") && bytes.find('\0') != 1) {
+    // Stray bytes do no harm in a comment; Value refuses a string that has any.
+    return support::valid_utf8(bytes);
+  }
   std::u16string units;
   for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    const unsigned high = static_cast<unsigned char>(bytes[big_endian ? i : i + 1]);
-    const unsigned low = static_cast<unsigned char>(bytes[big_endian ? i + 1 : i]);
-    units += static_cast<char16_t>(high << 8U | low);
+    const auto* pair = reinterpret_cast<const unsigned char*>(&bytes[i]);
+    units += big_endian ? boost::endian::load_big_u16(pair) : boost::endian::load_little_u16(pair);
   }
   return boost::locale::conv::utf_to_utf<char>(units);
 }
 
-std::string decoded(std::string_view bytes) {
-  const bool big_endian = bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0');
-  const bool little_endian = bytes.starts_with("\xFF\xFE") || (bytes.size() > 1 && bytes[1] == 0);
-  // Stray bytes do no harm in a comment; Value refuses a string that has any.
-  std::string text =
-      big_endian || little_endian ? from_utf16(bytes, big_endian) : support::valid_utf8(bytes);
+/// Mends what TOML forbids though it can mean only one thing: other line ends, a final Ctrl-Z, and
+/// outside strings and comments, True and the odd spaces of a web page.
+std::string as_toml(std::string text) {
   static const RE2 marks(R"(^\x{FEFF}+|\x{1A}$)");
   static const RE2 line_end(R"(\r+\n|\r)");
+  static const RE2 odd_space(R"([\x{A0}\x{2000}-\x{200B}\x{202F}\x{FEFF}])");
+  static const RE2 token(
+      fmt::format(R"((?s)(=(?:[ \t]|{0})*(?i:true|false)\b|{0})|)", odd_space.pattern()) +
+      R"re(("""(?:\\.|[^\\])*?"{3,5}|'''.*?'{3,5}|"(?:\\.|[^"\\\n])*"?|'[^'\n]*'?|#[^\n]*|\w+|.))re");
   RE2::GlobalReplace(&text, marks, "");
   RE2::GlobalReplace(&text, line_end, "\n");
-  return text;
+  std::string mended;
+  re2::StringPiece rest(text);
+  for (std::string loose, kept; RE2::Consume(&rest, token, &loose, &kept);) {
+    RE2::GlobalReplace(&loose, odd_space, " ");
+    mended += boost::to_lower_copy(loose) + kept;
+  }
+  return mended.append(rest.data(), rest.size());
 }
 
 std::string_view line_of(std::string_view text, std::size_t number) {
@@ -41,25 +54,6 @@ std::string_view line_of(std::string_view text, std::size_t number) {
     text.remove_prefix(text.find('\n') + 1);
   }
   return text.substr(0, text.find('\n'));
-}
-
-/// Mends what TOML forbids though it can mean only one thing: True, and no-break spaces from a web
-/// page. Only a line that failed to parse is touched.
-bool mend(std::string& text, std::string_view line) {
-  static const RE2 capital_flag(R"(^[^"'#]*=\s*((?i)true|false)\b)");
-  static const RE2 odd_space(R"(^([^"']*?)[\x{A0}\x{2000}-\x{200B}\x{202F}\x{FEFF}])");
-  std::string mended(line);
-  re2::StringPiece flag;
-  if (RE2::PartialMatch(line, capital_flag, &flag)) {
-    mended.replace(static_cast<std::size_t>(flag.data() - line.data()), flag.size(),
-                   boost::to_lower_copy(std::string(flag)));
-  }
-  RE2::Replace(&mended, odd_space, R"(\1 )");
-  if (mended == line) {
-    return false;
-  }
-  text.replace(static_cast<std::size_t>(line.data() - text.data()), line.size(), mended);
-  return true;
 }
 
 std::string syntax_fix(std::string_view cause, std::string_view line) {
@@ -125,22 +119,18 @@ Document parse_document(std::string_view bytes, const std::filesystem::path& fil
   }
   Document document{.name = file.string(),
                     .folder = tidied(std::filesystem::absolute(file).parent_path()),
-                    .text = decoded(bytes)};
-  for (int mends = 0;; ++mends) {
-    refuse_deep_keys(document);
-    try {
-      document.root = toml::parse(document.text);
-      return document;
-    } catch (const toml::parse_error& error) {
-      const auto number = error.source().begin.line;
-      const std::string_view line = line_of(document.text, number);
-      if (mends == 200 || !mend(document.text, line)) {
-        refuse_at(fmt::format("{}:{}", document.name, number),
-                  fmt::format("not valid TOML ({}). {}\n  {}", error.description(),
-                              syntax_fix(error.description(), line), line.substr(0, 200)));
-      }
-    }
+                    .text = as_toml(as_utf8(bytes))};
+  refuse_deep_keys(document);
+  try {
+    document.root = toml::parse(document.text);
+  } catch (const toml::parse_error& error) {
+    const auto number = error.source().begin.line;
+    const std::string_view line = line_of(document.text, number);
+    refuse_at(fmt::format("{}:{}", document.name, number),
+              fmt::format("not valid TOML ({}). {}\n  {}", error.description(),
+                          syntax_fix(error.description(), line), line.substr(0, 200)));
   }
+  return document;
 }
 
 }  // namespace culprit::config

@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <gmock/gmock.h>
 
 #include <array>
@@ -95,6 +96,18 @@ TEST(Settings, ReadsAnyLineEndsAndMarks) {
   expect_whole_config(respelled({{"\n", "\r"}}));
   expect_whole_config("\xEF\xBB\xBF" + respelled({{" = ", "\u00a0= "}}));
   expect_whole_config("# caf\xE9, in Latin-1\n" + std::string(whole_config));
+}
+
+TEST(Settings, MendsNothingInsideAString) {
+  const std::string script = "a=True\u00a0 # b=FALSE";
+  for (const std::string quote : {"'", "\"", "'''", R"(""")"}) {
+    const Workload workload =
+        parsed(fmt::format("[workload] # it's\ncommand = {0}{1}{0}\nnetwork =\u00a0True\n\x1A",
+                           quote, script))
+            .workloads.at(0);
+    EXPECT_EQ(workload.command, script);
+    EXPECT_TRUE(workload.needs_network);
+  }
 }
 
 TEST(Settings, ReadsUtf16) {
