@@ -7,8 +7,8 @@ culprit_library(vm PUBLIC culprit_host culprit_spec
   PRIVATE Boost::headers LibArchive::LibArchive PkgConfig::blkid PkgConfig::kmod PkgConfig::re2
           fmt::fmt Threads::Threads nlohmann_json::nlohmann_json)
 
-# Small programs that culprit carries inside itself. The timer runs in guests with any libc, or none.
-foreach(helper timer download-server)
+# Small programs that culprit carries inside itself. Two run on machines with any libc, or none.
+foreach(helper timer reaper download-server)
   add_executable(${helper} helpers/${helper}.c)
   target_compile_options(${helper} PRIVATE -O2 -Wall -Wextra $<$<BOOL:${CULPRIT_WERROR}>:-Werror>)
   target_link_options(${helper} PRIVATE -s)
@@ -16,7 +16,8 @@ foreach(helper timer download-server)
   list(APPEND helpers ${CMAKE_CURRENT_BINARY_DIR}/${helper})
 endforeach()
 target_link_options(timer PRIVATE -static)
+target_link_options(reaper PRIVATE -static)
 culprit_embed(culprit_vm culprit::vm::helper_programs ${CMAKE_CURRENT_BINARY_DIR} ${helpers})
 
-file(GLOB scripts CONFIGURE_DEPENDS guest/*.sh)
-culprit_embed(culprit_vm culprit::vm::guest_scripts ${CMAKE_CURRENT_SOURCE_DIR}/guest ${scripts})
+file(GLOB sources CONFIGURE_DEPENDS guest/*.sh helpers/*.c)
+culprit_embed(culprit_vm culprit::vm::guest_sources ${CMAKE_CURRENT_SOURCE_DIR} ${sources})

@@ -8,8 +8,10 @@
 #include <utility>
 
 #include "machine/conditions.h"
+#include "machine/daemons.h"
 #include "machine/host/host_machine.h"
 #include "machine/host_tools.h"
+#include "machine/own_settings.h"
 #include "machine/qemu/qemu_machine.h"
 #include "machine/rig/rig_machine.h"
 #include "machine/run_result.h"
@@ -95,6 +97,8 @@ model::Facts Machine::workload_facts(const config::Workload& workload) const {
   if (workload.download) {
     facts["download"] = fmt::format("{} bytes at {} bit/s", workload.download->bytes,
                                     workload.download->bits_per_second);
+    facts.merge(
+        without_empty({own_setting("download server", code_of({"helpers/download-server.c"}))}));
   }
   return facts;
 }
@@ -147,7 +151,7 @@ model::RunResult Machine::run_for(vm::Purpose purpose, const RunRequest& request
   model::RunResult result;
   try {
     std::filesystem::remove(request.log);
-    result = run_result_of(perform(request, std::move(session)));
+    result = run_result_of(ending_daemons([&] { return perform(request, session); }));
   } catch (const vm::SetupError& mistake) {
     refuse(settings_, mistake.what());
   } catch (const std::system_error& trouble) {

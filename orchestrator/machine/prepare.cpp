@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "machine/cache_entry.h"
+#include "machine/daemons.h"
 #include "support/digest.h"
 #include "vm/session/bundle.h"
 
@@ -45,7 +46,8 @@ vm::SessionResult prepare(const config::Machine& machine, const RunRequest& requ
     preparing.purpose = vm::Purpose::Prepare;
     preparing.prepared = on_host ? prepared : "";
     preparing.folders.scratch = scratch.path();
-    vm::SessionResult result = run(preparing);
+    // Or a server that it starts would be there for the first run only.
+    vm::SessionResult result = ending_daemons([&] { return run(preparing); });
     if (!result.completed()) {
       return result;
     }

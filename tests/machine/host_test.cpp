@@ -1,10 +1,12 @@
 #include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <csignal>
-#include <thread>
 
 #include "machine_fixture.h"
+#include "vm/host/process.h"
 
 namespace culprit::machine {
 namespace {
@@ -83,14 +85,31 @@ TEST_P(WithoutQemu, TellsFailuresApart) {
 }
 
 TEST_P(WithoutQemu, AServerFromSetupLivesUntilTheRunEnds) {
-  workload.setup = R"(sleep 600 & echo $! >"$DIARY")";
-  workload.command = R"sh(grep -q 'State:.[RSD]' "/proc/$(cat "$DIARY")/status")sh";
+  workload.setup = starting_daemon("$DIARY");
+  workload.command = R"(! flock -n "$DIARY" true)";
   ASSERT_EQ(outcome_of(run()), "completed");
-  const std::string program = "/proc/" + std::to_string(std::stoi(diary())) + "/exe";
-  for (int tries = 0; tries < 1000 && std::filesystem::exists(program); ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  }
-  EXPECT_FALSE(std::filesystem::exists(program));
+  EXPECT_FALSE(is_locked(folder / "diary"));
+}
+
+TEST_P(WithoutQemu, NoDaemonOfAnyStageOutlivesAFailedRun) {
+  workload.prepare = starting_daemon("$DIARY.prepare");
+  workload.setup = R"(flock -n "$DIARY.prepare" true)";
+  workload.command = starting_daemon("$DIARY.command");
+  workload.check = starting_daemon("$DIARY.check") + "; exit 1";
+  ASSERT_THAT(outcome_of(run()), StartsWith("workload: the workload's check"));
+  EXPECT_FALSE(is_locked(folder / "diary.command"));
+  EXPECT_FALSE(is_locked(folder / "diary.check"));
+
+  workload.command += "; sleep 600";
+  workload.timeout = std::chrono::seconds(2);
+  ASSERT_THAT(outcome_of(run()), StartsWith("timeout: "));
+  EXPECT_FALSE(is_locked(folder / "diary.command"));
+}
+
+TEST_P(WithoutQemu, AProcessFromBeforeTheRunIsLeftAlone) {
+  vm::Process earlier(vm::shell("sleep 600"));
+  ASSERT_EQ(outcome_of(run()), "completed");
+  EXPECT_FALSE(earlier.wait({}));
 }
 
 TEST_P(WithoutQemu, EndlessOutputKeepsItsStartAndEnd) {
@@ -175,16 +194,15 @@ TEST_F(OnTheHost, ServesADownloadAtItsRate) {
 TEST_F(OnTheHost, WorkersThatStartTogetherPrepareOnce) {
   workload.prepare = R"(echo once >>diary; sleep 0.2; echo made >"$CULPRIT_PREPARED/it")";
   workload.command = R"(cat "$CULPRIT_PREPARED/it")";
-  const auto work = [&] {
-    const vm::TemporaryFolder scratch;
-    RunRequest own = request;
-    own.scratch = scratch.path();
-    EXPECT_EQ(tested()->run(own).out, "made\n");
-  };
-  {
-    const std::jthread first(work);
-    const std::jthread second(work);
+  const pid_t other = ::fork();
+  const bool got_it = run().out == "made\n";
+  if (other == 0) {
+    ::_exit(got_it ? 0 : 1);
   }
+  int status = -1;
+  ::waitpid(other, &status, 0);
+  EXPECT_TRUE(got_it);
+  EXPECT_EQ(status, 0);
   EXPECT_EQ(vm::read_file(folder / "diary"), "once\n");
 }
 

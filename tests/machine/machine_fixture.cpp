@@ -46,6 +46,16 @@ std::filesystem::path packaged_kernel() {
   return fetched.out.substr(0, fetched.out.size() - 1);
 }
 
+std::string starting_daemon(const std::string& file, bool wipes_environment) {
+  return fmt::format(R"(({0} setsid flock "{1}" sleep 600 </dev/null >/dev/null 2>&1 &)
+                        while flock -n "{1}" true; do sleep 0.01; done)",
+                     wipes_environment ? "env -i" : "", file);
+}
+
+bool is_locked(const std::filesystem::path& file) {
+  return !vm::run({.arguments = {"flock", "-n", file, "true"}}).exit.ok();
+}
+
 std::string outcome_of(const model::RunResult& result) {
   if (const auto* failure = std::get_if<model::Failure>(&result.outcome)) {
     return fmt::format("{}: {}", failure->skipped ? "skipped" : name_of(failure->kind),

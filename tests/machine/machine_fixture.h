@@ -33,6 +33,11 @@ class MachineFixture : public ::testing::Test {
 /// The distribution's kernel as an artifact, from tests/fetch-kernel.
 std::filesystem::path packaged_kernel();
 
+/// Shell text that starts a daemon, and waits until that holds a lock on `file`. The daemon leaves
+/// its parent and its session, and with `wipes_environment` its variables too.
+std::string starting_daemon(const std::string& file, bool wipes_environment = true);
+bool is_locked(const std::filesystem::path& file);
+
 /// "completed", "panic: REASON", "skipped: REASON", "host fault: REASON" or
 /// "host fault, or else boot: REASON".
 std::string outcome_of(const model::RunResult& result);

@@ -1,5 +1,6 @@
 #include "machine_fixture.h"
 #include "model/errors.h"
+#include "vm/host/process.h"
 
 namespace culprit::machine {
 namespace {
@@ -35,6 +36,40 @@ TEST_F(Rig, CarriesFilesThereAndResultsBackAndCleansUp) {
   EXPECT_EQ(diary(), "install\nboot\nverify\nrun\n");
   EXPECT_THAT(result.err, StartsWith("/var/tmp/culprit-"));
   EXPECT_FALSE(std::filesystem::exists(result.err.substr(0, result.err.size() - 1)));
+}
+
+TEST_F(Rig, TheMachineItselfEndsTheDaemonsOfARun) {
+  rig = {.run = R"(sh -c "$CULPRIT_COMMAND" && flock -n lock echo free >diary)"};
+  workload.env["LOCK"] = folder / "lock";
+  for (const vm::Os os : {vm::Os::Linux, vm::Os::FreeBsd}) {
+    machine.os = os;
+    workload.setup = starting_daemon("$LOCK", os == vm::Os::Linux);
+    ASSERT_EQ(outcome_of(run()), "completed");
+    EXPECT_EQ(diary(), "free\n");
+  }
+}
+
+TEST_F(Rig, ASessionThatWasLeftRunningEndsBeforeTheNextStarts) {
+  // Like sshd, this is no child of the run, and goes on when the connection is cut.
+  vm::Command server = vm::shell(R"(until [ -e command ]; do sleep 0.01; done; sh command <input)");
+  server.folder = folder;
+  const vm::Process machine_itself(server);
+  workload.env["LOCK"] = folder / "lock";
+  workload.command = starting_daemon("$LOCK") + "; sleep 600";
+  rig = {.run = R"(cat >input; echo "$CULPRIT_COMMAND" >new; mv new command
+                   while flock -n lock true; do sleep 0.01; done; exit 255)"};
+  ASSERT_THAT(outcome_of(run()), StartsWith("host fault"));
+  ASSERT_TRUE(is_locked(folder / "lock"));
+
+  rig = {};
+  workload.command = R"(flock -n "$LOCK" true)";
+  EXPECT_EQ(outcome_of(run()), "completed");
+}
+
+TEST_F(Rig, ADaemonOfAHookEndsWithTheRun) {
+  rig = {.boot = starting_daemon("lock")};
+  ASSERT_EQ(outcome_of(run()), "completed");
+  EXPECT_FALSE(is_locked(folder / "lock"));
 }
 
 TEST_F(Rig, TheWrongBuildIsNeverMeasured) {

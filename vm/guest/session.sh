@@ -12,7 +12,7 @@ results=$root/results
 export LC_ALL=C
 
 # The defaults of what the session's settings say.
-purpose=measure warmups=0 output_limit=0 timer_runs_on='' loopback='' scratch_disk='' files_disk=''
+purpose=measure warmups=0 output_limit=0 helpers_run_on='' loopback='' scratch_disk='' files_disk=''
 address='' is_rig=''
 # shellcheck source=/dev/null
 . "$root/settings"
@@ -89,7 +89,7 @@ warm_up() {
 }
 
 timed_command() {
-  if [ "$(uname -sm)" = "$timer_runs_on" ]; then
+  if [ "$(uname -sm)" = "$helpers_run_on" ]; then
     mark command
     (enter "$root/timer" "$results/times" /bin/sh "$root/command") \
       </dev/null >"$results/out" 2>"$results/err"

@@ -100,10 +100,7 @@ void make_overlay(const fs::path& base, const fs::path& overlay) {
 
 void format_as_ext4(const fs::path& image) {
   // In full, or the guest would finish the work during the timed command.
-  const std::string features =
-      "none,has_journal,extent,huge_file,flex_bg,dir_nlink,extra_isize,sparse_super,"
-      "large_file,filetype,dir_index,ext_attr";
-  run_tool({"mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-m", "0", "-O", features, "-E",
+  run_tool({"mke2fs", "-q", "-F", "-t", "ext4", "-b", "4096", "-m", "0", "-O", ext4_features, "-E",
             "lazy_itable_init=0,lazy_journal_init=1", image},
            "e2fsprogs");
 }

@@ -21,7 +21,12 @@ std::string image_format(const std::filesystem::path& image);
 /// Makes a disk that starts as `base` and keeps only what is written to it.
 void make_overlay(const std::filesystem::path& base, const std::filesystem::path& overlay);
 
-/// Of a raw disk, without the features that kernels before 3.18 lack.
+/// None that kernels before 3.18 lack.
+inline constexpr auto ext4_features =
+    "none,has_journal,extent,huge_file,flex_bg,dir_nlink,extra_isize,sparse_super,"
+    "large_file,filetype,dir_index,ext_attr";
+
+/// Of a raw disk.
 void format_as_ext4(const std::filesystem::path& image);
 
 /// The best guess at where a Linux system is: the largest partition, swap aside.

@@ -33,7 +33,7 @@ FileTree skeleton(const std::vector<fs::path>& modules) {
   }
   // Older kernels look for /init whatever rdinit= says.
   tree.add_link("/init", root / "init.sh");
-  tree.add_text(root / "init.sh", guest_scripts().at("init.sh"), true);
+  tree.add_text(root / "init.sh", guest_sources().at("guest/init.sh"), true);
   for (std::size_t index = 0; index < modules.size(); ++index) {
     tree.add_text(root / fmt::format("modules/{:03}-{}.ko", index, modules[index].stem().string()),
                   read_decompressed(modules[index]));

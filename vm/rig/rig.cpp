@@ -127,7 +127,7 @@ class RigRun {
     Command command = command_for(hooks_.run.empty() ? R"(sh -c "$CULPRIT_COMMAND")" : hooks_.run);
     // One line under sh, so that any login shell passes it on.
     command.env["CULPRIT_COMMAND"] = fmt::format(
-        "sh -c 'rm -rf {0} && cd / && tar xf - && exec sh {0}/session.sh'", rig_.root.string());
+        "sh -c 'rm -rf {0} && cd / && tar xf - && exec sh {0}/rig.sh'", rig_.root.string());
     const Descriptor input = pack_session();
     const Pipe out = Pipe::open();
     const Pipe err = Pipe::open();

@@ -44,7 +44,7 @@ std::string session_settings(const Session& session, const BundleTarget& target)
       {"purpose", name_of_purpose(session.purpose)},
       {"warmups", std::to_string(session.workload.warmups)},
       {"output_limit", std::to_string(output_limit)},
-      {"timer_runs_on",
+      {"helpers_run_on",
        only_if(target.machine.system().is_like_host, "Linux " + host_architecture())},
       {"disks", std::string(target.machine.system().disk_patterns)},
       {"loopback", only_if(!target.is_rig, target.machine.system().loopback)},
@@ -92,11 +92,20 @@ FileTree bundle_of(const Session& session, const BundleTarget& target) {
   for (const char* folder : {"work", "preset", "prepared", "scratch", "results"}) {
     tree.add_folder(root / folder);
   }
-  for (const char* script : {"session.sh", "devices.sh"}) {
-    tree.add_text(root / script, guest_scripts().at(script));
-  }
-  if (target.machine.system().is_like_host) {
-    tree.add_text(root / "timer", helper_programs().at("timer"), true);
+  const auto add_script = [&](const std::string& name) {
+    tree.add_text(root / name, guest_sources().at("guest/" + name));
+  };
+  const auto add_helper = [&](const char* name) {
+    if (target.machine.system().is_like_host) {
+      tree.add_text(root / name, helper_programs().at(name), true);
+    }
+  };
+  add_script("session.sh");
+  add_script("devices.sh");
+  add_helper("timer");
+  if (target.is_rig) {
+    add_script("rig.sh");
+    add_helper("reaper");
   }
   tree.add_text(root / "settings", session_settings(session, target));
   tree.add_text(root / "environment", session_environment(session, target));

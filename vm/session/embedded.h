@@ -6,7 +6,7 @@
 // Files that are compiled into culprit, by name.
 namespace culprit::vm {
 
-const std::map<std::string_view, std::string_view>& guest_scripts();    ///< From vm/guest.
+const std::map<std::string_view, std::string_view>& guest_sources();    ///< By path below vm/.
 const std::map<std::string_view, std::string_view>& helper_programs();  ///< Built from vm/helpers.
 
 }  // namespace culprit::vm

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "machine/own_settings.h"
 #include "machine/prepare.h"
 #include "support/digest.h"
 #include "vm/host/file_lock.h"
@@ -30,7 +31,9 @@ model::Facts RigMachine::own_facts() const {
   return {{"machine", "command"},
           {"install hook", spec().rig.install},
           {"boot hook", spec().rig.boot},
-          {"run hook", spec().rig.run}};
+          {"run hook", spec().rig.run},
+          own_setting("scripts", code_of({"guest/session.sh", "guest/devices.sh", "guest/rig.sh",
+                                          "helpers/timer.c"}))};
 }
 
 vm::SessionResult RigMachine::perform(const RunRequest& request, vm::Session session) const {
