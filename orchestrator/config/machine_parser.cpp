@@ -44,6 +44,9 @@ void read_emulator(Table& table, Machine& machine) {
   }
   table.read("qemu_machine", machine.qemu_machine);
   table.read("qemu_args", machine.qemu_args);
+  table.read(
+      "firmware", machine.firmware,
+      {{"auto", vm::Firmware::Auto}, {"bios", vm::Firmware::Bios}, {"uefi", vm::Firmware::Uefi}});
   table.read("kernel_args", machine.kernel_args);
 }
 
@@ -96,10 +99,10 @@ std::vector<unsigned> pinned_cpus(Table& table) {
 void check_machine(Table& table, const Machine& machine) {
   if (machine.kind != MachineKind::Qemu) {
     const std::string needs_qemu = R"(this needs kind = "qemu". Remove it, or change the kind.)";
-    table.refuse_any_of(
-        {"qemu", "qemu_machine", "qemu_args", "kernel_args", "cpus", "cpu_model", "memory", "image",
-         "disk_model", "network_card", "scratch_disk", "scratch_cache", "user", "password"},
-        needs_qemu);
+    table.refuse_any_of({"qemu", "qemu_machine", "qemu_args", "kernel_args", "cpus", "cpu_model",
+                         "memory", "image", "disk_model", "network_card", "scratch_disk",
+                         "scratch_cache", "user", "password", "firmware"},
+                        needs_qemu);
     if (machine.clock == Clock::Instructions) {
       table.refuse_any_of({"clock"}, needs_qemu);
     }

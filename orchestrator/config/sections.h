@@ -23,6 +23,14 @@ Search parse_search(Table table, double& threshold);
 std::vector<Workload> parse_workloads(const std::vector<Value>& workloads,
                                       const std::vector<Value>& metrics, double threshold);
 
+/// A workload's `console` and `intervals`, once its command is known.
+void read_console(Table& table, Workload& workload);
+
+/// Gives the workload a metric for each time that is read off the console. A [[metric]] called
+/// "boot" among `metrics` asks for that interval.
+void add_console_metrics(Workload& workload, const std::vector<Value>& metrics, double threshold,
+                         const std::string& place);
+
 /// A step's least size, as a share.
 double parse_threshold(const Value& value);
 

@@ -108,9 +108,10 @@ Workload parse_workload(Table table, double threshold) {
     expand_preset(Preset(*preset, options), workload, threshold);
   }
   read_steps_and_inputs(table, workload);
+  read_console(table, workload);
   table.refuse_unknown_keys();
 
-  if (boost::trim_copy(workload.command).empty()) {
+  if (boost::trim_copy(workload.command).empty() && !workload.console) {
     table.refuse(R"(this does not say what to run. Add preset = "compile", or command = "...".)");
   }
   if (!preset) {
@@ -119,7 +120,7 @@ Workload parse_workload(Table table, double threshold) {
   if (name) {
     workload.name = plain_name(name->word(), *name);
   }
-  if (workload.metrics.empty()) {
+  if (workload.metrics.empty() && !workload.console) {
     workload.metrics.push_back(
         {.judged = {.name = "sys", .unit = "s", .threshold = threshold}, .place = table.place()});
   }
@@ -141,6 +142,7 @@ std::vector<Workload> parse_workloads(const std::vector<Value>& workloads,
   std::vector<Workload> parsed;
   for (const Value& entry : workloads) {
     Workload workload = parse_workload(Table(entry), threshold);
+    add_console_metrics(workload, metrics, threshold, entry.place());
     const auto is_namesake = [&](const Workload& other) {
       return same_word(other.name, workload.name);
     };

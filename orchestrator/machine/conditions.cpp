@@ -11,7 +11,7 @@ namespace culprit::machine {
 
 model::Facts host_conditions() {
   const vm::HostState state = vm::read_host_state();
-  model::Facts conditions;
+  model::Facts conditions{{"host kernel", vm::host_kernel()}};
   if (!state.governor.empty()) {
     conditions["governor"] = state.governor;
   }

@@ -8,7 +8,8 @@
 
 namespace culprit::machine {
 
-/// What is stored with each run: "governor", "turbo" and "load", where the host tells.
+/// What is stored with each run: "host kernel", and "governor", "turbo" and "load" where the host
+/// tells.
 model::Facts host_conditions();
 
 /// What disturbs timings on this host right now: a sentence each, with the cure.

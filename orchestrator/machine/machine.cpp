@@ -51,6 +51,12 @@ void Machine::check() const {
       for (const vm::GuestFile& file : workload.files) {
         require_path(file.from, "workload.files");
       }
+      if ((workload.console || !workload.intervals.empty()) && !has_console()) {
+        throw vm::SetupError(
+            "a workload's console, its intervals and the metric \"boot\" need kind = \"qemu\" "
+            "under "
+            "[machine]");
+      }
     }
     if (runs_here()) {
       require_cpus(spec().pin);
@@ -62,8 +68,10 @@ void Machine::check() const {
 }
 
 void Machine::check_shell() const {
-  refuse(settings_,
-         "there is no guest to open a shell in. That needs kind = \"qemu\" under [machine]");
+  if (!has_console()) {
+    refuse(settings_,
+           "there is no guest to open a shell in. That needs kind = \"qemu\" under [machine]");
+  }
 }
 
 model::Facts Machine::facts() const { return without_empty(own_facts()); }
@@ -87,6 +95,13 @@ model::Facts Machine::workload_facts(const config::Workload& workload) const {
   }
   for (const vm::GuestFile& file : workload.files) {
     facts["file " + file.to.string()] += support::digest_of_path(file.from);
+  }
+  if (const auto& console = workload.console) {
+    facts["console"] = fmt::format("ready {}\nuntil {}\nfailure {}", console->ready, console->until,
+                                   console->failure);
+  }
+  for (const auto& [name, interval] : workload.intervals) {
+    facts["interval " + name] = fmt::format("from {}\nto {}", interval.from, interval.to);
   }
   if (may_use_host_programs()) {
     for (const std::filesystem::path program : workload.programs) {

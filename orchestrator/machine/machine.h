@@ -78,7 +78,7 @@ class Machine {
   model::RunResult run(const RunRequest& request) const;
 
   /// Throws model::InputError unless the machine has a console.
-  virtual void check_shell() const;
+  void check_shell() const;
   /// Boots the artifact with the workload's files in place, and connects a shell there to standard
   /// input and output until it exits or the user types Ctrl-].
   model::RunResult shell(const RunRequest& request) const;
@@ -99,6 +99,7 @@ class Machine {
   virtual void check_setup() const = 0;
   /// Those with an empty value are dropped, so that a new setting starts no new series.
   virtual model::Facts own_facts() const = 0;
+  virtual bool has_console() const { return false; }
   /// Whether the workload's `programs` may be this host's.
   virtual bool may_use_host_programs() const = 0;
   /// Sees to `prepare`, then carries out the session. May throw vm::SetupError.

@@ -74,6 +74,9 @@ model::RunResult run_result_of(vm::SessionResult result) {
         fmt::format("the workload printed more than {}; only the start and the end were kept",
                     support::format_size(vm::output_limit)));
   }
+  if (!result.kernel.clock_source.empty()) {
+    run.conditions["clock source"] = support::one_line(result.kernel.clock_source);
+  }
   run.out = std::move(result.out);
   run.err = std::move(result.err);
   return run;

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "machine/qemu/guest_parts.h"
 #include "machine_fixture.h"
 #include "support/digest.h"
@@ -65,6 +67,7 @@ TEST_F(DiskImage, IsLoggedInToDespiteKernelMessagesAndLeftUntouched) {
   vm::write_file(folder / "tree" / long_name, "from the host\n");
   workload.files = {{folder / "tree", "tree"}};
   workload.prepare = R"(touch /left-by-prepare; cat tree/* /etc/hosts >"$CULPRIT_PREPARED/it")";
+  workload.check = "modprobe loop && grep -q '^loop ' /proc/modules";
   // Far longer than a terminal's line.
   workload.command =
       fmt::format(R"(: {}; cat "$CULPRIT_PREPARED/it"; ls tree /idle /left* 2>/dev/null
@@ -84,7 +87,12 @@ TEST_F(DiskImage, IsLoggedInToDespiteKernelMessagesAndLeftUntouched) {
 // kernel that a real image's loader would find.
 TEST_F(DiskImage, TakesALoneBsdKernelInAnOverlay) {
   make_image("ln -s vdb /dev/rld1d; ln -s vdc /dev/rld2d");
-  ASSERT_TRUE(vm::write_driver_initramfs(guest_for(machine, request, {}), folder / "drivers"));
+  const auto image = std::exchange(machine.image, std::nullopt);
+  machine.scratch_disk = vm::mebibyte;
+  ASSERT_TRUE(
+      vm::write_driver_initramfs(guest_for(machine, request, {}), "ext4", folder / "drivers"));
+  machine.image = image;
+  machine.scratch_disk = 0;
   machine.qemu_args = {"-kernel", request.artifact / "kernel",        "-initrd", "drivers",
                        "-append", "console=ttyS0 quiet root=/dev/vda"};
   machine.os = vm::Os::NetBsd;

@@ -93,7 +93,8 @@ TEST_F(RealKernel, AHangIsATimeout) {
 TEST_F(RealKernel, DownloadsThroughTheChosenCardToTheScratchDisk) {
   machine.network_card = "e1000";
   machine.scratch_cache = "writeback";
-  machine.cpus = 2;
+  machine.cpus = 3;
+  machine.kernel_args = "nr_cpus=2";
   workload.download = vm::Download{.bytes = 500'000, .bits_per_second = 4e6};
   vm::write_file(folder / "tree/file", "by disk\n");
   workload.files = {{folder / "tree", "/scratch/tree"}};
@@ -108,6 +109,8 @@ TEST_F(RealKernel, DownloadsThroughTheChosenCardToTheScratchDisk) {
   EXPECT_EQ(result.out, "500000\nby disk\n2\ne1000\n1\n");
   EXPECT_GT(times_of(result).real, 0.9);
   EXPECT_THAT(log(), HasSubstr("restrict=on"));
+  EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("uses 2 of its 3 CPUs")));
+  EXPECT_TRUE(result.conditions.contains("clock source"));
 }
 
 TEST_F(RealKernel, FilesThatCannotFitInMemoryAreRefusedBeforeABoot) {

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "machine_fixture.h"
 #include "model/errors.h"
 #include "vm/host/process.h"
@@ -70,6 +72,17 @@ TEST_F(Rig, ADaemonOfAHookEndsWithTheRun) {
   rig = {.boot = starting_daemon("lock")};
   ASSERT_EQ(outcome_of(run()), "completed");
   EXPECT_FALSE(is_locked(folder / "lock"));
+}
+
+TEST_F(Rig, TheSignalThatEndsACommandShowsThroughTime) {
+  machine.os = vm::Os::NetBsd;
+  // Like the BSDs' own, this time(1) exits with 1 whatever the signal.
+  std::filesystem::create_directory(folder / "bin");
+  vm::write_file(folder / "bin/time",
+                 "#!/usr/bin/perl\nshift; system @ARGV; exit($? & 127 ? 1 : $? >> 8)\n", 0755);
+  rig = {.run = R"(PATH=$PWD/bin:$PATH sh -c "$CULPRIT_COMMAND")"};
+  workload.command = "kill -USR1 $$";
+  EXPECT_EQ(run().exit_status, 128 + SIGUSR1);
 }
 
 TEST_F(Rig, TheWrongBuildIsNeverMeasured) {

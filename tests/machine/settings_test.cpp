@@ -87,6 +87,24 @@ TEST_F(MachineSettings, ASeriesFollowsContentsAndNotNamesOrTimeouts) {
   }));
 }
 
+TEST_F(MachineSettings, UnderKvmTheHostsKernelIsPartOfTheSeries) {
+  machine.qemu = script("qemu", "echo version 1");
+  EXPECT_FALSE(facts().contains("host kernel"));
+  machine.accel = config::Accel::Kvm;
+  EXPECT_TRUE(facts().contains("host kernel"));
+}
+
+TEST_F(MachineSettings, AConsoleWorkloadAndItsMachineMustFit) {
+  machine.os = vm::Os::Other;
+  EXPECT_THAT(complaint(), HasSubstr("console = { ready"));
+  workload.console = vm::Console{.ready = "> "};
+  EXPECT_EQ(complaint(), "none");
+  EXPECT_TRUE(starts_a_series([&] { workload.console->until = "done"; }));
+  EXPECT_TRUE(starts_a_series([&] { workload.intervals["boot"]; }));
+  machine.kind = config::MachineKind::Host;
+  EXPECT_THAT(complaint(), HasSubstr("need kind = \"qemu\""));
+}
+
 TEST_F(MachineSettings, OnAClusterTheSubmittingHostDoesNotMatter) {
   settings.executor.kind = config::ExecutorKind::Slurm;
   machine.qemu = script("qemu", "echo version 1");

@@ -78,10 +78,10 @@ TEST_F(StandInQemu, AutoTakesKvmOnlyIfAGuestRuns) {
   machine.accel = config::Accel::Auto;
   // The real trial guest on the real QEMU, whose KVM is secretly TCG.
   machine.qemu = script("qemu", fmt::format(R"(for word; do
-      shift; case $word in kvm) word=tcg ;; host) word=max ;; esac; set -- "$@" "$word"
+      shift; case $word in kvm) word=tcg ;; host*) word=max ;; esac; set -- "$@" "$word"
     done; exec qemu-system-{} "$@")",
                                             machine.arch));
-  EXPECT_TRUE(vm::kvm_works(machine, std::chrono::minutes(2)));
+  EXPECT_TRUE(vm::kvm_works(machine));
 
   machine.qemu = script("qemu", "echo alive");
   EXPECT_EQ(tested()->choose_accelerator(), config::Accel::Kvm);
@@ -91,8 +91,57 @@ TEST_F(StandInQemu, AutoTakesKvmOnlyIfAGuestRuns) {
 
   machine.qemu = script("qemu", "echo 'Could not access KVM kernel module' >&2; exit 1");
   EXPECT_EQ(tested()->choose_accelerator(), config::Accel::Tcg);
-  machine.qemu = script("qemu", "exec sleep 3600");
+  machine.qemu = script("qemu", R"(case "$*" in *kvm*) exec sleep 3600 ;; esac; echo alive)");
   EXPECT_EQ(tested()->choose_accelerator(), config::Accel::Tcg);
+}
+
+TEST_F(StandInQemu, ABusyHostIsNotTakenForOneWithoutKvm) {
+  machine.arch = vm::host_architecture();
+  machine.accel = config::Accel::Auto;
+  machine.qemu = script("qemu", R"(case "$*" in *kvm*) sleep 4 ;; esac; sleep 0.5; echo alive)");
+  EXPECT_EQ(tested()->choose_accelerator(), config::Accel::Kvm);
+}
+
+TEST_F(StandInQemu, KvmThatGivesUpIsFirstBlamedOnTheHost) {
+  for (const std::string words :
+       {"KVM: entry failed, hardware error 0x80000021", "error: kvm run failed Bad address",
+        "KVM: unknown exit reason 7", "KVM internal error. Suberror: 1"}) {
+    EXPECT_EQ(outcome_if_qemu_does("echo '" + words + "' >&2; echo EAX=0 >&2; exec sleep 3600"),
+              "host fault, or else boot: KVM stopped the guest while booting: " + words);
+  }
+}
+
+TEST_F(StandInQemu, AKernelsDebuggerIsAskedForABacktrace) {
+  use_disk_image(vm::Os::NetBsd);
+  EXPECT_THAT(outcome_if_qemu_does(R"sh(say 'Stopped in pid 1.1 (init) at f+0x5\r\ndb{0}> '
+      [ "$(head -c 2 "$TMPDIR/console.in")" = bt ] && say 'bt\r\nf()\r\n--db_more--'
+      [ "$(head -c 2 "$TMPDIR/console.in" | tail -c 1)" = ' ' ] && say 'main()\r\ndb{0}> '
+      exec sleep 3600)sh"),
+              StartsWith("panic: the kernel panicked while booting: Stopped in pid 1.1"));
+  EXPECT_THAT(log(), HasSubstr("--db_more--main()"));
+}
+
+TEST_F(StandInQemu, ALoaderAtItsPromptIsNamedWithWhatItSaid) {
+  use_disk_image(vm::Os::NetBsd);
+  EXPECT_EQ(outcome_if_qemu_does(R"(say 'boot: hd0a:netbsd: no such file\r\n> \r\n> '
+                                    exec sleep 3600)"),
+            "boot: the boot loader stopped at its prompt:\nboot: hd0a:netbsd: no such file");
+}
+
+TEST_F(StandInQemu, AnImageThatWantsSettingUpSaysHow) {
+  use_disk_image(vm::Os::Linux);
+  EXPECT_THAT(outcome_if_qemu_does(R"(say 'Please configure your system!\r\n')"),
+              AllOf(StartsWith("boot: "), HasSubstr("first-boot wizard")));
+  EXPECT_THAT(outcome_if_qemu_does(R"(say 'You are required to change your password now\r\n')"),
+              HasSubstr("once by hand and change it"));
+  EXPECT_THAT(outcome_if_qemu_does(R"(say '[ 9.1] reboot: Restarting system\r\n')"),
+              HasSubstr("restarts after its first boot"));
+}
+
+TEST_F(StandInQemu, AnInitThatDiesIsQuoted) {
+  EXPECT_EQ(outcome_if_qemu_does(R"(say 'FATAL: kernel too old\r\n'
+                                    say 'Kernel panic - not syncing: Attempted to kill init!\n')"),
+            "boot: the guest's first process died while booting:\nFATAL: kernel too old");
 }
 
 }  // namespace

@@ -41,6 +41,14 @@ TEST(Console, FindsTroubleHoweverTheBytesAreSplit) {
       {Os::NetBsd, "[   5.0300] panic: kernel diagnostic assertion\r\n", Kind::Panic,
        "panic: kernel diagnostic assertion"},
       {Os::NetBsd, "boot device: <unknown>\r\nroot device: ", Kind::CannotBoot, "root device: "},
+      {Os::Linux, "[ 7.0] Oops: 0002 [#1] PREEMPT SMP\r\n", Kind::Panic,
+       "Oops: 0002 [#1] PREEMPT SMP"},
+      {Os::Linux, "\r\ngrub> ", Kind::AtLoader, "grub> "},
+      {Os::Linux, "Entering emergency mode. Exit\n", Kind::CannotBoot,
+       "Entering emergency mode. Exit"},
+      {Os::NetBsd, ">> NetBSD/x86 BIOS Boot\r\n> \r\n", Kind::AtLoader, "> "},
+      {Os::FreeBsd, "\r\nOK \r\nOK ", Kind::AtLoader, "OK "},
+      {Os::Other, "cpu 0: panic: kfree\n", Kind::Panic, "cpu 0: panic: kfree"},
       {Os::NetBsd, "text\r\ndb{0}> ", Kind::Panic, "db{0}> "},
       {Os::FreeBsd, "\r\nFatal trap 12: page fault\r\n", Kind::Panic, "Fatal trap 12: page fault"},
       {Os::FreeBsd, "Enter full pathname of shell or RETURN for /bin/sh: ", Kind::CannotBoot,
@@ -50,7 +58,7 @@ TEST(Console, FindsTroubleHoweverTheBytesAreSplit) {
     for (const std::size_t piece : {1, 2, 7, 1000}) {
       const auto found = failure_in(each.os, each.bytes, piece);
       ASSERT_TRUE(found) << each.bytes;
-      EXPECT_EQ(found->kind, each.kind) << each.bytes;
+      EXPECT_EQ(found->symptom.kind, each.kind) << each.bytes;
       EXPECT_EQ(found->line, each.line);
     }
   }
@@ -62,6 +70,14 @@ TEST(Console, AHealthyBootIsNoTrouble) {
       Os::NetBsd, "root on ld0a\r\nsavecore: reboot after panic: old\r\nddb.onpanic: 1 -> 0\r\n",
       1));
   EXPECT_FALSE(failure_in(Os::FreeBsd, "Trying to mount root from ufs:/dev/gpt/rootfs\r\n", 1));
+}
+
+TEST(Console, AShellThatWaitsForAQuoteIsNoLoader) {
+  ConsoleWatcher watcher(Os::NetBsd);
+  watcher.feed("> quoted text in a banner\n");
+  watcher.note_booted();
+  watcher.feed("> \n");
+  EXPECT_FALSE(watcher.failure());
 }
 
 TEST(Channel, AMarkerSurvivesAKernelMessageAnywhere) {

@@ -4,6 +4,7 @@
 
 #include "vm/host/files.h"
 #include "vm/host/process.h"
+#include "vm/qemu/firmware.h"
 #include "vm/spec/devices.h"
 
 namespace culprit::vm {
@@ -16,8 +17,9 @@ using ::testing::IsSupersetOf;
 using ::testing::Not;
 
 TEST(QemuArguments, ByDefaultThereIsNoNetworkAndKvmShowsTheHostsCpu) {
-  EXPECT_THAT(qemu_arguments({.accel = Accel::Kvm}, {}),
-              AllOf(IsSupersetOf({"-nodefaults", "kvm", "host"}), Not(Contains("-netdev"))));
+  EXPECT_THAT(
+      qemu_arguments({.accel = Accel::Kvm}, {}),
+      AllOf(IsSupersetOf({"-nodefaults", "kvm", "host,+invtsc"}), Not(Contains("-netdev"))));
 }
 
 TEST(QemuArguments, IdleTimeIsSkippedOnlyIfTheGuestNeverWaitsForTheHost) {
@@ -32,6 +34,31 @@ TEST(QemuArguments, AnotherArchitectureGetsItsOwnBoardAndPorts) {
               IsSupersetOf({"virt", "virtconsole,chardev=results"}));
   EXPECT_THAT(base_kernel_arguments(arm), HasSubstr("console=ttyAMA0"));
   EXPECT_THAT(linux_results_driver(arm).modules, "virtio_pci virtio_console ");
+}
+
+TEST(QemuArguments, MoreDisksThanAModelTakesAreAMistake) {
+  EXPECT_THROW(qemu_arguments({.disk_model = "ide"}, {.disks = std::vector<Disk>(5)}), SetupError);
+}
+
+TEST(Firmware, TheFirstUefiWithoutSecureBootIsTaken) {
+  const TemporaryFolder folder;
+  const auto describe_firmware = [&](const std::string& name, const std::string& arch,
+                                     const std::string& feature) {
+    write_file(folder.path() / name, R"({"interface-types": ["uefi"], "features": [")" + feature +
+                                         R"("], "targets": [{"architecture": ")" + arch +
+                                         R"("}], "mapping": {"executable":
+        {"filename": "code,)" + name + R"("}, "nvram-template": {"filename": "vars"}}})");
+  };
+  write_file(folder.path() / "10", "");
+  describe_firmware("20", "aarch64", "");
+  describe_firmware("30", "x86_64", "secure-boot");
+  EXPECT_THAT([&] { uefi_arguments({}, folder.path()); },
+              ::testing::ThrowsMessage<SetupError>(HasSubstr("install ovmf")));
+  describe_firmware("40", "x86_64", "acpi-s3");
+  describe_firmware("50", "x86_64", "");
+  EXPECT_THAT(uefi_arguments({}, folder.path()),
+              IsSupersetOf({"if=pflash,format=raw,readonly=on,file=code,,40",
+                            "if=pflash,format=raw,snapshot=on,file=vars"}));
 }
 
 TEST(Devices, AVirtioDriverComesWithTheBoardsTransport) {
@@ -55,6 +82,7 @@ TEST(QemuArguments, TheRealQemuAcceptsEveryDeviceModel) {
       {.disk_model = "ide", .network_card = "rtl8139"},
       {.qemu_machine = "q35", .disk_model = "ahci", .network_card = "e1000e"},
       {.clock = Clock::Instructions, .disk_model = "nvme", .network_card = "ne2k_isa"},
+      {.qemu_machine = "q35", .disk_model = "ide"},
       {.qemu_machine = "microvm", .network_card = "virtio"}};
   for (MachineSpec machine : machines) {
     machine.qemu_args = {"-S", "-monitor", "stdio"};

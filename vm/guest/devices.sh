@@ -33,11 +33,7 @@ mount_scratch_disk() {
   find_disk scratch || return
   export CULPRIT_SCRATCH_DEVICE="$disk"
   mkdir -p /scratch
-  case $(uname -s) in
-    Linux) mount -t ext4 "$disk" /scratch ;; # formatted by the host
-    NetBSD) newfs -I -O 2 "$disk" && mount -t ffs "/dev/${disk#/dev/r}" /scratch ;;
-    *) newfs -U "$disk" && mount "$disk" /scratch ;;
-  esac
+  mount_scratch "$disk"
 }
 
 # Sets $card.

@@ -6,42 +6,41 @@ export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root
 
 # By its path first: without /proc, busybox's shell cannot start its own applets.
 /bin/mount -t proc proc /proc || mount -t proc proc /proc
-mount -t devtmpfs dev /dev
+# Before 2.6.32 there is none, and the few nodes of the initramfs must do.
+mount -t devtmpfs dev /dev 2>/dev/null
 for module in "$root"/modules/*; do
   [ -e "$module" ] && insmod "$module"
 done
 
-# Linux numbers these disks in any order, so "sda" stands for the one that is not culprit's.
-mount_root() {
-  case $1 in
-    /dev/sda*)
-      for disk in /dev/sd?; do
-        dd if="$disk" count=1 | grep -q is-culprit- || { mount "$disk${1#/dev/sda}" /mnt && return; }
-      done
-      return 1
-      ;;
-    *) mount "$1" /mnt ;;
-  esac
+# mount_disk DEVICE|UUID=...|LABEL=... FOLDER OPTIONS; drivers find their disks in the background.
+mount_disk() {
+  tries=0
+  until device=$(findfs "$1" || echo "$1") && mount -t "${type:-auto}" -o "$3" "$device" "$2"; do
+    tries=$((tries + 1))
+    [ $tries -lt 100 ] || return 1
+    sleep 0.1
+  done 2>/dev/null
 }
 
 start_root_disk() {
   read -r arguments </proc/cmdline
-  init=/sbin/init
+  init=/sbin/init flags=rw
   for argument in $arguments; do
     case $argument in
-      root=*) device=${argument#root=} ;;
-      init=*) init=${argument#init=} ;;
+      root=*) disk=${argument#*=} ;;
+      rootflags=*) flags=rw,${argument#*=} ;;
+      rootfstype=*) type=${argument#*=} ;;
+      init=*) init=${argument#*=} ;;
     esac
   done
-  tries=0
-  until mount_root "$device" 2>/dev/null; do
-    tries=$((tries + 1))
-    if [ $tries -gt 100 ]; then
-      echo "Unable to mount root fs on $device"
-      exit 1
-    fi
-    sleep 0.1
-  done
+  if ! mount_disk "$disk" /mnt "$flags"; then
+    echo "Unable to mount root fs on $disk"
+    exit 1
+  fi
+  if [ -e "$root/has-modules-disk" ]; then
+    type=ext4 modules=/mnt/lib/modules/$(uname -r)
+    mkdir -p "$modules" && mount_disk LABEL=culprit-modules "$modules" ro
+  fi
   mount --move /dev /mnt/dev
   exec switch_root /mnt "$init"
 }

@@ -18,6 +18,8 @@ address='' is_rig=''
 . "$root/settings"
 # shellcheck source=vm/guest/devices.sh
 . "$root/devices.sh"
+# shellcheck source=vm/guest/linux.sh
+. "$root/system.sh"
 
 markers=0
 mark() {
@@ -39,13 +41,24 @@ shorten() {
   mv "$1.short" "$1"
 }
 
+# On Linux before 2.6.39 today's glibc can neither list a folder nor serve tar.
+pack_results() {
+  for file in status out err notes times kernel prepared.tar; do
+    [ -e $file ] && set -- "$@" $file
+  done
+  tar cf ../results.tar "$@" && return
+  printf '%s\n' "$@" >../names
+  cpio -o -H newc <../names >../results.tar
+}
+
 # finish STAGE STATUS
 finish() {
   mark finish
   cd "$results" || exit
   echo "$1 $2" >status
   for file in out err notes; do shorten $file; done
-  tar cf ../results.tar ./*
+  describe_kernel >kernel 2>/dev/null
+  pack_results 2>/dev/null
   if [ -n "$results_disk" ]; then
     dd if=../results.tar of="$results_disk" bs=64k conv=sync 2>/dev/null
     [ "$purpose" = install ] && rm -rf "$root"
@@ -98,8 +111,9 @@ timed_command() {
     set -- time -p
     env time -p true 2>/dev/null || set --
     mark command
-    # shellcheck disable=SC2016 # for the inner shell
-    (enter env "$@" /bin/sh -c 'exec /bin/sh "$0" 2>"$1"' "$root/command" "$results/err") \
+    # The inner shell stays, to turn a signal into an exit status; time(1) would hide which it was.
+    # shellcheck disable=SC2016
+    (enter env "$@" /bin/sh -c '/bin/sh "$0" 2>"$1"; exit $?' "$root/command" "$results/err") \
       </dev/null >"$results/out" 2>"$results/times"
   fi
 }
@@ -122,17 +136,6 @@ unpack() {
   fi
   # Or the timed command would pay for writing all this out.
   [ -z "$files_disk$results_disk" ] || sync
-}
-
-# Not by /proc/loadavg, which still counts the child that this shell has just waited for.
-only_this_shell_runs() {
-  for process in /proc/[0-9]*; do
-    read -r state 2>/dev/null <"$process/stat" || continue
-    case $state in
-      "$$ "*) ;;
-      *") R "*) return 1 ;;
-    esac
-  done
 }
 
 # A system goes on working for a while after it has come up, and would share the CPUs with the
@@ -166,7 +169,7 @@ case $purpose in
   install) step install run_script command ;;
   shell) interactive_shell ;;
   measure)
-    [ -z "$is_rig" ] && [ -r /proc/1/stat ] && step settle settle
+    [ -n "$is_rig" ] || step settle settle
     [ -s "$root/setup" ] && step setup run_script setup
     while [ "$warmups" -gt 0 ]; do
       step warm-up warm_up

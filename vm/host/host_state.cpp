@@ -21,6 +21,19 @@ std::optional<Value> first_word(const std::filesystem::path& file) {
   return stream ? std::optional(value) : std::nullopt;
 }
 
+std::optional<std::string> cpu_info(std::initializer_list<const char*> names) {
+  std::ifstream info("/proc/cpuinfo");
+  for (std::string line; std::getline(info, line);) {
+    const std::size_t colon = line.find(": ");
+    for (const char* name : names) {
+      if (line.starts_with(name) && colon != std::string::npos) {
+        return line.substr(colon + 2);
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::string host_architecture() { return host_names().machine; }
@@ -28,24 +41,18 @@ std::string host_architecture() { return host_names().machine; }
 std::string host_kernel() { return host_names().release; }
 
 std::string host_cpu_model() {
-  std::ifstream info("/proc/cpuinfo");
-  for (std::string line; std::getline(info, line);) {
-    const std::size_t colon = line.find(": ");
-    // The names that x86, Arm, POWER and RISC-V use.
-    for (const char* name : {"model name", "CPU part", "cpu\t", "uarch"}) {
-      if (line.starts_with(name) && colon != std::string::npos) {
-        return line.substr(colon + 2);
-      }
-    }
-  }
-  return host_architecture();
+  // The names that x86, Arm, POWER and RISC-V use.
+  return cpu_info({"model name", "CPU part", "cpu\t", "uarch"}).value_or(host_architecture());
 }
+
+std::string host_microcode() { return cpu_info({"microcode"}).value_or(""); }
 
 HostState read_host_state(const std::filesystem::path& root) {
   const std::filesystem::path cpus = root / "sys/devices/system/cpu";
   HostState state{
       .governor = first_word<std::string>(cpus / "cpu0/cpufreq/scaling_governor").value_or(""),
       .turbo = first_word<bool>(cpus / "cpufreq/boost"),
+      .isolated_cpus = first_word<std::string>(cpus / "isolated").value_or(""),
       .load = first_word<double>(root / "proc/loadavg")};
   if (const auto off = first_word<bool>(cpus / "intel_pstate/no_turbo")) {
     state.turbo = !*off;

@@ -10,11 +10,14 @@ namespace culprit::vm {
 std::string host_architecture();
 std::string host_kernel();
 std::string host_cpu_model();
+/// Empty where the host does not tell.
+std::string host_microcode();
 
 /// What can disturb timings. A part is empty where the host does not tell.
 struct HostState {
   std::string governor;
   std::optional<bool> turbo;
+  std::string isolated_cpus;   ///< By isolcpus=, as in "2-5,8".
   std::optional<double> load;  ///< Over the last minute.
 };
 

@@ -50,6 +50,9 @@ class ArchiveWriter {
     if (entry.kind == FileTree::Kind::Link) {
       archive_entry_set_symlink(header.get(), entry.text.c_str());
     }
+    if (entry.kind == FileTree::Kind::Device) {
+      archive_entry_set_rdev(header.get(), entry.device);
+    }
     check(archive_write_header(archive_.get(), header.get()));
     if (!entry.source.empty()) {
       copy(entry.source);
@@ -69,6 +72,9 @@ class ArchiveWriter {
   static mode_t mode_of(const FileTree::Entry& entry) {
     if (entry.kind == FileTree::Kind::File) {
       return AE_IFREG | (entry.executable ? 0755U : 0644U);
+    }
+    if (entry.kind == FileTree::Kind::Device) {
+      return AE_IFCHR | 0666U;
     }
     return entry.kind == FileTree::Kind::Link ? AE_IFLNK | 0777U : AE_IFDIR | 0755U;
   }
@@ -112,6 +118,7 @@ bool read_member(const Archive& reader, std::string& bytes, std::size_t& room) {
 Archive tar_reader() {
   Archive reader(archive_read_new(), archive_free);
   archive_read_support_format_tar(reader.get());
+  archive_read_support_format_cpio(reader.get());
   return reader;
 }
 

@@ -20,8 +20,8 @@ void write_initramfs(FileTree tree, const std::filesystem::path& file);
 void write_tar(const FileTree& tree, const std::filesystem::path& file,
                const std::filesystem::path& label = {});
 
-/// The regular files of an untrusted tar archive, by file name. Empty if it is damaged or holds
-/// more than `limit` bytes.
+/// The regular files of an untrusted tar or cpio archive, by file name. Empty if it is damaged or
+/// holds more than `limit` bytes.
 using Members = std::map<std::string, std::string>;
 Members read_tar(std::string_view bytes, std::size_t limit);
 Members read_tar_file(const std::filesystem::path& file, std::size_t limit);

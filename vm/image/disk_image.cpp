@@ -50,24 +50,40 @@ class DiskProbe {
       offset = 0;
     }
     file_ = Descriptor::open(image, O_RDONLY);
+    raw_ = image;
     blkid_probe_set_device(get(), file_.number(), static_cast<blkid_loff_t>(offset),
                            static_cast<blkid_loff_t>(size));
   }
 
   blkid_probe get() const { return probe_.get(); }
+  const fs::path& raw_file() const { return raw_; }
+
+  std::string value(const char* name) const {
+    const char* found = "";
+    blkid_probe_lookup_value(get(), name, &found, nullptr);
+    return found;
+  }
 
  private:
+  fs::path raw_;
   Descriptor file_;
   std::unique_ptr<blkid_struct_probe, decltype(&blkid_free_probe)> probe_{blkid_new_probe(),
                                                                           blkid_free_probe};
 };
 
-bool may_hold_linux(blkid_partition partition) {
-  constexpr std::string_view gpt_swap = "0657fd6d-a4ab-43c4-84e5-0933c84b4f4f";
-  constexpr int mbr_linux = 0x83;
-  const char* gpt_type = blkid_partition_get_type_string(partition);
-  return gpt_type != nullptr ? gpt_type != gpt_swap
-                             : blkid_partition_get_type(partition) == mbr_linux;
+/// A GUID in a GPT, and two hexadecimal digits in an MBR.
+std::string type_of(blkid_partition partition) {
+  const char* guid = blkid_partition_get_type_string(partition);
+  return guid != nullptr ? guid : fmt::format("{:02x}", blkid_partition_get_type(partition));
+}
+
+bool is_efi_partition(const std::string& type) {
+  return type == "ef" || type == "c12a7328-f81f-11d2-ba4b-00a0c93ec93b";
+}
+
+bool may_hold_linux(const std::string& type) {
+  constexpr std::string_view swap = "0657fd6d-a4ab-43c4-84e5-0933c84b4f4f";
+  return type.size() == 2 ? type == "83" : type != swap && !is_efi_partition(type);
 }
 
 }  // namespace
@@ -105,22 +121,47 @@ void format_as_ext4(const fs::path& image) {
            "e2fsprogs");
 }
 
-RootPartition find_root(const fs::path& image, const fs::path& scratch) {
-  const DiskProbe disk(image, 0, size_of_disk(image), scratch);
+void make_disk_of(const fs::path& folder, const std::string& label, const fs::path& image) {
+  constexpr std::uint64_t block = 4096;
+  std::uint64_t files = 64;
+  std::uint64_t bytes = 0;
+  for (const auto& found : fs::recursive_directory_iterator(folder)) {
+    ++files;
+    bytes += found.is_regular_file() ? found.file_size() : 0;
+  }
+  write_file(image, "");
+  fs::resize_file(image, (bytes / 8 * 9 + 2 * files * block) / mebibyte * mebibyte + 16 * mebibyte);
+  run_tool({"mke2fs", "-q", "-F", "-t", "ext4", "-b", std::to_string(block), "-O", ext4_features,
+            "-N", std::to_string(files), "-L", label, "-d", folder, image},
+           "e2fsprogs");
+}
+
+DiskLayout layout_of(const fs::path& image, const fs::path& scratch) {
+  const std::uint64_t disk_size = size_of_disk(image);
+  const DiskProbe disk(image, 0, disk_size, scratch);
+  const bool has_boot_code = read_file(disk.raw_file(), 2) != std::string(2, '\0');
   blkid_partlist table = blkid_probe_get_partitions(disk.get());
-  RootPartition root;
+  DiskLayout layout;
+  std::uint64_t start = 0;
   std::uint64_t size = 0;
   for (int i = 0; table != nullptr && i < blkid_partlist_numof_partitions(table); ++i) {
-    blkid_partition partition = blkid_partlist_get_partition(table, i);
-    const auto sectors = static_cast<std::uint64_t>(blkid_partition_get_size(partition));
-    if (sectors * sector_bytes > size && may_hold_linux(partition)) {
-      size = sectors * sector_bytes;
-      const char* uuid = blkid_partition_get_uuid(partition);
-      root = {static_cast<unsigned>(blkid_partition_get_partno(partition)),
-              uuid != nullptr ? uuid : ""};
+    blkid_partition part = blkid_partlist_get_partition(table, i);
+    const auto from = static_cast<std::uint64_t>(blkid_partition_get_start(part)) * sector_bytes;
+    const auto bytes = static_cast<std::uint64_t>(blkid_partition_get_size(part)) * sector_bytes;
+    layout.needs_uefi |= is_efi_partition(type_of(part)) && !has_boot_code;
+    if (bytes > size && from + bytes <= disk_size && may_hold_linux(type_of(part))) {
+      start = from;
+      size = bytes;
+      const char* uuid = blkid_partition_get_uuid(part);
+      layout.root_partition = static_cast<unsigned>(blkid_partition_get_partno(part));
+      layout.partition_uuid = uuid != nullptr ? uuid : "";
     }
   }
-  return root;
+  const DiskProbe root(image, start, size > 0 ? size : disk_size, scratch);
+  blkid_do_fullprobe(root.get());
+  layout.file_system = root.value("TYPE");
+  layout.file_system_uuid = root.value("UUID");
+  return layout;
 }
 
 }  // namespace culprit::vm

@@ -29,13 +29,22 @@ inline constexpr auto ext4_features =
 /// Of a raw disk.
 void format_as_ext4(const std::filesystem::path& image);
 
-/// The best guess at where a Linux system is: the largest partition, swap aside.
-struct RootPartition {
-  unsigned number = 0;  ///< 0 for the whole disk, if it has no table.
-  std::string uuid;     ///< As root=PARTUUID= takes it. May be empty.
+/// A raw disk with a copy of `folder`, in a file system of this label.
+void make_disk_of(const std::filesystem::path& folder, const std::string& label,
+                  const std::filesystem::path& image);
+
+/// Text is empty where the disk does not tell.
+struct DiskLayout {
+  /// The best guess at where a Linux system is: the largest partition, swap aside, or 0 for the
+  /// whole disk.
+  unsigned root_partition = 0;
+  std::string partition_uuid;
+  std::string file_system;  ///< In that partition: "ext4", "btrfs".
+  std::string file_system_uuid;
+  bool needs_uefi = false;  ///< It has an EFI system partition, and no code for a BIOS.
 };
 
 /// May leave files in `scratch`.
-RootPartition find_root(const std::filesystem::path& image, const std::filesystem::path& scratch);
+DiskLayout layout_of(const std::filesystem::path& image, const std::filesystem::path& scratch);
 
 }  // namespace culprit::vm

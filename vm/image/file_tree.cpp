@@ -36,6 +36,10 @@ void FileTree::add_link(const fs::path& path, const fs::path& target) {
   put(path, {.kind = Kind::Link, .text = target});
 }
 
+void FileTree::add_device(const fs::path& path, std::uint64_t number) {
+  put(path, {.kind = Kind::Device, .device = number});
+}
+
 void FileTree::put_host_file(const fs::path& path, const fs::path& source) {
   const bool executable = (fs::status(source).permissions() & fs::perms::owner_exec) != fs::perms{};
   put(path, {.kind = Kind::File,

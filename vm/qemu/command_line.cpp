@@ -53,7 +53,8 @@ class QemuCommandLine {
     // Skipping idle time is what makes runs repeat exactly. But a guest that waits for the host,
     // for a disk or a login, would see minutes pass in an instant, and give up.
     const bool waits_for_host = !launch_.disks.empty() || !machine_.network_card.empty();
-    add({"-icount", waits_for_host ? "shift=4,sleep=on" : "shift=4,sleep=off", "-rtc",
+    add({"-icount",
+         fmt::format("shift={},sleep={}", instruction_shift, waits_for_host ? "on" : "off"), "-rtc",
          "clock=vm,base=2024-01-01T00:00:00", "-seed", "1"});
   }
 
@@ -75,9 +76,13 @@ class QemuCommandLine {
       add({"-chardev", "socket,id=qmp,server=on,wait=off,path=" + option_value(launch_.qmp_socket),
            "-mon", "chardev=qmp,mode=control"});
     }
+    if (launch_.qmp_on_stdin) {
+      add({"-chardev", "socket,id=control,fd=0", "-mon", "chardev=control,mode=control"});
+    }
   }
 
   void add_boot() {
+    words_.insert(words_.end(), launch_.firmware.begin(), launch_.firmware.end());
     if (!launch_.kernel.empty()) {
       add({"-kernel", launch_.kernel, "-append", launch_.kernel_arguments});
     } else if (machine_.is_x86() && !machine_.is_microvm()) {
@@ -91,10 +96,17 @@ class QemuCommandLine {
 
   void add_disks() {
     const DiskModel& model = disk_model_of(machine_);
+    if (launch_.disks.size() > model.most_disks) {
+      throw SetupError(fmt::format(
+          "the guest needs {} disks, culprit's own included, and machine.disk_model = \"{}\" takes "
+          "{}; choose another",
+          launch_.disks.size(), model.name, model.most_disks));
+    }
+    const std::size_t units = board_of(machine_).find("q35") == std::string::npos ? 2 : 1;
     const auto filled = [&](std::string_view device, std::size_t index) {
       return fmt::format(fmt::runtime(device), fmt::arg("virtio", virtio_kind()),
-                         fmt::arg("index", index), fmt::arg("bus", index / 2),
-                         fmt::arg("unit", index % 2));
+                         fmt::arg("index", index), fmt::arg("bus", index / units),
+                         fmt::arg("unit", index % units));
     };
     if (!launch_.disks.empty() && !model.controller.empty()) {
       add_device(filled(model.controller, 0));
@@ -166,7 +178,7 @@ std::string cpu_model_of(const MachineSpec& machine) {
     return machine.cpu_model;
   }
   if (machine.accel == Accel::Kvm) {
-    return "host";
+    return machine.is_x86() ? std::string(machine.system().kvm_cpu) : "host";
   }
   if (machine.arch == "x86_64") {
     // Without RDRAND, the first program that wants random bytes waits a second for them.

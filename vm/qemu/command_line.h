@@ -13,6 +13,9 @@ namespace culprit::vm {
 inline constexpr std::string_view guest_address = "10.0.2.15";
 inline constexpr std::string_view download_address = "10.0.2.100";
 
+/// On the instruction clock each instruction takes 2 to this power nanoseconds.
+inline constexpr unsigned instruction_shift = 4;
+
 struct Disk {
   std::filesystem::path file;
   std::string format = "raw";
@@ -30,10 +33,12 @@ struct Launch {
   std::filesystem::path console;
   std::filesystem::path results_port;
   std::filesystem::path qmp_socket;
-  std::string download_server;  ///< A command line, started for each connection.
+  bool qmp_on_stdin = false;          ///< Which is then a socket.
+  std::vector<std::string> firmware;  ///< Arguments; none for the board's own.
+  std::string download_server;        ///< A command line, started for each connection.
 };
 
-/// Throws SetupError for an unknown disk model.
+/// Throws SetupError for an unknown disk model, or too many disks.
 std::vector<std::string> qemu_arguments(const MachineSpec& machine, const Launch& launch);
 
 std::string qemu_program(const MachineSpec& machine);

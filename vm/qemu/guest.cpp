@@ -8,24 +8,41 @@
 
 #include "vm/host/files.h"
 #include "vm/host/process.h"
+#include "vm/host/text.h"
 #include "vm/image/archives.h"
 #include "vm/image/disk_image.h"
+#include "vm/qemu/firmware.h"
 #include "vm/qemu/initramfs.h"
 #include "vm/qemu/running_guest.h"
 #include "vm/session/bundle.h"
 #include "vm/session/download.h"
+#include "vm/spec/devices.h"
 
 namespace culprit::vm {
 namespace {
 
 namespace fs = std::filesystem;
 
-/// By UUID where possible, since Linux numbers some kinds of disk in any order. Busybox does not
-/// know partitions' UUIDs, so culprit's own init looks for the disk instead.
-std::string linux_root(const Guest& guest, const fs::path& scratch, bool own_init) {
-  const RootPartition root = find_root(guest.disk, scratch);
-  return root.uuid.empty() || own_init ? first_disk_device(guest.machine, root.number)
-                                       : "PARTUUID=" + root.uuid;
+/// Linux numbers some kinds of disk in any order. The kernel can find a partition by its UUID, and
+/// culprit's own init a file system.
+std::string linux_root(const MachineSpec& machine, const DiskLayout& layout, bool own_init) {
+  if (!own_init && !layout.partition_uuid.empty()) {
+    return "PARTUUID=" + layout.partition_uuid;
+  }
+  if (own_init && !layout.file_system_uuid.empty() && first_disk_name(machine) == "sda") {
+    return "UUID=" + layout.file_system_uuid;
+  }
+  return first_disk_device(machine, layout.root_partition);
+}
+
+bool wants_uefi(const MachineSpec& machine, const DiskLayout& layout) {
+  if (machine.firmware != Firmware::Auto) {
+    return machine.firmware == Firmware::Uefi;
+  }
+  const bool names_its_own = std::ranges::any_of(machine.qemu_args, [](const std::string& word) {
+    return contains_any(word, {"-bios", "-kernel", "pflash"});
+  });
+  return !names_its_own && (layout.needs_uefi || machine.arch == "aarch64");
 }
 
 Disk make_scratch_disk(const MachineSpec& machine, const fs::path& file) {
@@ -56,38 +73,71 @@ SessionDisk make_session_disk(Os os, const FileTree& bundle, const fs::path& fil
   return {file, launch_line(os, size)};
 }
 
+/// Sets how the guest gets from power to the system on its disk. True if by culprit's own init.
+bool boot_from_disk(const Guest& guest, const fs::path& scratch, Launch& launch) {
+  const MachineSpec& machine = guest.machine;
+  if (!guest.kernel.empty() && !machine.system().is_like_host) {
+    return false;
+  }
+  const DiskLayout layout = layout_of(guest.disk, scratch);
+  if (guest.kernel.empty()) {
+    launch.firmware = wants_uefi(machine, layout) ? uefi_arguments(machine) : launch.firmware;
+    return false;
+  }
+  const bool own_init = write_driver_initramfs(guest, layout.file_system, scratch / "initramfs");
+  launch.kernel_arguments += fmt::format(" root={} rw", linux_root(machine, layout, own_init));
+  return own_init;
+}
+
+void judge_kernel_state(const MachineSpec& machine, SessionResult& result) {
+  if (result.kernel.has_oopsed) {
+    result.outcome = Outcome::Panicked;
+    result.reason =
+        "the kernel had an oops, and went on; to see it, give the kernel console=ttyS0 in its "
+        "loader";
+  }
+  if (result.kernel.cpus.value_or(machine.cpus) != machine.cpus) {
+    result.notes += fmt::format(
+        "\nculprit-warning: the guest's kernel uses {} of its {} CPUs; see its SMP and NR_CPUS\n",
+        *result.kernel.cpus, machine.cpus);
+  }
+}
+
 }  // namespace
 
 SessionResult run_in_guest(const Guest& guest, const Session& session, const TimingHooks& hooks) {
   const MachineSpec& machine = guest.machine;
   const fs::path& scratch = session.folders.scratch;
-  const FileTree bundle =
-      bundle_of(session, {.machine = machine, .has_files_disk = !guest.packed_files.empty()});
-
   Launch launch{.kernel = guest.kernel,
                 .initrd = guest.initrd,
                 .kernel_arguments = base_kernel_arguments(machine),
                 .console = scratch / "console",
                 .qmp_socket = guest.qmp_socket};
-  SessionDisk session_disk;
-  const fs::path initramfs = scratch / "initramfs";
-  bool own_init = true;
+  bool own_init = false;
   if (!guest.disk.empty()) {
-    session_disk = make_session_disk(machine.os, bundle, scratch / "session.disk");
     launch.disks = {{.file = guest.disk,
                      .format = image_format(guest.disk),
-                     .throwaway = session.purpose != Purpose::Install},
-                    {.file = session_disk.file}};
-    own_init = write_driver_initramfs(guest, initramfs);
-    if (machine.system().is_like_host && !guest.kernel.empty()) {
-      launch.kernel_arguments += fmt::format(" root={} rw", linux_root(guest, scratch, own_init));
+                     .throwaway = session.purpose != Purpose::Install}};
+    own_init = boot_from_disk(guest, scratch, launch);
+  }
+  for (const fs::path& disk : guest.more_disks) {
+    launch.disks.push_back({.file = disk, .format = image_format(disk), .throwaway = true});
+  }
+  SessionDisk session_disk;
+  if (!session.workload.console) {
+    const FileTree bundle =
+        bundle_of(session, {.machine = machine, .has_files_disk = !guest.packed_files.empty()});
+    if (guest.disk.empty()) {
+      launch.results_port = scratch / "results";
+      write_session_initramfs(guest, session, bundle, scratch / "initramfs");
+      own_init = true;
+    } else {
+      session_disk = make_session_disk(machine.os, bundle, scratch / "session.disk");
+      launch.disks.push_back({.file = session_disk.file});
     }
-  } else {
-    launch.results_port = scratch / "results";
-    write_session_initramfs(guest, session, bundle, initramfs);
   }
   if (own_init) {
-    launch.initrd = initramfs;
+    launch.initrd = scratch / "initramfs";
     launch.kernel_arguments += fmt::format(" rdinit={}/init.sh", guest_root);
   }
   // Last, so that they win.
@@ -99,12 +149,24 @@ SessionResult run_in_guest(const Guest& guest, const Session& session, const Tim
   if (machine.scratch_disk > 0) {
     launch.disks.push_back(make_scratch_disk(machine, scratch / "scratch.disk"));
   }
+  if (own_init && !guest.modules_disk.empty()) {
+    launch.disks.push_back({.file = guest.modules_disk, .throwaway = true});
+  }
   if (const auto& download = session.workload.download) {
     for (const std::string& word : download_server_command(*download, scratch)) {
       launch.download_server += shell_quote(word) + " ";
     }
   }
-  return run_qemu(machine, launch, session, session_disk, hooks);
+  SessionResult result = run_qemu(machine, launch, session, session_disk, hooks);
+  judge_kernel_state(machine, result);
+  return result;
+}
+
+void pack_modules(const fs::path& modules, const fs::path& disk) {
+  // mke2fs would copy the links, and not the files behind them.
+  const TemporaryFolder copy(disk.parent_path());
+  fs::copy(modules, copy.path(), fs::copy_options::recursive);
+  make_disk_of(copy.path(), "culprit-modules", disk);
 }
 
 void pack_files(const std::vector<GuestFile>& files, const fs::path& disk) {

@@ -2,6 +2,9 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/sysmacros.h>
+
+#include <utility>
 
 #include "vm/host/files.h"
 #include "vm/host/host_state.h"
@@ -20,9 +23,9 @@ namespace fs = std::filesystem;
 
 bool runs_host_programs(const Guest& guest) { return guest.machine.arch == host_architecture(); }
 
-std::vector<fs::path> modules_for(const Guest& guest) {
+std::vector<fs::path> modules_for(const Guest& guest, const std::string& also = {}) {
   return guest.modules.empty() ? std::vector<fs::path>()
-                               : modules_in_load_order(guest.modules, needed_modules(guest));
+                               : modules_in_load_order(guest.modules, needed_modules(guest) + also);
 }
 
 FileTree skeleton(const std::vector<fs::path>& modules) {
@@ -30,6 +33,17 @@ FileTree skeleton(const std::vector<fs::path>& modules) {
   FileTree tree;
   for (const char* folder : {"/dev", "/proc", "/sys", "/tmp", "/root", "/mnt"}) {
     tree.add_folder(folder);
+  }
+  // For kernels without devtmpfs.
+  for (const auto& [name, number] : {std::pair{"console", makedev(5, 1)},
+                                     {"tty", makedev(5, 0)},
+                                     {"null", makedev(1, 3)},
+                                     {"zero", makedev(1, 5)},
+                                     {"random", makedev(1, 8)},
+                                     {"urandom", makedev(1, 9)},
+                                     {"ttyS0", makedev(4, 64)},
+                                     {"ttyS1", makedev(4, 65)}}) {
+    tree.add_device(fs::path("/dev") / name, number);
   }
   // Older kernels look for /init whatever rdinit= says.
   tree.add_link("/init", root / "init.sh");
@@ -96,16 +110,21 @@ void write_session_initramfs(const Guest& guest, const Session& session, const F
   }
 }
 
-bool write_driver_initramfs(const Guest& guest, const fs::path& file) {
-  if (!guest.machine.system().is_like_host || guest.kernel.empty() || !guest.initrd.empty() ||
-      !runs_host_programs(guest)) {
-    return false;
-  }
-  const std::vector<fs::path> modules = modules_for(guest);
-  if (modules.empty()) {
+bool can_start_disk(const Guest& guest) {
+  return guest.machine.system().is_like_host && !guest.kernel.empty() && guest.initrd.empty() &&
+         runs_host_programs(guest);
+}
+
+bool write_driver_initramfs(const Guest& guest, const std::string& file_system,
+                            const fs::path& file) {
+  const std::vector<fs::path> modules = modules_for(guest, file_system);
+  if (!can_start_disk(guest) || (modules.empty() && guest.modules_disk.empty())) {
     return false;
   }
   FileTree tree = skeleton(modules);
+  if (!guest.modules_disk.empty()) {
+    tree.add_text(fs::path(guest_root) / "has-modules-disk", "");
+  }
   add_userland(tree, {});
   add_libraries(tree, tree);
   write_initramfs(tree, file);

@@ -20,6 +20,8 @@ class Login {
   /// Takes the plain text that came since the last call, if any, and returns what to type.
   std::string respond(std::string_view text, Time now);
 
+  /// It has seen the first prompt.
+  bool has_begun() const { return typed_ != Typed::Nothing; }
   /// The user or the password is wrong: it failed too often for bad luck.
   bool refused() const { return refusals_ >= 3; }
 

@@ -5,89 +5,84 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <optional>
 
 #include "vm/host/bounded_text.h"
 #include "vm/host/disk_space.h"
-#include "vm/host/process.h"
-#include "vm/host/text.h"
 #include "vm/image/archives.h"
+#include "vm/qemu/failures.h"
 #include "vm/qemu/login.h"
+#include "vm/qemu/qemu_process.h"
 #include "vm/qemu/serial_port.h"
 #include "vm/qemu/terminal.h"
 #include "vm/session/bundle.h"
-#include "vm/session/console.h"
-#include "vm/session/progress.h"
+#include "vm/session/dialogue.h"
 
 namespace culprit::vm {
 namespace {
 
-bool rejects_the_kernel(std::string_view complaint) {
-  return contains_any(complaint, {"kernel too old", "invalid kernel", "PVH",
-                                  "could not load kernel", "Couldn't load", "while loading elf"});
-}
-
+/// A session reaches a guest in one of three ways: in its initramfs, with results on a second port;
+/// on a disk, after a login; or as a dialogue on the console.
 class RunningGuest {
  public:
   RunningGuest(const MachineSpec& machine, const Launch& launch, const Session& session,
                const SessionDisk& disk, const TimingHooks& hooks)
-      : machine_(machine),
-        launch_(launch),
-        session_(session),
+      : session_(session),
         disk_(disk),
         log_(session.folders.log, output_limit),
         console_(launch.console),
+        results_port_(launch.results_port.empty() ? std::optional<SerialPort>()
+                                                  : SerialPort(launch.results_port)),
+        qemu_(machine, launch, session),
         watcher_(machine.os),
         login_(machine.user, machine.password, disk.launch_line),
-        progress_(session.workload.timeout, machine.boot_timeout, hooks) {
-    if (!launch.results_port.empty()) {
-      results_port_.emplace(launch.results_port);
-    }
+        progress_(session.workload.timeout, machine.boot_timeout, hooks),
+        intervals_(session.workload.intervals, clock()) {
+    log_.append("$" + qemu_.command_line() + "\n");
     if (session.purpose == Purpose::Shell) {
       terminal_.emplace();
+    }
+    if (session.workload.console && terminal_) {
+      progress_.enter(Stage::Shell);
+    } else if (session.workload.console) {
+      dialogue_.emplace(session.workload, clock());
     }
   }
 
   SessionResult run() {
-    const Command command{.arguments = qemu_arguments(machine_, launch_),
-                          .folder = session_.folders.work,
-                          .env = {{"TMPDIR", session_.folders.scratch}},
-                          .cpus = machine_.pin};
-    log_.append("$");
-    for (const std::string& word : command.arguments) {
-      log_.append(" " + shell_quote(word));
-    }
-    log_.append("\n");
-    const int complaints = complaint_pipe_.write_end.number();
-    Process qemu(command, {.out = complaints, .err = complaints});
-
     std::optional<SessionResult> result;
     while (!result) {
-      wait_for_news(qemu);
-      const std::optional<Exit> exit = qemu.wait({});
+      wait_for_news();
+      const std::optional<Exit> exit = qemu_.process().wait({});
       while (read_news() && exit) {
       }
+      if (exit) {
+        read_text("\n");
+      }
       type();
-      result = outcome_so_far(exit);
+      result = result_so_far(exit);
     }
     log_.finish();
-    // A guest sees the host's full disk as failed writes, which it may even ignore.
-    if (!launch_.disks.empty() && disk_is_full(session_.folders.scratch)) {
-      return {.outcome = Outcome::HostFault,
-              .reason = "the disk of " + session_.folders.scratch.string() + " is full"};
+    if (result->completed() && session_.purpose == Purpose::Measure) {
+      intervals_.report(*result);
     }
     return *result;
   }
 
  private:
+  using Time = std::chrono::milliseconds;
+
+  GuestClock clock() {
+    return [this] { return qemu_.seconds(); };
+  }
+
   bool logs_in() const { return !disk_.file.empty(); }
   bool at_shell() const { return progress_.stage() == Stage::Shell; }
 
-  void wait_for_news(const Process& qemu) const {
+  void wait_for_news() {
     std::array<pollfd, 5> watched{
-        {{.fd = qemu.exit_descriptor(), .events = POLLIN},
-         {.fd = complaint_pipe_.read_end.number(), .events = POLLIN},
+        {{.fd = qemu_.process().exit_descriptor(), .events = POLLIN},
+         {.fd = qemu_.complaint_descriptor(), .events = POLLIN},
          {.fd = console_.descriptor(), .events = POLLIN},
          {.fd = results_port_ ? results_port_->descriptor() : -1, .events = POLLIN},
          {.fd = terminal_ ? terminal_->descriptor(at_shell()) : -1, .events = POLLIN}}};
@@ -100,7 +95,7 @@ class RunningGuest {
 
   /// False if there was none.
   bool read_news() {
-    const std::string complaint = read_available(complaint_pipe_.read_end.number());
+    const std::string complaint = read_available(qemu_.complaint_descriptor());
     complaints_.append(complaint);
     log_.append(complaint);
 
@@ -109,46 +104,83 @@ class RunningGuest {
     if (terminal_) {
       Terminal::show(bytes);
     }
-    new_text_ = plain_.feed(bytes);
-    // At a shell the user may well print an old panic, or want the debugger of a new one.
-    if (!at_shell()) {
-      watcher_.feed(new_text_);
+    if (!bytes.empty()) {
+      last_output_ = progress_.elapsed();
     }
+    new_text_ = plain_.feed(bytes);
+    read_text(new_text_);
     const std::string channel = results_port_ ? results_port_->read() : bytes;
-    progress_.feed(channel);
+    if (!session_.workload.console) {
+      progress_.feed(channel);
+    }
     return !complaint.empty() || !bytes.empty() || !channel.empty();
+  }
+
+  /// Line by line, so that nothing after a panic can end a dialogue well.
+  void read_text(std::string_view text) {
+    do {
+      const std::string_view piece = text.substr(0, std::min(text.find('\n'), text.size()) + 1);
+      text.remove_prefix(piece.size());
+      intervals_.feed(piece);
+      if (dialogue_ && !watcher_.is_past_failure()) {
+        dialogue_->feed(piece, progress_.elapsed());
+      }
+      // At a shell the user may well print an old panic, or want the debugger of a new one.
+      if (!at_shell()) {
+        watcher_.feed(piece);
+      }
+    } while (!text.empty());
   }
 
   void type() {
     if (terminal_) {
       console_.type(terminal_->read_keys(at_shell()));
     }
-    const bool needs_launch = progress_.stage() <= Stage::NoDisk;
-    if (logs_in() && needs_launch && !watcher_.failure()) {
+    if (watcher_.failure()) {
+      console_.type(watcher_.keys_for_debugger());
+    } else if (logs_in() && progress_.stage() <= Stage::NoDisk) {
       console_.type(login_.respond(new_text_, progress_.elapsed()));
     }
-    if (progress_.stage() == Stage::NoDisk && !diskless_since_) {
-      diskless_since_ = progress_.elapsed();
+    if (dialogue_) {
+      const Dialogue::News news = dialogue_->take_news();
+      console_.type(news.keys);
+      std::ranges::for_each(news.stages, [&](Stage stage) { progress_.enter(stage); });
+    }
+    if (dialogue_ ? dialogue_->ready_at().has_value()
+                  : login_.has_begun() || progress_.stage() != Stage::Boot) {
+      watcher_.note_booted();
+      intervals_.note_ready(dialogue_ ? [&] { return dialogue_->ready_at().value(); } : clock());
     }
   }
 
-  std::optional<SessionResult> outcome_so_far(const std::optional<Exit>& exit) {
+  std::optional<SessionResult> result_so_far(const std::optional<Exit>& exit) {
     if (terminal_ && terminal_->hung_up()) {
       return SessionResult{};
     }
+    if (dialogue_ && dialogue_->result()) {
+      return dialogue_->result();
+    }
     if (const auto archive = progress_.results(); archive && !watcher_.failure()) {
-      return result_from(read_tar(*archive, results_limit));
+      return unpacked(read_tar(*archive, results_limit));
     }
     if (progress_.stage() == Stage::Done && has_settled(exit)) {
-      return result_from(read_tar_file(disk_.file, results_limit));
+      return unpacked(read_tar_file(disk_.file, results_limit));
     }
-    if (watcher_.failure()) {
-      return exit || has_said_enough() ? std::optional(failure_result()) : std::nullopt;
+    if (const auto& failure = watcher_.failure()) {
+      return exit || has_said_enough() ? std::optional(result_of(*failure, progress_))
+                                       : std::nullopt;
     }
     if (exit) {
-      return exit_result(*exit);
+      return result_of(*exit, complaints_.text(), watcher_.recent(), progress_);
     }
     return stuck_result();
+  }
+
+  SessionResult unpacked(Members results) const {
+    const bool is_damaged = !results.contains("status");
+    SessionResult result = result_from(std::move(results));
+    result.reason += is_damaged ? last_words(watcher_.recent()) : "";
+    return result;
   }
 
   /// A disk that is kept must be unmounted first.
@@ -157,109 +189,83 @@ class RunningGuest {
     if (session_.purpose != Purpose::Install) {
       return !failure;
     }
-    return failure ? failure->kind == Symptom::Kind::Halted : exit && exit->ok();
+    return failure ? failure->symptom.kind == Symptom::Kind::Halted : exit && exit->ok();
   }
 
   /// The stack trace follows the first line of a panic, and belongs in the log.
   bool has_said_enough() {
-    failure_since_ = failure_since_.value_or(progress_.elapsed());
-    return progress_.elapsed() - *failure_since_ > std::chrono::seconds(1);
+    const Time now = progress_.elapsed();
+    failure_since_ = failure_since_.value_or(now);
+    return now - last_output_.value_or(now) > std::chrono::seconds(1) ||
+           now - *failure_since_ > std::chrono::seconds(10);
   }
 
-  Outcome crash() const { return progress_.is_up() ? Outcome::Panicked : Outcome::BootFailed; }
-
-  SessionResult failure_result() const {
-    const ConsoleFailure& failure = *watcher_.failure();
-    if (failure.kind == Symptom::Kind::CannotBoot) {
-      return {.outcome = crash(), .reason = "the guest cannot boot: " + failure.line};
-    }
-    if (failure.kind == Symptom::Kind::Halted) {
-      return {.outcome = crash(), .reason = "the guest halted " + progress_.moment()};
-    }
-    const bool init_died = failure.kind == Symptom::Kind::InitDied;
-    return {.outcome = init_died ? crash() : Outcome::Panicked,
-            .reason = fmt::format("the kernel panicked {}: {}", progress_.moment(), failure.line)};
-  }
-
-  /// QEMU exits with 0 after a reset and after SIGTERM alike.
-  SessionResult exit_result(const Exit& exit) const {
-    const std::string complaint = complaints_.text();
-    const bool was_told_to = complaint.find("terminating on signal") != std::string::npos;
-    if (exit.ok() && !was_told_to) {
-      return at_shell()
-                 ? SessionResult{}
-                 : SessionResult{.outcome = crash(),
-                                 .reason = "the guest reset or powered off " + progress_.moment() +
-                                           last_words(watcher_.recent())};
-    }
-    if (exit.signal == 0 && rejects_the_kernel(complaint)) {
-      return {.outcome = Outcome::BootFailed,
-              .reason = "QEMU cannot load the kernel" + last_words(complaint)};
-    }
-    // A guest can crash QEMU, but not make others kill it.
-    const bool crashed = exit.signal == SIGABRT || exit.signal == SIGSEGV || exit.signal == SIGBUS;
-    return {.outcome = Outcome::HostFault,
-            .reason = fmt::format("QEMU {} {}{}{}", was_told_to ? "was ended" : describe(exit),
-                                  progress_.moment(),
-                                  exit.signal == SIGKILL ? ", perhaps for lack of memory" : "",
-                                  last_words(complaint)),
-            .if_repeated = crashed ? std::optional(crash()) : std::nullopt};
-  }
-
-  std::optional<SessionResult> stuck_result() const {
+  std::optional<SessionResult> stuck_result() {
     if (login_.refused()) {
-      return SessionResult{.outcome = Outcome::BootFailed,
-                           .reason =
-                               "the guest refuses the login; check machine.user and "
-                               "machine.password"};
+      return SessionResult{
+          .outcome = Outcome::BootFailed,
+          .reason =
+              "the guest refuses the login; check machine.user and machine.password. A cloud image "
+              "keeps root locked: give it a password, as with `virt-customize --root-password`"};
     }
-    // Long enough for the line to be typed again, in case a driver was only slow.
-    if (progress_.stage() == Stage::NoDisk &&
-        progress_.elapsed() - *diskless_since_ > std::chrono::seconds(15)) {
-      return SessionResult{.outcome = Outcome::BootFailed,
-                           .reason =
-                               "the guest cannot read culprit's disk; it needs dd, grep, "
-                               "tar, a driver for machine.disk_model, and a user who may read "
-                               "and write disks"};
+    if (progress_.stage() == Stage::NoDisk) {
+      diskless_since_ = diskless_since_.value_or(progress_.elapsed());
+      // Long enough for the line to be typed again, in case a driver was only slow.
+      if (progress_.elapsed() - *diskless_since_ > std::chrono::seconds(15)) {
+        return SessionResult{.outcome = Outcome::BootFailed,
+                             .reason =
+                                 "the guest cannot read culprit's disk; it needs dd, grep, tar, a "
+                                 "driver for machine.disk_model, and a user who may read and write "
+                                 "disks"};
+      }
     }
-    if (complaints_.text().find("KVM internal error") != std::string::npos) {
-      return SessionResult{.outcome = Outcome::HostFault,
-                           .reason = "KVM stopped the guest with an internal error",
-                           .if_repeated = crash()};
+    if (auto stopped = kvm_failure(complaints_.text(), progress_)) {
+      return stopped;
     }
     if (!progress_.overdue()) {
       return std::nullopt;
     }
     SessionResult result = progress_.timed_out();
+    if (!last_output_ && !progress_.is_up()) {
+      result.reason += ", and printed nothing; is its console on the first serial port?";
+    }
     // Such as a report of a lockup; but after a login the console ends with culprit's own markers.
     result.reason += progress_.is_up() && logs_in() ? "" : last_words(watcher_.recent());
     return result;
   }
 
-  const MachineSpec& machine_;
-  const Launch& launch_;
   const Session& session_;
   const SessionDisk& disk_;
   BoundedLog log_;
   SerialPort console_;
   std::optional<SerialPort> results_port_;
+  QemuProcess qemu_;
   std::optional<Terminal> terminal_;
-  Pipe complaint_pipe_ = Pipe::open();
   BoundedText complaints_{16384};
   PlainText plain_;
   std::string new_text_;
   ConsoleWatcher watcher_;
   Login login_;
   Progress progress_;
-  std::optional<std::chrono::milliseconds> failure_since_;
-  std::optional<std::chrono::milliseconds> diskless_since_;
+  IntervalTimer intervals_;
+  std::optional<Dialogue> dialogue_;
+  std::optional<Time> last_output_;
+  std::optional<Time> failure_since_;
+  std::optional<Time> diskless_since_;
 };
 
 }  // namespace
 
 SessionResult run_qemu(const MachineSpec& machine, const Launch& launch, const Session& session,
                        const SessionDisk& disk, const TimingHooks& hooks) {
-  return RunningGuest(machine, launch, session, disk, hooks).run();
+  RunningGuest guest(machine, launch, session, disk, hooks);
+  SessionResult result = guest.run();
+  // A guest sees the host's full disk as failed writes, which it may even ignore.
+  if (!launch.disks.empty() && disk_is_full(session.folders.scratch)) {
+    return {.outcome = Outcome::HostFault,
+            .reason = "the disk of " + session.folders.scratch.string() + " is full"};
+  }
+  return result;
 }
 
 }  // namespace culprit::vm

@@ -4,76 +4,28 @@
 #include <sys/un.h>
 
 #include <algorithm>
-#include <array>
-#include <cerrno>
 #include <charconv>
 #include <chrono>
 #include <nlohmann/json.hpp>
 #include <optional>
 #include <random>
-#include <stdexcept>
 #include <string>
 
 #include "vm/host/files.h"
+#include "vm/qemu/qmp.h"
 
 namespace culprit::vm {
 namespace {
 
-/// A client of the QEMU Machine Protocol: one JSON object on each line.
-class Qmp {
- public:
-  explicit Qmp(const std::filesystem::path& path)
-      : socket_(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
-    sockaddr_un address{.sun_family = AF_UNIX};
-    path.native().copy(address.sun_path, sizeof address.sun_path - 1);
-    const timeval patience{.tv_sec = 60};
-    ::setsockopt(socket_.number(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    if (::connect(socket_.number(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
-      throw_errno("connect to QEMU at " + path.string());
-    }
-    execute({{"execute", "qmp_capabilities"}});
+Descriptor connect_to(const std::filesystem::path& path) {
+  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_un address{.sun_family = AF_UNIX};
+  path.native().copy(address.sun_path, sizeof address.sun_path - 1);
+  if (::connect(socket.number(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
+    throw_errno("connect to QEMU at " + path.string());
   }
-
-  /// Empty if QEMU has ended.
-  std::optional<nlohmann::json> execute(const nlohmann::json& command) {
-    const std::string request = command.dump() + "\n";
-    if (::send(socket_.number(), request.data(), request.size(), MSG_NOSIGNAL) < 0) {
-      return std::nullopt;
-    }
-    // The greeting and events come in between.
-    while (const auto line = read_line()) {
-      const auto message = nlohmann::json::parse(*line);
-      if (message.contains("error")) {
-        throw std::runtime_error("QEMU refused to be profiled: " + message["error"].dump());
-      }
-      if (message.contains("return")) {
-        return message["return"];
-      }
-    }
-    return std::nullopt;
-  }
-
- private:
-  std::optional<std::string> read_line() {
-    while (unread_.find('\n') == std::string::npos) {
-      std::array<char, 16384> bytes;
-      const ssize_t count = ::recv(socket_.number(), bytes.data(), bytes.size(), 0);
-      if (count > 0) {
-        unread_.append(bytes.data(), static_cast<std::size_t>(count));
-      } else if (count == 0 || errno == ECONNRESET) {
-        return std::nullopt;
-      } else if (errno != EINTR) {
-        throw_errno("read from QEMU's monitor");
-      }
-    }
-    std::string line = unread_.substr(0, unread_.find('\n'));
-    unread_.erase(0, line.size() + 1);
-    return line;
-  }
-
-  Descriptor socket_;
-  std::string unread_;
-};
+  return socket;
+}
 
 std::optional<std::uint64_t> program_counter(std::string_view registers) {
   // x86-64, i386, AArch64, Arm, RISC-V and PowerPC.
@@ -117,7 +69,7 @@ void Sampler::start() {
 void Sampler::sample_until(const std::stop_token& stop) {
   const nlohmann::json ask{{"execute", "human-monitor-command"},
                            {"arguments", {{"command-line", "info registers -a"}}}};
-  Qmp qemu(socket_);
+  Qmp qemu(connect_to(socket_));
   // Uneven pauses, so as not to keep in step with the guest's timer.
   std::minstd_rand random;
   std::uniform_int_distribution<int> pause(400, 1200);

@@ -1,5 +1,7 @@
 #include "vm/qemu/trials.h"
 
+#include <algorithm>
+#include <chrono>
 #include <cstdint>
 
 #include "vm/host/files.h"
@@ -40,39 +42,62 @@ std::string aarch64_firmware() {
   return code;
 }
 
+class TrialGuest {
+ public:
+  TrialGuest(const MachineSpec& like, Accel accel) {
+    const std::filesystem::path code = folder_.path() / "code";
+    write_file(code, like.is_x86() ? x86_boot_sector() : aarch64_firmware());
+    const MachineSpec machine{.accel = accel,
+                              .arch = like.arch,
+                              .qemu = like.qemu,
+                              .qemu_args = {"-serial", "stdio"},
+                              .memory = 32 * mebibyte,
+                              .disk_model = "ide"};
+    const Launch launch =
+        like.is_x86() ? Launch{.disks = {{.file = code}}} : Launch{.firmware = {"-bios", code}};
+    qemu_.emplace(Command{.arguments = qemu_arguments(machine, launch)},
+                  Streams{.out = serial_.write_end.number()});
+  }
+
+  /// Empty if it has neither printed nor ended by then.
+  std::optional<bool> comes_alive(std::chrono::steady_clock::duration patience) {
+    const auto deadline = std::chrono::steady_clock::now() + patience;
+    do {
+      const bool ended = qemu_->wait(std::chrono::milliseconds(10)).has_value();
+      output_ += read_available(serial_.read_end.number());
+      if (const bool alive = output_.find(sign_of_life) != std::string::npos; alive || ended) {
+        return alive;
+      }
+    } while (std::chrono::steady_clock::now() < deadline);
+    return std::nullopt;
+  }
+
+ private:
+  TemporaryFolder folder_;
+  Pipe serial_ = Pipe::open();
+  std::optional<Process> qemu_;
+  std::string output_;
+};
+
 }  // namespace
 
-bool kvm_works(MachineSpec machine, std::chrono::milliseconds patience) {
-  const bool x86 = machine.is_x86() && host_architecture() == "x86_64";
-  if (!x86 && (machine.arch != "aarch64" || host_architecture() != "aarch64")) {
+bool kvm_works(const MachineSpec& machine) {
+  constexpr std::chrono::steady_clock::duration longest = std::chrono::minutes(2);
+  constexpr int emulation_factor = 10;
+  const std::string host = host_architecture();
+  if (machine.is_x86() ? host != "x86_64" : machine.arch != "aarch64" || host != "aarch64") {
     return false;
   }
-  const TemporaryFolder folder;
-  const std::filesystem::path code = folder.path() / "code";
-  write_file(code, x86 ? x86_boot_sector() : aarch64_firmware());
-  machine = {.accel = Accel::Kvm,
-             .arch = machine.arch,
-             .qemu = machine.qemu,
-             .qemu_args = {"-serial", "stdio"},
-             .memory = 32 * mebibyte,
-             .disk_model = "ide"};
-  Launch launch;
-  if (x86) {
-    launch.disks = {{.file = code}};
-  } else {
-    machine.qemu_args.insert(machine.qemu_args.end(), {"-bios", code});
+  TrialGuest trial(machine, Accel::Kvm);
+  if (const auto alive =
+          trial.comes_alive(machine.accel == Accel::Kvm ? longest : std::chrono::seconds(3));
+      alive || machine.accel == Accel::Kvm) {
+    return alive.value_or(false);
   }
-
-  const Pipe serial = Pipe::open();
-  Process qemu({.arguments = qemu_arguments(machine, launch)}, {.out = serial.write_end.number()});
-  const auto deadline = std::chrono::steady_clock::now() + patience;
-  std::string output;
-  for (bool running = true; running && output.find(sign_of_life) == std::string::npos;) {
-    running =
-        !qemu.wait(std::chrono::milliseconds(10)) && std::chrono::steady_clock::now() < deadline;
-    output += read_available(serial.read_end.number());
-  }
-  return output.find(sign_of_life) != std::string::npos;
+  const auto start = std::chrono::steady_clock::now();
+  TrialGuest(machine, Accel::Tcg).comes_alive(longest);
+  const auto emulated = std::chrono::steady_clock::now() - start;
+  return trial.comes_alive(std::min(emulation_factor * emulated, longest)).value_or(false);
 }
 
 std::optional<std::string> qemu_objection(const MachineSpec& machine,

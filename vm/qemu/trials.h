@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 #include <string>
 
@@ -10,8 +9,9 @@
 namespace culprit::vm {
 
 /// Boots a few instructions under KVM and waits for their output. /dev/kvm proves nothing: it may
-/// open without error while no guest ever runs.
-bool kvm_works(MachineSpec machine, std::chrono::milliseconds patience = std::chrono::seconds(3));
+/// open without error while no guest ever runs. If the settings ask for KVM it waits two minutes,
+/// and else many times as long as this host now needs to emulate the same guest.
+bool kvm_works(const MachineSpec& machine);
 
 /// What QEMU has against this machine, if anything: an unknown CPU model, card or argument.
 std::optional<std::string> qemu_objection(const MachineSpec& machine,

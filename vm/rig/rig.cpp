@@ -80,7 +80,8 @@ class RigRun {
 
   bool panicked() const {
     const auto& seen = watcher_.failure();
-    return seen && (seen->kind == Symptom::Kind::Panic || seen->kind == Symptom::Kind::InitDied);
+    return seen && (seen->symptom.kind == Symptom::Kind::Panic ||
+                    seen->symptom.kind == Symptom::Kind::InitDied);
   }
 
   /// Empty if the hook passes.

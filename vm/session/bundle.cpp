@@ -84,6 +84,28 @@ std::optional<Times> parse_times(const std::string& text) {
   return Times{found["real"], found["user"], found["sys"]};
 }
 
+KernelState parse_kernel_state(const std::string& text) {
+  constexpr unsigned tainted_by_oops = 1U << 7U;
+  KernelState state;
+  std::istringstream lines(text.substr(0, 1000));
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    std::string name;
+    std::uint64_t number = 0;
+    words >> name;
+    if (name == "cpus" && words >> number && number > 0) {
+      state.cpus = static_cast<unsigned>(number);
+    } else if (name == "clock") {
+      words >> state.clock_source;
+    } else if (name == "tainted" && words >> number) {
+      state.has_oopsed = (number & tainted_by_oops) != 0;
+    } else if (name == "text" && words >> std::hex >> number && number > 0) {
+      state.text_address = number;
+    }
+  }
+  return state;
+}
+
 }  // namespace
 
 FileTree bundle_of(const Session& session, const BundleTarget& target) {
@@ -102,6 +124,8 @@ FileTree bundle_of(const Session& session, const BundleTarget& target) {
   };
   add_script("session.sh");
   add_script("devices.sh");
+  tree.add_text(root / "system.sh",
+                guest_sources().at(fmt::format("guest/{}", target.machine.system().script)));
   add_helper("timer");
   if (target.is_rig) {
     add_script("rig.sh");
@@ -149,7 +173,8 @@ SessionResult result_from(Members results) {
                        .out = std::move(results["out"]),
                        .err = std::move(results["err"]),
                        .notes = std::move(results["notes"]),
-                       .prepared = std::move(results["prepared.tar"])};
+                       .prepared = std::move(results["prepared.tar"]),
+                       .kernel = parse_kernel_state(results["kernel"])};
   // The machine shortens its output itself, but need not be believed.
   for (std::string* text : {&result.out, &result.err, &result.notes}) {
     text->resize(std::min(text->size(), output_limit + 64));
@@ -159,7 +184,8 @@ SessionResult result_from(Members results) {
   int status = 0;
   if (!(words >> word >> status) || !stage_named(word)) {
     result.outcome = Outcome::Failed;
-    result.reason = "the results were damaged; the machine may have run out of disk or memory";
+    result.reason =
+        "the results did not come back whole; the machine may lack space, or a working tar";
   } else if (status != 0) {
     fail_stage(result, *stage_named(word), status);
   }

@@ -1,6 +1,8 @@
 #include "vm/session/console.h"
 
-#include <span>
+#include <re2/re2.h>
+
+#include <utility>
 
 namespace culprit::vm {
 namespace {
@@ -11,14 +13,16 @@ std::string_view without_timestamp(std::string_view line) {
   return line.starts_with('[') && end != std::string_view::npos ? line.substr(end + 2) : line;
 }
 
-std::optional<Symptom::Kind> diagnose(std::span<const Symptom> symptoms, std::string_view line) {
-  for (const Symptom& symptom : symptoms) {
-    const std::size_t at = line.find(symptom.text);
-    if (symptom.place == Symptom::Place::LineStart ? at == 0 : at != std::string_view::npos) {
-      return symptom.kind;
-    }
+bool shows(std::string_view line, bool is_whole, const Symptom& symptom) {
+  switch (symptom.place) {
+    case Symptom::Place::LineStart:
+      return line.starts_with(symptom.text);
+    case Symptom::Place::WholeLine:
+      return is_whole && line == symptom.text;
+    case Symptom::Place::Anywhere:
+      break;
   }
-  return std::nullopt;
+  return line.find(symptom.text) != std::string_view::npos;
 }
 
 }  // namespace
@@ -37,34 +41,47 @@ std::string PlainText::feed(std::string_view bytes) {
 }
 
 void ConsoleWatcher::feed(std::string_view text) {
-  constexpr std::size_t longest_line = 1000;
+  constexpr std::size_t memory = 2000;
   for (const char letter : text) {
     if (letter != '\n') {
       line_ += letter;
-      recent_ += letter;
     }
-    if (!line_.empty() && (letter == '\n' || line_.size() >= longest_line)) {
-      examine_line();
-      failure_is_whole_ = failure_.has_value();
-      line_.clear();
-      recent_ += '\n';
+    if (!line_.empty() && (letter == '\n' || line_.size() >= longest_console_line)) {
+      examine_line(true);
+      is_past_failure_ = failure_.has_value();
+      recent_ += std::exchange(line_, {}) + '\n';
+      recent_.erase(0, recent_.size() > 2 * memory ? recent_.size() - memory : 0);
     }
   }
   // A debugger's prompt never ends its line.
-  examine_line();
-  if (recent_.size() > 2 * longest_line) {
-    recent_.erase(0, recent_.size() - longest_line);
-  }
+  examine_line(false);
 }
 
-void ConsoleWatcher::examine_line() {
-  if (failure_is_whole_) {
+void ConsoleWatcher::examine_line(bool is_whole) {
+  if (is_past_failure_) {
     return;
   }
   const std::string_view line = without_timestamp(line_);
-  if (const auto kind = diagnose(system_of(os_).symptoms, line)) {
-    failure_ = ConsoleFailure{*kind, std::string(line)};
+  for (const auto symptoms : {system_of(os_).symptoms, common_symptoms()}) {
+    for (const Symptom& symptom : symptoms) {
+      if (shows(line, is_whole, symptom) &&
+          (symptom.kind != Symptom::Kind::AtLoader || !has_booted_)) {
+        failure_ = ConsoleFailure{symptom, std::string(line), recent_};
+        return;
+      }
+    }
   }
+}
+
+std::string ConsoleWatcher::keys_for_debugger() {
+  static const RE2 prompt(R"((db(\{\d+\})?|(\[\d+\])?kdb)> )");
+  static const RE2 pager(R"((--db_more--|--More--|more> )$)");
+  if (RE2::PartialMatch(line_, pager)) {
+    feed("\n");
+    return " ";
+  }
+  const bool asks = RE2::FullMatch(line_, prompt) && !std::exchange(asked_for_backtrace_, true);
+  return asks ? "bt\r" : "";
 }
 
 }  // namespace culprit::vm

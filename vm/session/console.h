@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,10 +21,14 @@ class PlainText {
   EscapeFilter escapes_;
 };
 
+/// A longer line is read as several.
+inline constexpr std::size_t longest_console_line = 4096;
+
 /// A line after which a guest will never finish its session.
 struct ConsoleFailure {
-  Symptom::Kind kind = Symptom::Kind::Panic;
+  Symptom symptom;
   std::string line;
+  std::string lead_up;  ///< The last few lines before it.
 };
 
 class ConsoleWatcher {
@@ -32,20 +37,29 @@ class ConsoleWatcher {
 
   /// Takes plain text.
   void feed(std::string_view text);
+  /// From now on a prompt is no loader's.
+  void note_booted() { has_booted_ = true; }
 
   /// The first sign of trouble.
   const std::optional<ConsoleFailure>& failure() const { return failure_; }
+  /// The line with that sign has ended.
+  bool is_past_failure() const { return is_past_failure_; }
   /// The last few lines.
-  const std::string& recent() const { return recent_; }
+  std::string recent() const { return recent_ + line_; }
+
+  /// What to type now so that a kernel's debugger, if it waits at its prompt, prints a backtrace.
+  std::string keys_for_debugger();
 
  private:
-  void examine_line();
+  void examine_line(bool is_whole);
 
   Os os_;
   std::string line_;
   std::string recent_;
   std::optional<ConsoleFailure> failure_;
-  bool failure_is_whole_ = false;
+  bool is_past_failure_ = false;
+  bool has_booted_ = false;
+  bool asked_for_backtrace_ = false;
 };
 
 }  // namespace culprit::vm

@@ -32,7 +32,7 @@ void Progress::enter(Stage stage) {
   if (stage == Stage::Command && hooks_.on_start) {
     hooks_.on_start();
   }
-  if (stage == Stage::NoDisk) {
+  if (stage <= Stage::NoDisk) {
     return;
   }
   // Moving gigabytes can outlast a boot, and a short workload's timeout says nothing about it.

@@ -18,7 +18,9 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress();
 
+  /// Either by the markers among these bytes, or directly.
   void feed(std::string_view bytes);
+  void enter(Stage stage);
 
   Stage stage() const { return stage_; }
   /// The machine has got as far as the workload.
@@ -32,8 +34,6 @@ class Progress {
   SessionResult timed_out() const;
 
  private:
-  void enter(Stage stage);
-
   std::chrono::milliseconds timeout_;
   std::chrono::milliseconds boot_timeout_;
   const TimingHooks& hooks_;

@@ -4,6 +4,8 @@
 
 #include <csignal>
 
+#include "vm/host/text.h"
+
 namespace culprit::vm {
 
 std::string last_words(std::string_view output) {
@@ -33,6 +35,12 @@ void fail_stage(SessionResult& result, Stage stage, int status) {
   result.reason = fmt::format("{} exited with {}{}{}", describe(stage), status,
                               status == killed ? " (killed, perhaps for lack of memory)" : "",
                               last_words(stage == Stage::Command ? said : result.notes));
+  if (contains_any(result.err + result.notes,
+                   {"cannot stat shared object", "FATAL: kernel too old"})) {
+    result.reason +=
+        "\nThe kernel is too old for this libc. Link the workload statically, or boot an image of "
+        "the kernel's time";
+  }
 }
 
 std::string timeout_reason(Stage stage, std::chrono::milliseconds timeout) {

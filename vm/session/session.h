@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <optional>
@@ -53,6 +54,14 @@ struct Times {
   double sys = 0;
 };
 
+/// What the machine's kernel said of itself after the workload. Any part may be missing.
+struct KernelState {
+  std::optional<unsigned> cpus;
+  std::string clock_source;
+  bool has_oopsed = false;
+  std::optional<std::uint64_t> text_address;  ///< Of Linux's symbol _stext.
+};
+
 struct SessionResult {
   Outcome outcome = Outcome::Completed;
   std::string reason;
@@ -64,6 +73,7 @@ struct SessionResult {
   std::string notes;               ///< What the untimed stages printed.
   std::optional<int> exit_status;  ///< Of a stage that failed.
   std::string prepared;            ///< A tar archive.
+  KernelState kernel;
 
   bool completed() const { return outcome == Outcome::Completed; }
 };

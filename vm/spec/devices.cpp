@@ -9,15 +9,15 @@ namespace culprit::vm {
 namespace {
 
 constexpr auto disk_table = std::to_array<DiskModel>({
-    {"virtio", "", "virtio-blk-{virtio}", &DiskNames::virtio, "virtio_blk", "VIRTIO_BLK"},
-    {"scsi", "virtio-scsi-{virtio},id=disks", "scsi-hd,bus=disks.0,scsi-id={index}",
+    {"virtio", "", "virtio-blk-{virtio}", 8, &DiskNames::virtio, "virtio_blk", "VIRTIO_BLK"},
+    {"scsi", "virtio-scsi-{virtio},id=disks", "scsi-hd,bus=disks.0,scsi-id={index}", 8,
      &DiskNames::scsi, "virtio_scsi sd_mod",
      "VIRTIO_BLK SCSI BLK_DEV_SD SCSI_LOWLEVEL SCSI_VIRTIO"},
-    {"ide", "", "ide-hd,bus=ide.{bus},unit={unit}", &DiskNames::ide, "ata_piix sd_mod",
+    {"ide", "", "ide-hd,bus=ide.{bus},unit={unit}", 4, &DiskNames::ide, "ata_piix sd_mod",
      "ATA ATA_SFF ATA_BMDMA ATA_PIIX BLK_DEV_SD"},
-    {"ahci", "ahci,id=disks", "ide-hd,bus=disks.{index}", &DiskNames::ahci, "ahci sd_mod",
+    {"ahci", "ahci,id=disks", "ide-hd,bus=disks.{index}", 6, &DiskNames::ahci, "ahci sd_mod",
      "ATA SATA_AHCI BLK_DEV_SD"},
-    {"nvme", "nvme,id=disks,serial=culprit", "nvme-ns,bus=disks", &DiskNames::nvme, "nvme",
+    {"nvme", "nvme,id=disks,serial=culprit", "nvme-ns,bus=disks", 8, &DiskNames::nvme, "nvme",
      "BLK_DEV_NVME"},
 });
 

@@ -15,6 +15,7 @@ struct DiskModel {
   /// {bus} and {unit} are the place of an IDE disk.
   std::string_view controller;
   std::string_view device;
+  unsigned most_disks;
   std::string_view DiskNames::* guest_name;
   std::string_view linux_modules;
   std::string_view linux_options;

@@ -22,6 +22,7 @@ inline constexpr std::uint64_t mebibyte = std::uint64_t{1} << 20U;
 
 enum class Accel { Auto, Kvm, Tcg };
 enum class Clock { Real, Instructions };
+enum class Firmware { Auto, Bios, Uefi };
 
 /// The user's own commands that control a rig, each run under `sh -c`. Any may be empty.
 struct RigHooks {
@@ -41,6 +42,7 @@ struct MachineSpec {
   std::string qemu;
   std::string qemu_machine;
   std::vector<std::string> qemu_args;
+  Firmware firmware = Firmware::Auto;
   unsigned cpus = 1;
   std::uint64_t memory = 1024 * mebibyte;
   std::string cpu_model;

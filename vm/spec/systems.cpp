@@ -9,6 +9,24 @@ namespace {
 using enum Symptom::Kind;
 using enum Symptom::Place;
 
+constexpr std::string_view first_boot_cure =
+    "It is a first-boot wizard, whose answers no run keeps. Boot the image once by hand and answer "
+    "it, or with a built kernel add systemd.firstboot=0 to machine.kernel_args";
+constexpr std::string_view old_kernel_cure =
+    "The host's busybox, like all that uses today's glibc, crashes on Linux before 2.6.29. Boot an "
+    "image of the kernel's time, or an initrd of your own with a `console` workload";
+constexpr std::string_view password_cure =
+    "No run keeps a new password. Boot the image once by hand and change it";
+
+constexpr auto symptoms_of_any_system = std::to_array<Symptom>({
+    {"grub> ", AtLoader, LineStart},
+    {"grub rescue>", AtLoader, LineStart},
+    {"Shell> ", AtLoader, LineStart},
+    {"BdsDxe: No bootable option", CannotBoot},
+    {"You are required to change your password", CannotBoot, Anywhere, password_cure},
+    {"your password has expired", CannotBoot, Anywhere, password_cure},
+});
+
 // A kernel that finds nothing to run panics too, but never booted.
 constexpr auto linux_symptoms = std::to_array<Symptom>({
     {"Unable to mount root fs", CannotBoot},
@@ -16,15 +34,21 @@ constexpr auto linux_symptoms = std::to_array<Symptom>({
     {"No init found", CannotBoot},
     {"not syncing: Requested init", CannotBoot},
     {"Initramfs unpacking failed", CannotBoot},
+    {"init.sh[1]: segfault at", CannotBoot, Anywhere, old_kernel_cure},
     {"not syncing: Attempted to kill init", InitDied},
     {"Kernel panic - not syncing", Panic},
     {"Entering kdb", Panic},
+    // Every oops is numbered. A kernel that its own loader started may go on after one.
+    {" [#1]", Panic},
     {"reboot: System halted", Halted},
     {"System halted instead", Halted},
     {"You are in emergency mode", CannotBoot},
     {"Give root password for maintenance", CannotBoot},
     {"(initramfs) ", CannotBoot, LineStart},
-    {"grub rescue>", CannotBoot, LineStart},
+    {"Entering emergency mode", CannotBoot},
+    {"Cannot open access to console, the root account is locked", CannotBoot},
+    {"Please configure your system", CannotBoot, Anywhere, first_boot_cure},
+    {"Please configure the system", CannotBoot, Anywhere, first_boot_cure},
 });
 
 constexpr auto bsd_symptoms = std::to_array<Symptom>({
@@ -41,6 +65,8 @@ constexpr auto bsd_symptoms = std::to_array<Symptom>({
     {"root device (default", CannotBoot, LineStart},
     {"pathname of shell or RETURN for", CannotBoot},
     {"can't load 'kernel'", CannotBoot},
+    {"> ", AtLoader, WholeLine},
+    {"OK ", AtLoader, WholeLine},
     {"The operating system has halted", Halted},
 });
 
@@ -63,6 +89,8 @@ constexpr std::array system_table{
            .x86_kernel_arguments = " no_timer_check",
            .fixed_addresses = "nokaslr",
            .kernel_path = "",
+           .kvm_cpu = "host,+invtsc",
+           .script = "linux.sh",
            .first_disk = {"vda", "sda", "sda", "sda", "nvme0n1"},
            .disk_patterns = "/dev/[vsh]d[a-h] /dev/nvme?n?",
            .loopback = "lo",
@@ -74,8 +102,11 @@ constexpr std::array system_table{
            .x86_kernel_arguments = "",
            .fixed_addresses = "",
            .kernel_path = "/netbsd",
+           // Older kernels save all the state that the CPU has, and AMX has 8 KiB of it.
+           .kvm_cpu = "host,+invtsc,-amx-tile",
+           .script = "bsd.sh",
            .first_disk = {"ld0a", "sd0a", "wd0a", "wd0a", "ld0a"},
-           .disk_patterns = "/dev/r[lws]d[0-3]d /dev/r[lws]d[0-3]c",
+           .disk_patterns = "/dev/r[lws]d[0-7]d /dev/r[lws]d[0-7]c",
            .loopback = "lo0",
            .is_like_host = false},
     System{.os = Os::FreeBsd,
@@ -85,6 +116,8 @@ constexpr std::array system_table{
            .x86_kernel_arguments = "",
            .fixed_addresses = "",
            .kernel_path = "/boot/kernel/kernel",
+           .kvm_cpu = "host,+invtsc",
+           .script = "bsd.sh",
            .first_disk = {"vtbd0", "da0", "ada0", "ada0", "nda0"},
            .disk_patterns = "/dev/vtbd? /dev/*da? /dev/ad? /dev/nvd?",
            .loopback = "lo0",
@@ -96,6 +129,8 @@ constexpr std::array system_table{
            .x86_kernel_arguments = "",
            .fixed_addresses = "",
            .kernel_path = "",
+           .kvm_cpu = "host,+invtsc",
+           .script = "bsd.sh",
            .first_disk = {"", "", "", "", ""},
            .disk_patterns = "",
            .loopback = "lo0",
@@ -113,6 +148,8 @@ constexpr bool has_a_row_for_each_os() {
 static_assert(has_a_row_for_each_os());
 
 }  // namespace
+
+std::span<const Symptom> common_symptoms() { return symptoms_of_any_system; }
 
 std::span<const System> systems() { return system_table; }
 

@@ -10,13 +10,14 @@ enum class Os { Linux, NetBsd, FreeBsd, Other };  ///< Other stays last.
 
 /// Text on the console after which a guest will never finish its session.
 struct Symptom {
-  enum class Kind { Panic, InitDied, CannotBoot, Halted };
+  enum class Kind { Panic, InitDied, CannotBoot, AtLoader, Halted };
   /// Some text is harmless elsewhere in a line.
-  enum class Place { Anywhere, LineStart };
+  enum class Place { Anywhere, LineStart, WholeLine };
 
   std::string_view text;
   Kind kind;
   Place place = Place::Anywhere;
+  std::string_view cure = {};
 };
 
 /// A name for each model of disk.
@@ -39,12 +40,18 @@ struct System {
   std::string_view fixed_addresses;
   /// Where the loader on its disk finds the kernel. Empty if QEMU can load the kernel itself.
   std::string_view kernel_path;
+  std::string_view kvm_cpu;  ///< QEMU's -cpu under KVM on x86.
+  std::string_view script;   ///< Its part of a session, in vm/guest.
   DiskNames first_disk;
-  std::string_view disk_patterns;  ///< Shell patterns for the devices of whole disks.
-  std::string_view loopback;       ///< The interface's name.
+  /// Shell patterns for the devices of whole disks. Empty if culprit cannot log in.
+  std::string_view disk_patterns;
+  std::string_view loopback;  ///< The interface's name.
   /// It runs the host's programs, loads modules and mounts the host's ext4, as only Linux does.
   bool is_like_host;
 };
+
+/// Those of firmware, loaders and login programs, which any system may use.
+std::span<const Symptom> common_symptoms();
 
 /// In the order of Os.
 std::span<const System> systems();

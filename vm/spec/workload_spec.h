@@ -6,6 +6,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace culprit::vm {
@@ -22,6 +23,23 @@ struct Download {
   double bits_per_second = 0;  ///< 0 for no limit.
 };
 
+/// For a guest with no shell: regular expressions for lines of its console. Any may be empty.
+struct Console {
+  std::string ready;    ///< It waits for a line to be typed.
+  std::string until;    ///< The command is over. By default that is when it is ready again.
+  std::string failure;  ///< The run has failed.
+};
+
+/// The time between the first line that shows `from` and the next that shows `to`. They default to
+/// the guest's start, and to when it is ready for the workload.
+struct Interval {
+  std::string from;
+  std::string to;
+};
+
+/// A run's standard error ends with "PREFIX NAME: SECONDS" for each interval.
+inline constexpr std::string_view interval_prefix = "culprit-interval ";
+
 /// What a machine needs to know of a workload.
 struct WorkloadSpec {
   std::string prepare;  ///< Fills $CULPRIT_PREPARED, which is cached and which the others can read.
@@ -36,6 +54,8 @@ struct WorkloadSpec {
   std::map<std::string, std::string> preset_files;
   std::map<std::string, std::string> env;
   std::optional<Download> download;
+  std::optional<Console> console;  ///< If set, `setup` and `command` are lines to type.
+  std::map<std::string, Interval> intervals;
 };
 
 }  // namespace culprit::vm

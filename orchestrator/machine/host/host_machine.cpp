@@ -1,5 +1,8 @@
 #include "machine/host/host_machine.h"
 
+#include <algorithm>
+
+#include "config/quantities.h"
 #include "machine/conditions.h"
 #include "machine/host_tools.h"
 #include "machine/prepare.h"
@@ -8,7 +11,17 @@
 
 namespace culprit::machine {
 
-std::vector<std::string> HostMachine::noise_sources() const { return host_noise_sources(); }
+std::vector<std::string> HostMachine::noise_sources() const {
+  std::vector<std::string> sources = host_noise_sources();
+  const auto isolated = config::parse_cpu_list(vm::read_host_state().isolated_cpus);
+  if (isolated && spec().pin.size() > 1 &&
+      std::ranges::find_first_of(spec().pin, *isolated) != spec().pin.end()) {
+    sources.emplace_back(
+        "machine.pin names CPUs of isolcpus=, between which Linux moves no thread, so a parallel "
+        "workload stays on one. Pin its threads in the command, or keep CPUs free with a cpuset.");
+  }
+  return sources;
+}
 
 void HostMachine::check_setup() const {
   if (runs_here()) {

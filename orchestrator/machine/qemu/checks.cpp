@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "machine/host_tools.h"
 #include "machine/qemu/guest_parts.h"
 #include "machine/qemu/qemu_machine.h"
@@ -38,6 +40,14 @@ void QemuMachine::check_setup() const {
   vm::MachineSpec machine = spec();
   if (machine.image) {
     require_path(*machine.image, "machine.image");
+  }
+  if (machine.system().disk_patterns.empty() &&
+      !std::ranges::all_of(settings().workloads,
+                           [](const auto& workload) { return workload.console.has_value(); })) {
+    throw vm::SetupError(fmt::format(
+        R"(culprit cannot log in to machine.os = "{}". Say in each workload what the console )"
+        R"(shows, as in console = {{ ready = '\$ $' }})",
+        machine.system().name));
   }
   if (!runs_here()) {
     return;

@@ -34,13 +34,17 @@ model::Facts own_guest_settings(const vm::MachineSpec& machine) {
   const vm::System& system = machine.system();
   // Other guests take other paths through the scripts.
   const bool runs_helpers = system.is_like_host && machine.arch == vm::host_architecture();
-  return {own_setting("kernel arguments",
+  const bool gets_modules = system.is_like_host && machine.image;
+  return {{"culprit's pinning", machine.pin.size() > 1 ? "each CPU apart" : ""},
+          {"culprit's modules", gets_modules ? "mounted in the image" : ""},
+          own_setting("kernel arguments",
                       fmt::format("{}{}", system.kernel_arguments,
                                   machine.is_x86() ? system.x86_kernel_arguments : "")),
           own_setting("QEMU arguments", own_qemu_arguments(machine.clock)),
           own_setting("scripts", fmt::format("{}{}{}",
                                              code_of({"guest/init.sh", "guest/session.sh",
-                                                      "guest/devices.sh", "helpers/timer.c"}),
+                                                      "guest/devices.sh", "helpers/timer.c",
+                                                      fmt::format("guest/{}", system.script)}),
                                              vm::ext4_features, runs_helpers ? "" : system.name))};
 }
 
@@ -70,6 +74,14 @@ model::Facts QemuMachine::own_facts() const {
   if (runs_here() && may_use_host_programs()) {
     facts["busybox"] = digest_of_program("busybox");
   }
+  if (machine.firmware != vm::Firmware::Auto) {
+    facts["firmware"] = machine.firmware == vm::Firmware::Uefi ? "uefi" : "bios";
+  }
+  // These set what it costs to leave the guest, and which mitigations the guest chooses.
+  if (runs_here() && machine.accel == config::Accel::Kvm) {
+    facts["host kernel"] = vm::host_kernel();
+    facts["host microcode"] = vm::host_microcode();
+  }
   facts.merge(host_facts());
   facts.merge(own_guest_settings(machine));
   return facts;
@@ -90,7 +102,16 @@ std::string QemuMachine::description() const {
 }
 
 std::vector<std::string> QemuMachine::noise_sources() const {
-  return spec().clock == config::Clock::Real ? host_noise_sources() : std::vector<std::string>();
+  if (spec().clock == config::Clock::Instructions) {
+    return {};
+  }
+  std::vector<std::string> sources = host_noise_sources();
+  if (!spec().pin.empty() && spec().pin.size() < spec().cpus) {
+    sources.push_back(
+        fmt::format("The guest's {} CPUs take turns on {} of the host's. Name more in machine.pin.",
+                    spec().cpus, spec().pin.size()));
+  }
+  return sources;
 }
 
 }  // namespace culprit::machine

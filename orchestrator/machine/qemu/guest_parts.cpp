@@ -75,13 +75,16 @@ vm::Guest guest_for(const config::Machine& machine, const RunRequest& request,
     throw model::HostError(fmt::format("the artifact {} is gone", request.artifact.string()));
   }
   require_bootable(request.artifact);
-  const auto part = [&](const char* name, const fs::path& otherwise = {}) {
+  const auto part = [&](const std::string& name, const fs::path& otherwise = {}) {
     return fs::exists(request.artifact / name) ? fs::absolute(request.artifact / name) : otherwise;
   };
   vm::Guest guest{.machine = equipped_for(machine, request.workload),
                   .kernel = part("kernel"),
                   .initrd = part("kernel").empty() ? "" : part("initrd"),
                   .disk = part("disk.img", machine.image.value_or(""))};
+  for (int number = 2; !part(fmt::format("disk{}.img", number)).empty(); ++number) {
+    guest.more_disks.push_back(part(fmt::format("disk{}.img", number)));
+  }
 
   // QEMU can load only those BSD kernels that were made for microvm. Others need their loader.
   if (!machine.system().kernel_path.empty() && !guest.disk.empty() && !machine.is_microvm()) {
@@ -100,12 +103,20 @@ vm::Guest guest_for(const config::Machine& machine, const RunRequest& request,
   const fs::path modules = part("modules");
   if (machine.system().is_like_host && !guest.kernel.empty() && fs::is_directory(modules) &&
       !vm::needed_modules(guest).empty()) {
-    guest.modules =
-        cached(request, "modules", {{"artifact", request.artifact_digest}, {"path", modules}},
-               [&](const fs::path& folder) { vm::index_modules(modules, folder); }) /
-        vm::indexed_modules;
+    const model::Facts key{{"artifact", request.artifact_digest}, {"path", modules}};
+    guest.modules = cached(request, "modules", key,
+                           [&](const fs::path& folder) { vm::index_modules(modules, folder); }) /
+                    vm::indexed_modules;
+    // A disk that the build made has the build's modules already.
+    if (guest.disk == machine.image && vm::can_start_disk(guest)) {
+      guest.modules_disk = cached(request, "modules-disk", key,
+                                  [&](const fs::path& folder) {
+                                    vm::pack_modules(guest.modules, folder / "modules.img");
+                                  }) /
+                           "modules.img";
+    }
   }
-  if (const auto& files = request.workload.files; guest.uses_disks() && !files.empty()) {
+  if (const auto& files = request.workload.files; guest.takes_files_by_disk() && !files.empty()) {
     guest.packed_files =
         cached(request, "files", {{"files", fingerprint_of(files)}},
                [&](const fs::path& folder) { vm::pack_files(files, folder / "files.tar"); }) /

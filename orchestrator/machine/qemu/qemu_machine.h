@@ -15,11 +15,11 @@ class QemuMachine final : public Machine {
   std::string description() const override;
   std::vector<std::string> noise_sources() const override;
   Lease lease() const override { return host_lease(); }
-  void check_shell() const override {}
 
  private:
   void check_setup() const override;
   model::Facts own_facts() const override;
+  bool has_console() const override { return true; }
   bool may_use_host_programs() const override {
     return spec().system().is_like_host && !spec().image;
   }

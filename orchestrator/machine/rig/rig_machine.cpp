@@ -33,7 +33,7 @@ model::Facts RigMachine::own_facts() const {
           {"boot hook", spec().rig.boot},
           {"run hook", spec().rig.run},
           own_setting("scripts", code_of({"guest/session.sh", "guest/devices.sh", "guest/rig.sh",
-                                          "helpers/timer.c"}))};
+                                          "helpers/timer.c", "guest/linux.sh", "guest/bsd.sh"}))};
 }
 
 vm::SessionResult RigMachine::perform(const RunRequest& request, vm::Session session) const {

@@ -1,0 +1,26 @@
+# shellcheck shell=sh
+# What session.sh needs to know about Linux.
+
+# The host has formatted it.
+mount_scratch() {
+  mount -t ext4 "$1" /scratch
+}
+
+# Not by /proc/loadavg, which still counts the child that this shell has just waited for.
+only_this_shell_runs() {
+  for process in /proc/[0-9]*; do
+    read -r state 2>/dev/null <"$process/stat" || continue
+    case $state in
+      "$$ "*) ;;
+      *") R "*) return 1 ;;
+    esac
+  done
+}
+
+# Prints lines of "NAME VALUE".
+describe_kernel() {
+  printf '\ncpus ' && grep -c ^processor /proc/cpuinfo
+  printf '\nclock ' && cat /sys/devices/system/clocksource/clocksource0/current_clocksource
+  printf '\ntainted ' && cat /proc/sys/kernel/tainted
+  printf '\ntext ' && grep -m 1 ' _stext$' /proc/kallsyms
+}
