@@ -48,5 +48,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "bc, bison, busybox-static, flex, gcc, git, libc6-dev, libelf-dev, lz4, make, qemu-system-x86, qemu-utils")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ccache, kmod, libssl-dev, linux-source, tcc, xz-utils")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "e2fsprogs, iperf3, linux-perf, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, e2fsprogs, git-lfs, iperf3, linux-perf, slurm-client")
 include(CPack)

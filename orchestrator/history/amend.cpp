@@ -1,6 +1,8 @@
 #include "history/amend.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <set>
@@ -11,6 +13,7 @@
 #include "model/errors.h"
 #include "support/text.h"
 #include "vm/host/files.h"
+#include "vm/host/text.h"
 
 namespace culprit::history {
 namespace {
@@ -85,9 +88,8 @@ class SpareIndex {
 };
 
 git_oid patched(const std::filesystem::path& checkout, const git_oid& tree,
-                const std::filesystem::path& file) {
-  std::string patch = vm::read_file(file);
-  patch.erase(0, patch.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+                const std::filesystem::path& file, std::vector<std::string>& warnings) {
+  std::string patch(vm::without_bom(vm::read_file(file)));
   const SpareIndex index(checkout, tree);
   // An editor or a mail program may have changed every line ending, the first included.
   if (patch.find("\r\n") == patch.find('\n') - 1) {
@@ -103,6 +105,9 @@ git_oid patched(const std::filesystem::path& checkout, const git_oid& tree,
   // --3way comes last, since it leaves its conflicts in the index.
   for (const char* leniency : {"--ignore-whitespace", "-p0", "--3way"}) {
     if (index.apply(patch, {leniency}).exit.ok()) {
+      warnings.push_back(
+          fmt::format("the patch {} does not apply as written, and went in by `git apply {}`",
+                      support::one_line(file.filename().string()), leniency));
       return index.write();
     }
   }
@@ -110,23 +115,58 @@ git_oid patched(const std::filesystem::path& checkout, const git_oid& tree,
       fmt::format("the patch {} conflicts: {}", file.filename().string(), complaint_of(plain)));
 }
 
+git_oid edited(git_repository* repository, const git_oid& tree, const Amendment& edit) {
+  const auto before = lookup_tree(repository, tree);
+  git_tree_entry* found = nullptr;
+  if (git_tree_entry_bypath(&found, before.get(), edit.file.c_str()) != 0) {
+    return tree;
+  }
+  const Owned<git_tree_entry> entry(found, git_tree_entry_free);
+  std::string text = git_tree_entry_type(found) == GIT_OBJECT_BLOB
+                         ? blob_text(repository, *git_tree_entry_id(found))
+                         : "";
+  if ((!edit.unless.empty() && text.find(edit.unless) != std::string::npos) ||
+      RE2::GlobalReplace(&text, RE2(edit.from, RE2::Latin1), edit.to) == 0) {
+    return tree;
+  }
+  git_tree_update update{.action = GIT_TREE_UPDATE_UPSERT,
+                         .filemode = git_tree_entry_filemode(found),
+                         .path = edit.file.c_str()};
+  check(git_blob_create_from_buffer(&update.id, repository, text.data(), text.size()),
+        "store an edited file");
+  git_oid result{};
+  check(git_tree_create_updated(&result, repository, before.get(), 1, &update),
+        "store an edited tree");
+  return result;
+}
+
 }  // namespace
 
-std::string amended_tree(const std::filesystem::path& checkout, const model::CommitId& commit,
+AmendedTree amended_tree(const std::filesystem::path& checkout, const model::CommitId& commit,
                          const std::vector<Amendment>& amendments) {
   if (amendments.empty()) {
-    return commit.hex();
+    return {.id = commit.hex()};
   }
   // Through git, so that a damaged checkout shows as the host's fault and is made afresh.
   git_oid tree = to_oid(model::CommitId::from_hex(
       run_git(git_command(checkout, {"rev-parse", "--verify", commit.hex() + "^{tree}"}))));
   const auto repository = open_handle(checkout);
+  std::vector<std::string> warnings;
   for (const Amendment& amendment : amendments) {
-    tree = amendment.kind == Amendment::Kind::Patch
-               ? patched(checkout, tree, amendment.patch)
-               : picked_or_reverted(repository.get(), tree, amendment);
+    switch (amendment.kind) {
+      case Amendment::Kind::Patch:
+        tree = patched(checkout, tree, amendment.patch, warnings);
+        break;
+      case Amendment::Kind::Edit:
+        tree = edited(repository.get(), tree, amendment);
+        break;
+      case Amendment::Kind::CherryPick:
+      case Amendment::Kind::Revert:
+        tree = picked_or_reverted(repository.get(), tree, amendment);
+        break;
+    }
   }
-  return to_id(tree).hex();
+  return {.id = to_id(tree).hex(), .warnings = std::move(warnings)};
 }
 
 }  // namespace culprit::history

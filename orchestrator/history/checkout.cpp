@@ -1,17 +1,21 @@
-// A plain move starts git twice and libgit2 not at all, whose start alone takes longer.
+// A plain move starts git three times and libgit2 not at all, whose start alone takes longer.
 #include "history/checkout.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/erase.hpp>
 #include <sstream>
 #include <utility>
 
 #include "history/amend.h"
 #include "history/git_program.h"
+#include "history/lfs.h"
 #include "history/libgit.h"
 #include "history/submodules.h"
 #include "model/errors.h"
+#include "support/digest.h"
 #include "vm/host/files.h"
 
 namespace culprit::history {
@@ -76,35 +80,47 @@ std::string packed_tags(git_repository* repository) {
   return packed;
 }
 
+/// Each line of each .gitattributes in a tree, as "PATH\0LINE".
+std::string attributes_in(const std::filesystem::path& checkout, const std::string& tree_id) {
+  const vm::Output found =
+      vm::run(git_command(checkout, {"grep", "--no-color", "--no-line-number", "--no-column", "-az",
+                                     "-e", ".", tree_id, "--", ":(glob)**/.gitattributes"}));
+  if (!found.exit.ok() && (found.exit.signal != 0 || found.exit.code != 1)) {
+    throw model::HostError(
+        fmt::format("git grep failed in {}: {}", checkout.string(), complaint_of(found)));
+  }
+  return boost::erase_all_copy(found.out, tree_id + ':');
+}
+
 }  // namespace
 
 Checkout::Checkout(std::filesystem::path repository, std::filesystem::path tree,
                    std::filesystem::path mirrors)
     : repository_(std::move(repository)), tree_(std::move(tree)), mirrors_(std::move(mirrors)) {}
 
-void Checkout::move_to(const model::CommitId& commit, Leftovers leftovers,
-                       const std::vector<Amendment>& amendments) const {
+std::vector<std::string> Checkout::move_to(const model::CommitId& commit, Leftovers leftovers,
+                                           const std::vector<Amendment>& amendments) const {
   if (!std::filesystem::exists(repository_)) {
     throw model::HostError(fmt::format("the repository {} has gone", repository_.string()));
   }
   const bool reused = std::filesystem::exists(tree_);
   try {
-    lay_out(commit, leftovers, amendments);
+    return lay_out(commit, leftovers, amendments);
   } catch (const model::HostError&) {
     if (!reused) {
       throw;
     }
     // A crash or a build may have damaged the tree in any way, and nothing in it is precious.
     vm::remove_tree(tree_);
-    lay_out(commit, leftovers, amendments);
+    return lay_out(commit, leftovers, amendments);
   }
 }
 
-void Checkout::lay_out(const model::CommitId& commit, Leftovers leftovers,
-                       const std::vector<Amendment>& amendments) const {
+std::vector<std::string> Checkout::lay_out(const model::CommitId& commit, Leftovers leftovers,
+                                           const std::vector<Amendment>& amendments) const {
   link_to_repository();
   const std::filesystem::path git_folder = tree_ / ".git";
-  const std::string tree_id = amended_tree(tree_, commit, amendments);
+  AmendedTree amended = amended_tree(tree_, commit, amendments);
 
   // An interrupted move leaves files that the index does not know.
   const std::filesystem::path moving = git_folder / "culprit-moving";
@@ -114,12 +130,48 @@ void Checkout::lay_out(const model::CommitId& commit, Leftovers leftovers,
   vm::write_file(moving, "");
   std::filesystem::remove(git_folder / "index.lock");
   vm::write_file(git_folder / "HEAD", commit.hex() + '\n');
-  run_git(git_command(tree_, {"read-tree", "--reset", "-u", tree_id}));
+  write_files(amended.id);
   if (leftovers == Leftovers::Remove) {
     run_git(git_command(tree_, {"clean", "-ffdxq"}));
   }
-  move_submodules(tree_id, leftovers);
+  move_submodules(amended.id, leftovers);
   std::filesystem::remove(moving);
+  return std::move(amended.warnings);
+}
+
+void Checkout::write_files(const std::string& tree_id) const {
+  const std::string attributes = attributes_in(tree_, tree_id);
+  static const RE2 lfs_filter(R"(\x00[^#\n]*\sfilter=lfs\b)", RE2::Latin1);
+  const bool uses_lfs = RE2::PartialMatch(attributes, lfs_filter);
+  vm::Command read_tree = git_command(tree_, {"read-tree", "--reset", "-u", tree_id});
+  if (uses_lfs) {
+    read_tree = with_lfs(std::move(read_tree), repository_);
+  }
+  // Attributes change how files are written, but git rewrites only those whose contents changed.
+  // Without an index it takes them all for new. The first pass is for the files that must go.
+  const std::filesystem::path index = tree_ / ".git/index";
+  const std::filesystem::path record = tree_ / ".git/culprit-attributes";
+  const std::string digest = support::digest_of_bytes(attributes);
+  const bool changed = read_if_present(record) != digest;
+  try {
+    if (changed && std::filesystem::exists(index)) {
+      std::filesystem::remove(record);
+      run_git(read_tree);
+      std::filesystem::remove(index);
+    }
+    run_git(read_tree);
+  } catch (const model::HostError& error) {
+    if (uses_lfs && is_lost_in_lfs(error.what())) {
+      throw CheckoutConflict(fmt::format(
+          "a file in Git LFS is neither in the repository (git lfs fetch --all would put it there) "
+          "nor at its remote: {}",
+          error.what()));
+    }
+    throw;
+  }
+  if (changed) {
+    vm::publish_file(record, digest);
+  }
 }
 
 void Checkout::link_to_repository() const {
@@ -130,7 +182,12 @@ void Checkout::link_to_repository() const {
            repository_.string();
   };
   const std::string recorded = read_if_present(record);
-  if (!recorded.empty() && recorded == record_for(recorded.substr(0, recorded.find('\0')))) {
+  // What a build told git must not shape the next checkout.
+  if (std::filesystem::is_directory(git_folder)) {
+    vm::remove_tree(git_folder / "info");
+  }
+  if (!recorded.empty() && recorded == record_for(recorded.substr(0, recorded.find('\0'))) &&
+      read_if_present(git_folder / "config").ends_with(checkout_config)) {
     return;
   }
   const auto source = open_handle(repository_);
@@ -161,7 +218,7 @@ void Checkout::move_submodules(const std::string& tree_id, Leftovers leftovers) 
     }
   }
   if (any_removed) {  // Ordinary files may have taken a submodule's place.
-    run_git(git_command(tree_, {"read-tree", "--reset", "-u", tree_id}));
+    write_files(tree_id);
   }
   std::string paths;
   for (const Submodule& submodule : submodules) {

@@ -11,10 +11,16 @@ namespace culprit::history {
 
 /// A change laid over a commit.
 struct Amendment {
-  enum class Kind { CherryPick, Revert, Patch };
+  enum class Kind { CherryPick, Revert, Patch, Edit };
   Kind kind = Kind::Patch;
   model::CommitId commit;  ///< To pick or revert; a merge counts against its first parent.
   std::filesystem::path patch;
+  /// An edit replaces each match of the regular expression `from` in `file`, if there is any,
+  /// and if `unless` is empty or nowhere in it.
+  std::string file;
+  std::string from;
+  std::string to;
+  std::string unless;
 };
 
 struct TrackedFile {
@@ -22,7 +28,8 @@ struct TrackedFile {
   std::string content;  ///< Git's hash of it, with amendments.
 };
 
-/// The commit cannot be laid out as asked: a patch conflicts, or a submodule's commit is lost.
+/// The commit cannot be laid out as asked: a patch conflicts, or a submodule's commit or a file in
+/// LFS is lost.
 class CheckoutConflict : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
@@ -40,17 +47,19 @@ class Checkout {
            std::filesystem::path mirrors);
 
   /// Afterwards HEAD is `commit`, and the files are its own with `amendments` applied in order. One
-  /// that the commit already has is passed over. Throws CheckoutConflict or model::HostError.
-  void move_to(const model::CommitId& commit, Leftovers leftovers,
-               const std::vector<Amendment>& amendments = {}) const;
+  /// that the commit already has is passed over. Returns a warning for each patch that did not
+  /// apply as written. Throws CheckoutConflict or model::HostError.
+  std::vector<std::string> move_to(const model::CommitId& commit, Leftovers leftovers,
+                                   const std::vector<Amendment>& amendments = {}) const;
 
   /// Sorted by path.
   std::vector<TrackedFile> files() const;
 
  private:
-  void lay_out(const model::CommitId& commit, Leftovers leftovers,
-               const std::vector<Amendment>& amendments) const;
+  std::vector<std::string> lay_out(const model::CommitId& commit, Leftovers leftovers,
+                                   const std::vector<Amendment>& amendments) const;
   void link_to_repository() const;
+  void write_files(const std::string& tree_id) const;
   void move_submodules(const std::string& tree_id, Leftovers leftovers) const;
 
   std::filesystem::path repository_;

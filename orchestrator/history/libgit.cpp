@@ -91,6 +91,12 @@ Owned<git_tree> tree_of(git_repository* repository, const model::CommitId& commi
   return lookup_tree(repository, *git_commit_tree_id(lookup_commit(repository, commit).get()));
 }
 
+std::string blob_text(git_repository* repository, const git_oid& id) {
+  const auto blob = acquire("read a file", git_blob_free, git_blob_lookup, repository, &id);
+  return {static_cast<const char*>(git_blob_rawcontent(blob.get())),
+          static_cast<std::size_t>(git_blob_rawsize(blob.get()))};
+}
+
 std::string config_value(git_config* config, const std::string& name) {
   git_config_entry* found = nullptr;
   if (git_config_get_entry(&found, config, name.c_str()) != 0) {

@@ -32,6 +32,7 @@ Owned<git_repository> open_handle(const std::filesystem::path& path);
 Owned<git_commit> lookup_commit(git_repository* repository, const model::CommitId& id);
 Owned<git_tree> lookup_tree(git_repository* repository, const git_oid& id);
 Owned<git_tree> tree_of(git_repository* repository, const model::CommitId& commit);
+std::string blob_text(git_repository* repository, const git_oid& id);
 
 /// Empty if it is not set.
 std::string config_value(git_config* config, const std::string& name);

@@ -1,9 +1,7 @@
 #include "history/mirror.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <sys/file.h>
 
 #include <boost/algorithm/string/replace.hpp>
 #include <set>
@@ -11,8 +9,11 @@
 #include <vector>
 
 #include "history/git_program.h"
+#include "history/libgit.h"
 #include "history/repository.h"
 #include "model/errors.h"
+#include "vm/host/disk_space.h"
+#include "vm/host/file_lock.h"
 #include "vm/host/files.h"
 
 namespace culprit::history {
@@ -80,9 +81,11 @@ std::string ask_source(const std::string& source, const std::filesystem::path& f
       "cannot fetch {}: {}", source,
       output.exit.timed_out ? "it did not finish within --max-time" : complaint_of(output));
   RE2::GlobalReplace(&message, credentials, "://");
-  if (std::filesystem::exists(folder / "fetched") || output.exit.signal != 0 ||
-      output.exit.timed_out || message.find("No space left") != std::string::npos) {
+  if (output.exit.signal != 0 || output.exit.timed_out || vm::says_disk_is_full(message)) {
     throw model::HostError(message);
+  }
+  if (std::filesystem::exists(folder / "fetched")) {
+    throw SourceUnreachable(message);
   }
   throw model::InputError(message + "\nCheck source.repo, and that git clone needs no password.");
 }
@@ -100,6 +103,27 @@ void follow_head(const std::filesystem::path& folder, const std::string& listing
   }
 }
 
+/// A clone has none of these, but the mirror of a path stands for that very repository.
+void copy_replacements(const std::string& source, const std::filesystem::path& folder,
+                       std::optional<std::chrono::milliseconds> patience) {
+  ask_source(
+      source, folder,
+      {"fetch", "--quiet", "--prune", "--no-tags", "origin", "+refs/replace/*:refs/replace/*"},
+      patience);
+  const auto repository = open_handle(source);
+  const auto config = acquire("read the repository's config", git_config_free,
+                              git_repository_config_snapshot, repository.get());
+  if (const std::string used = config_value(config.get(), "core.usereplacerefs"); !used.empty()) {
+    run_git(git_command(folder, {"config", "core.useReplaceRefs", used}));
+  }
+  const auto grafts =
+      std::filesystem::path(git_repository_commondir(repository.get())) / "info/grafts";
+  std::filesystem::remove(folder / "info/grafts");
+  if (std::filesystem::exists(grafts)) {
+    vm::write_file(folder / "info/grafts", vm::read_file(grafts));
+  }
+}
+
 }  // namespace
 
 bool is_url(const std::string& repo) {
@@ -113,11 +137,7 @@ void update_mirror(const std::string& source, const std::filesystem::path& folde
   if (!is_url(source) && !std::filesystem::exists(folder / "fetched")) {
     Repository::open(origin);  // For its advice on shallow and other incomplete clones.
   }
-  std::filesystem::create_directories(folder);
-  const vm::Descriptor lock = vm::Descriptor::open(folder / "in-use", O_CREAT | O_RDWR);
-  if (flock(lock.number(), LOCK_EX) != 0) {
-    vm::throw_errno("lock " + folder.string());
-  }
+  const vm::Descriptor lock = vm::lock_file(folder / "in-use");
   create_repository(folder, mirror_config(origin));
   remove_stale_locks(folder);
   keep_tips(folder);
@@ -126,6 +146,9 @@ void update_mirror(const std::string& source, const std::filesystem::path& folde
   ask_source(origin, folder, {"fetch", "--quiet", "--prune", "--no-recurse-submodules", "origin"},
              patience);
   follow_head(folder, listing);
+  if (!is_url(source)) {
+    copy_replacements(origin, folder, patience);
+  }
   vm::write_file(folder / "fetched", "");
 }
 
@@ -133,7 +156,7 @@ model::CommitId fetch_branch(const std::string& source, const std::filesystem::p
                              const std::string& branch,
                              std::optional<std::chrono::milliseconds> patience) {
   update_mirror(source, folder, patience);
-  return Repository::open(folder).resolve(branch.empty() ? "HEAD" : branch);
+  return Repository::open(folder).tip_of(branch);
 }
 
 }  // namespace culprit::history

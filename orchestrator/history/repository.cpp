@@ -10,6 +10,7 @@
 #include "history/commit_graph.h"
 #include "history/forge.h"
 #include "history/libgit.h"
+#include "history/replacements.h"
 #include "model/errors.h"
 #include "support/text.h"
 #include "vm/host/process.h"
@@ -96,6 +97,7 @@ Repository::~Repository() = default;
 Repository Repository::open(const std::filesystem::path& path) {
   Owned<git_repository> handle = open_handle(path);
   require_full_clone(handle.get(), path);
+  follow_replacements(handle.get());
   return {std::filesystem::absolute(path), std::move(handle)};
 }
 

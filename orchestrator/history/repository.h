@@ -47,6 +47,9 @@ class Repository : public model::Ancestry {
   /// if empty) that was committed by then; a day alone means its end. "BRANCH@{DATE}" works too.
   model::CommitId resolve(const std::string& revision, const std::string& branch = {}) const;
 
+  /// The branch's last commit, even where a tag has the same name; HEAD's if `branch` is empty.
+  model::CommitId tip_of(const std::string& branch) const;
+
   /// "OLD..NEW"; without NEW it ends at the tip of `branch`.
   Range resolve_range(const std::string& range, const std::string& branch = {}) const;
 

@@ -20,6 +20,9 @@ std::optional<model::CommitId> named_commit(git_repository* repository, const st
     throw model::InputError(fmt::format("the revision \"{}\" is ambiguous; give more of the hash",
                                         support::one_line(name)));
   }
+  if (status == GIT_EUSER) {
+    check(status, "read a commit");
+  }
   if (status != 0) {
     return std::nullopt;
   }
@@ -51,7 +54,7 @@ model::CommitId last_commit_by(CommitGraph& graph, model::CommitId commit, std::
 model::CommitId Repository::resolve(const std::string& revision, const std::string& branch) const {
   const std::string name = boost::trim_copy(revision);
   const auto as_of = [&](const std::string& tip, std::int64_t time) {
-    return last_commit_by(*graph_, resolve(tip.empty() ? "HEAD" : tip), time);
+    return last_commit_by(*graph_, tip_of(tip), time);
   };
   // Git would look this up in the reflog, which knows only when this clone was updated.
   if (const std::size_t at = name.rfind("@{"); at != std::string::npos && name.ends_with('}')) {
@@ -75,6 +78,18 @@ model::CommitId Repository::resolve(const std::string& revision, const std::stri
       support::one_line(name), location_.string()));
 }
 
+model::CommitId Repository::tip_of(const std::string& branch) const {
+  if (branch.empty() || branch == "HEAD") {
+    return resolve("HEAD");
+  }
+  for (const char* place : {"refs/heads/", "refs/remotes/origin/"}) {
+    if (const auto tip = named_commit(handle(), place + boost::trim_copy(branch))) {
+      return *tip;
+    }
+  }
+  return resolve(branch);
+}
+
 Range Repository::resolve_range(const std::string& range, const std::string& branch) const {
   const std::string shown = support::one_line(range);
   const std::size_t dots = range.find("..");
@@ -87,10 +102,12 @@ Range Repository::resolve_range(const std::string& range, const std::string& bra
   // OLD...NEW is the same search: diverged ends always go through their merge base.
   const bool three_dots = range.compare(dots, 3, "...") == 0;
   std::string new_name = boost::trim_copy(range.substr(dots + (three_dots ? 3 : 2)));
-  if (new_name.empty()) {
+  const bool ends_at_tip = new_name.empty();
+  if (ends_at_tip) {
     new_name = branch.empty() ? "HEAD" : branch;
   }
-  const Range ends{.old_end = resolve(old_name, branch), .new_end = resolve(new_name, branch)};
+  const Range ends{.old_end = resolve(old_name, branch),
+                   .new_end = ends_at_tip ? tip_of(branch) : resolve(new_name, branch)};
   if (ends.old_end == ends.new_end) {
     throw model::InputError(
         fmt::format("the range {} is empty: both ends are commit {}; give an older first end",

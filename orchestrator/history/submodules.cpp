@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string_view>
 
 #include "history/checkout.h"
@@ -40,13 +41,44 @@ std::string absolute_url(std::string_view url, std::string base) {
 }
 
 /// As for git, the repository's own config overrules .gitmodules.
-std::string url_of(const Submodule& submodule, const Repository& repository) {
+std::string url_of(const std::string& name, const std::string& listed,
+                   const Repository& repository) {
   const auto config = acquire("read the repository's config", git_config_free,
                               git_repository_config_snapshot, repository.handle());
-  const std::string configured = config_value(config.get(), "submodule." + submodule.name + ".url");
+  const std::string configured = config_value(config.get(), "submodule." + name + ".url");
   const std::string remote = repository.remote_url();
-  return absolute_url(configured.empty() ? submodule.url : configured,
+  return absolute_url(configured.empty() ? listed : configured,
                       remote.empty() ? repository.location().string() : remote);
+}
+
+/// Empty if HEAD has no such submodule.
+std::string url_at_head(const Submodule& submodule, const Repository& repository) {
+  git_object* found = nullptr;
+  if (git_revparse_single(&found, repository.handle(), "HEAD:.gitmodules") != 0) {
+    return {};
+  }
+  const Owned<git_object> object(found, git_object_free);
+  const vm::Output listed = vm::run(
+      {.arguments = {"git", "config", "--file=-", "--get", "submodule." + submodule.name + ".url"},
+       .folder = "/",
+       .unset_env = repository_variables()},
+      {.input = blob_text(repository.handle(), *git_object_id(found))});
+  return listed.exit.ok()
+             ? url_of(submodule.name, listed.out.substr(0, listed.out.find('\n')), repository)
+             : "";
+}
+
+/// Whether `mirror` has the commit afterwards. Throws as update_mirror() does.
+bool fetch_commit(const std::string& url, const std::filesystem::path& mirror,
+                  const model::CommitId& commit) {
+  if (!has_commit(mirror, commit)) {
+    update_mirror(is_url(url) ? url : "file://" + std::filesystem::absolute(url).string(), mirror);
+  }
+  if (!has_commit(mirror, commit)) {  // A server may hold commits that are on no branch.
+    const std::string hash = commit.hex();
+    vm::run(git_command(mirror, {"fetch", "--quiet", "origin", hash + ":refs/kept/" + hash}));
+  }
+  return has_commit(mirror, commit);
 }
 
 std::vector<std::string> submodule_names(git_config* modules) {
@@ -102,33 +134,49 @@ std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
 std::filesystem::path source_of(const Submodule& submodule, const std::filesystem::path& repository,
                                 const std::filesystem::path& mirrors) {
   const Repository outer = Repository::open(repository);
-  const std::string url = url_of(submodule, outer);
-  std::filesystem::path mirror = mirrors / support::digest_of_bytes(url);
-  const std::filesystem::path common = git_repository_commondir(outer.handle());
+  const std::filesystem::path own_copy =
+      std::filesystem::path(git_repository_commondir(outer.handle())) / "modules" / submodule.name;
+  const std::string then = url_of(submodule.name, submodule.url, outer);
+  const auto mirror_of = [&](const std::string& url) {
+    return mirrors / support::digest_of_bytes(url);
+  };
   for (const std::filesystem::path& folder :
-       {common / "modules" / submodule.name, repository / submodule.path, mirror}) {
+       {own_copy, repository / submodule.path, mirror_of(then)}) {
     if (has_commit(folder, submodule.commit)) {
       return folder;
     }
   }
-  const std::string what = fmt::format("commit {} of the submodule {}", submodule.commit.brief(),
-                                       support::one_line(submodule.path));
-  try {
-    update_mirror(url, mirror);
-  } catch (const model::InputError& error) {
-    throw model::HostError(
-        fmt::format("{} is not in the repository (git submodule update --init --recursive would "
-                    "put it there): {}",
-                    what, error.what()));
+  // A submodule that has moved took its commits along.
+  const std::string now = url_at_head(submodule, outer);
+  std::vector<std::string> urls{then};
+  if (!now.empty() && now != then) {
+    urls.insert(urls.begin(), now);
   }
-  if (!has_commit(mirror, submodule.commit)) {  // A server may hold commits that are on no branch.
-    const std::string hash = submodule.commit.hex();
-    vm::run(git_command(mirror, {"fetch", "--quiet", "origin", hash + ":refs/kept/" + hash}));
+  const std::string what = fmt::format(
+      "commit {} of the submodule {} is not in the repository (git submodule update --init "
+      "--recursive would put it there)",
+      submodule.commit.brief(), support::one_line(submodule.path));
+  std::string trouble = "it is not at the submodule's URL";
+  bool is_outage = false;
+  for (const std::string& url : urls) {
+    // Only an address that has worked and is still in use can be expected back.
+    try {
+      if (fetch_commit(url, mirror_of(url), submodule.commit)) {
+        return mirror_of(url);
+      }
+    } catch (const SourceUnreachable& error) {
+      trouble = error.what();
+      is_outage |= url == now;
+    } catch (const model::InputError& error) {
+      trouble = error.what();
+      trouble.erase(std::min(trouble.size(), trouble.find('\n')));
+      is_outage |= url == now && std::filesystem::exists(own_copy);
+    }
   }
-  if (!has_commit(mirror, submodule.commit)) {
-    throw CheckoutConflict(what + " is neither in the repository nor at the submodule's URL");
+  if (is_outage) {
+    throw model::HostError(fmt::format("{}: {}", what, trouble));
   }
-  return mirror;
+  throw CheckoutConflict(fmt::format("{}: {}", what, trouble));
 }
 
 }  // namespace culprit::history

@@ -20,7 +20,8 @@ std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
                                      const std::string& tree_id);
 
 /// A local repository that has the submodule's commit: the copy that `repository` holds, or else a
-/// mirror below `mirrors`. Throws CheckoutConflict if the commit is nowhere to be had.
+/// mirror below `mirrors`. Throws CheckoutConflict if the commit is nowhere to be had, and
+/// model::HostError if its address is only down for now.
 std::filesystem::path source_of(const Submodule& submodule, const std::filesystem::path& repository,
                                 const std::filesystem::path& mirrors);
 

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "fixture.h"
+#include "history/mirror.h"
 #include "support/digest.h"
 
 namespace culprit::history {
@@ -160,6 +161,105 @@ TEST_F(Submodules, WhoseCommitIsLostAreTheCommitsFault) {
   repo.git({"commit", "-m", "Point at nothing"});
   EXPECT_THAT([&] { move(repo.git({"rev-parse", "HEAD"})); },
               refuses<CheckoutConflict>("of the submodule third party/lib"));
+}
+
+TEST_F(Submodules, WhoseAddressIsGoneAreTheFaultOfTheirCommits) {
+  repo.git({"submodule", "deinit", "--force", "--all"});
+  repo.git({"rm", "-q", "third party/lib"});
+  repo.commit("Drop the library");
+  vm::remove_tree(repo.path() / ".git/modules");
+  vm::remove_tree(library.path());
+  EXPECT_THAT([&] { move(with_old); }, refuses<CheckoutConflict>("git submodule update"));
+}
+
+TEST_F(Submodules, ThatMovedAreFetchedFromWhereTheyAreNow) {
+  repo.git({"submodule", "deinit", "--force", "--all"});
+  vm::remove_tree(repo.path() / ".git/modules");
+  std::filesystem::rename(library.path(), at("moved"));
+  repo.git({"config", "-f", ".gitmodules", "submodule.third party/lib.url", "../moved"});
+  repo.commit("Follow the library");
+  move(with_old);
+  EXPECT_EQ(text_of("third party/lib/version"), "old");
+}
+
+TEST_F(Submodules, WhoseLiveAddressIsDownAreTheHostsFault) {
+  const std::string later = library.commit("Later", {{"version", "later"}});
+  repo.git({"update-index", "--cacheinfo", "160000," + later + ",third party/lib"});
+  repo.git({"commit", "-m", "Update the library"});
+  vm::remove_tree(library.path());
+  EXPECT_THAT([&] { move(repo.git({"rev-parse", "HEAD"})); },
+              refuses<model::HostError>("cannot fetch"));
+}
+
+TEST_F(Checkouts, FollowAttributesIntoFilesThatDidNotChange) {
+  const std::string plain = repo.commit("Add", {{"deep/er/text", "x\n"}});
+  const std::string crlf = repo.commit("Ask", {{"deep/.gitattributes", "text eol=crlf\n"}});
+  for (const Leftovers leftovers : {Leftovers::Keep, Leftovers::Remove}) {
+    move(plain, {}, leftovers);
+    EXPECT_EQ(text_of("deep/er/text"), "x\n");
+    move(crlf, {}, leftovers);
+    EXPECT_EQ(text_of("deep/er/text"), "x\r\n");
+  }
+  move(first, {}, Leftovers::Keep);
+  EXPECT_FALSE(has("deep"));
+}
+
+TEST_F(Checkouts, ForgetWhatABuildToldGit) {
+  move(first);
+  repo.git({"-C", at("tree"), "config", "core.autocrlf", "true"});
+  move(second);
+  EXPECT_EQ(text_of("c"), "c\n");
+  vm::write_file(at("tree/.git/info/attributes"), "* eol=crlf\n");
+  move(third);
+  EXPECT_EQ(text_of("a").find('\r'), std::string::npos);
+}
+
+TEST_F(Checkouts, WarnOfAPatchThatWentInByALooserWay) {
+  const Checkout checkout(repo.path(), at("tree"), at("mirrors"));
+  EXPECT_THAT(checkout.move_to(id(second), Leftovers::Remove, {patch(diff(third))}), ElementsAre());
+  EXPECT_THAT(checkout.move_to(id(first), Leftovers::Remove,
+                               {patch(boost::replace_all_copy(diff(third), "\n 7\n", "\n 7\r\n"))}),
+              ElementsAre(HasSubstr("fix.patch does not apply as written")));
+}
+
+TEST_F(Checkouts, TakeEditsWhereTheyFit) {
+  move(first, {{.kind = Kind::Edit, .file = "a", .from = "([12])\n", .to = "\\1,"},
+               {.kind = Kind::Edit, .file = "b", .from = "b", .to = "x", .unless = "b"},
+               {.kind = Kind::Edit, .file = "c", .from = "c", .to = "x"}});
+  EXPECT_THAT(text_of("a"), ::testing::StartsWith("1,2,3\n"));
+  EXPECT_EQ(text_of("b"), "b\n");
+}
+
+class Lfs : public Checkouts {
+ protected:
+  Lfs() {
+    repo.git({"lfs", "install", "--local"});
+    small = repo.commit("Small", {{".gitattributes", "*.bin filter=lfs -text\n"}, {"t.bin", "1"}});
+    large = repo.commit("Large", {{"t.bin", "22"}});
+  }
+
+  std::string small;
+  std::string large;
+};
+
+TEST_F(Lfs, FilesComeFromTheRepositorysOwnStore) {
+  const std::string before = support::digest_of_path(repo.path());
+  move(small);
+  EXPECT_EQ(text_of("t.bin"), "1");
+  move(large);
+  EXPECT_EQ(text_of("t.bin"), "22");
+  EXPECT_EQ(support::digest_of_path(repo.path()), before);
+}
+
+TEST_F(Lfs, FilesOfAMirrorComeFromItsSource) {
+  update_mirror(repo.path(), at("mirror"));
+  Checkout(at("mirror"), at("tree"), at("mirrors")).move_to(id(small), Leftovers::Remove);
+  EXPECT_EQ(text_of("t.bin"), "1");
+}
+
+TEST_F(Lfs, AFileThatIsNowhereIsTheCommitsFault) {
+  vm::remove_tree(repo.path() / ".git/lfs/objects");
+  EXPECT_THAT([&] { move(small); }, refuses<CheckoutConflict>("git lfs fetch --all"));
 }
 
 }  // namespace
