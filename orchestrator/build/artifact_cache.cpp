@@ -7,15 +7,12 @@
 
 #include <algorithm>
 #include <chrono>
-#include <string_view>
 #include <utility>
 
-#include "build/kconfig.h"
+#include "build/copy.h"
 #include "model/errors.h"
 #include "support/digest.h"
-#include "support/text.h"
 #include "vm/host/files.h"
-#include "vm/host/process.h"
 
 namespace culprit::build {
 namespace {
@@ -30,39 +27,6 @@ bool is_digest(const std::string& name) {
 fs::path transit_of(const fs::path& cache) {
   fs::create_directories(cache / "transit");
   return cache / "transit";
-}
-
-/// With cp, since std::filesystem would fill in the holes of a disk image.
-void copy_sparsely(const fs::path& from, const fs::path& to) {
-  const vm::Output output = vm::run({.arguments = {"cp", "-RH", "--preserve=mode", "--reflink=auto",
-                                                   "--sparse=always", "-T", "--", from, to}});
-  if (!output.exit.ok()) {
-    throw model::HostError(
-        fmt::format("cannot copy {} into the cache: {}", from.string(), output.err));
-  }
-}
-
-bool links_outside(const fs::directory_entry& entry, const fs::path& folder) {
-  if (!entry.is_symlink()) {
-    return entry.is_regular_file() && entry.hard_link_count() > 1;
-  }
-  return entry.is_regular_file() &&
-         *fs::relative(entry.path(), folder).begin() == "..";  // relative() follows the link.
-}
-
-/// Replaces links to a builder's files, which its next build would change, by copies.
-void detach_links(const fs::path& folder, const fs::path& builder) {
-  std::vector<fs::path> links;
-  for (const fs::directory_entry& entry : fs::recursive_directory_iterator(folder)) {
-    if (links_outside(entry, folder) && (!entry.is_symlink() || !links_outside(entry, builder))) {
-      links.push_back(entry.path());
-    }
-  }
-  for (const fs::path& link : links) {
-    const fs::path copy = link.string() + ".detached";
-    copy_sparsely(link, copy);
-    fs::rename(copy, link);
-  }
 }
 
 void sync_contents(const fs::path& folder) {
@@ -92,20 +56,6 @@ std::uint64_t bytes_on_disk(const fs::path& folder) {
   return bytes;
 }
 
-/// A bzImage ends its first sector as a disk does, so the kernels' marks are looked for first.
-const char* role_of_file(const fs::path& file) {
-  const std::string head = vm::read_file(file, 4096);
-  const auto has = [&](std::size_t offset, std::string_view mark) {
-    return head.size() >= offset && std::string_view(head).substr(offset).starts_with(mark);
-  };
-  if (has(0x202, "HdrS") || has(0, "\177ELF") || has(0, "MZ") || has(0x38, "ARMd")) {
-    return artifact::kernel;
-  }
-  const bool is_disk = has(0, "QFI\xfb") || has(510, "\x55\xaa") || has(1080, "\x53\xef") ||
-                       file.extension() == ".img" || file.extension() == ".raw";
-  return is_disk ? artifact::disk : artifact::kernel;
-}
-
 void remove_abandoned(const fs::path& transit) {
   const auto yesterday = fs::file_time_type::clock::now() - std::chrono::hours(24);
   for (const fs::directory_entry& entry : fs::directory_iterator(transit)) {
@@ -131,7 +81,6 @@ std::optional<std::filesystem::path> ArtifactCache::find(const std::string& dige
 }
 
 std::string ArtifactCache::add(const std::filesystem::path& folder) const {
-  detach_links(folder, folder.parent_path());
   std::string digest = support::digest_of_path(folder);
   if (!find(digest)) {
     fs::create_directories(folder_);
@@ -170,7 +119,7 @@ std::string ArtifactCache::add_ready_made(const std::filesystem::path& path) con
       }
     }
   } else {
-    copy_sparsely(path, copy / role_of_file(path));
+    copy_sparsely(path, copy / artifact_name_for(path));
   }
   return add(copy);
 }
@@ -210,26 +159,6 @@ ArtifactCache::Trimmed ArtifactCache::trim(std::uint64_t max_bytes,
     }
   }
   return trimmed;
-}
-
-std::vector<std::string> config_changes(const std::filesystem::path& before,
-                                        const std::filesystem::path& after) {
-  if (!fs::is_regular_file(before / artifact::config) ||
-      !fs::is_regular_file(after / artifact::config)) {
-    return {};
-  }
-  const Kconfig old_options = Kconfig::parse(vm::read_file(before / artifact::config));
-  const Kconfig new_options = Kconfig::parse(vm::read_file(after / artifact::config));
-  std::set<std::string> lines;
-  for (const Kconfig* side : {&old_options, &new_options}) {
-    for (const std::string& name : side->names()) {
-      if (old_options.value(name) != new_options.value(name)) {
-        lines.insert(support::one_line(fmt::format(
-            "CONFIG_{}: {} -> {}", name, old_options.value(name), new_options.value(name))));
-      }
-    }
-  }
-  return {lines.begin(), lines.end()};
 }
 
 }  // namespace culprit::build

@@ -5,20 +5,10 @@
 #include <optional>
 #include <set>
 #include <string>
-#include <vector>
+
+#include "build/artifact.h"
 
 namespace culprit::build {
-
-/// What an artifact's folder may hold. QEMU needs the kernel, the disk or both.
-namespace artifact {
-inline constexpr auto kernel = "kernel";
-inline constexpr auto disk = "disk.img";
-inline constexpr auto initrd = "initrd";
-inline constexpr auto modules = "modules";  ///< What /lib/modules/VERSION holds.
-inline constexpr auto symbols = "symbols";  ///< As System.map: "ADDRESS TYPE NAME" on each line.
-inline constexpr auto sources = "sources";  ///< "FUNCTION SOURCE-FILE" on each line.
-inline constexpr auto config = "config";
-}  // namespace artifact
 
 /// Folders named by the digest of their contents. One that can be found is whole, and several
 /// processes may share the cache.
@@ -35,8 +25,7 @@ class ArtifactCache {
   /// The artifact's folder. Finding it counts as using it.
   std::optional<std::filesystem::path> find(const std::string& digest) const;
 
-  /// Takes `folder` away and returns its digest. Hard links, and symbolic ones to files that lie
-  /// beside `folder`, become copies.
+  /// Takes `folder` away and returns its digest.
   std::string add(const std::filesystem::path& folder) const;
 
   /// Copies a ready-made artifact folder, disk image or kernel; a file's first bytes tell which.
@@ -49,10 +38,5 @@ class ArtifactCache {
  private:
   std::filesystem::path folder_;
 };
-
-/// How the kernel configs in two artifact folders differ, as lines like "CONFIG_FOO: n -> y".
-/// Empty unless both have one.
-std::vector<std::string> config_changes(const std::filesystem::path& before,
-                                        const std::filesystem::path& after);
 
 }  // namespace culprit::build

@@ -1,9 +1,12 @@
 #include "build/build.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
+#include <iterator>
 #include <memory>
 #include <set>
 #include <system_error>
@@ -11,13 +14,15 @@
 
 #include "build/artifact_cache.h"
 #include "build/builder.h"
-#include "build/job.h"
+#include "build/inputs.h"
 #include "build/recipe.h"
-#include "build/toolchain.h"
+#include "build/self_contained.h"
+#include "build/workspace.h"
 #include "history/checkout.h"
 #include "history/repository.h"
 #include "model/errors.h"
 #include "support/digest.h"
+#include "vm/host/disk_space.h"
 #include "vm/host/files.h"
 
 namespace culprit::build {
@@ -42,6 +47,12 @@ std::unique_ptr<Recipe> recipe_for(const config::Settings& settings, const confi
 /// The facts that objects depend on without make being able to tell.
 model::Facts facts_of_tools(const Recipe& recipe, const config::Build& build) {
   model::Facts facts = recipe.facts();
+  if (const auto& root = recipe.toolchain().root()) {
+    facts["root"] = root->digest();
+  }
+  if (std::string digest = recipe.toolchain().digest_of_wrappers(build.compiler); !digest.empty()) {
+    facts["compiler wrapper"] = std::move(digest);
+  }
   for (const auto& [name, value] : build.make_variables) {
     facts["make variable " + name] = value;
   }
@@ -51,23 +62,29 @@ model::Facts facts_of_tools(const Recipe& recipe, const config::Build& build) {
   return facts;
 }
 
-void require_tools(const std::vector<Tool>& tools) {
+void require_tools(const Recipe& recipe) {
+  if (!vm::find_program("git")) {
+    throw model::InputError(
+        "the build needs git, not found on PATH; on Debian: sudo apt-get install git");
+  }
   std::set<std::string> programs;
   std::set<std::string> packages;
-  for (const Tool& tool : tools) {
-    if (!vm::find_program(tool.program)) {
+  for (const Tool& tool : recipe.tools()) {
+    if (!recipe.toolchain().find(tool.program)) {
       programs.insert(tool.program);
       packages.insert(tool.package);
     }
   }
   if (!programs.empty()) {
-    throw model::InputError(
-        fmt::format("the build needs {}, not found on PATH; on Debian: sudo apt-get install {}",
-                    fmt::join(programs, ", "), fmt::join(packages, " ")));
+    throw model::InputError(fmt::format(
+        "the build needs {}, not found {} {}", fmt::join(programs, ", "),
+        recipe.toolchain().root() ? "in build.root; make that again with the Debian packages"
+                                  : "on PATH; on Debian: sudo apt-get install",
+        fmt::join(packages, " ")));
   }
 }
 
-std::vector<history::Amendment> amendments_of(const Request& request) {
+std::vector<history::Amendment> amendments_of(const Request& request, const Recipe& recipe) {
   using Kind = history::Amendment::Kind;
   std::vector<history::Amendment> amendments;
   const auto add_commits = [&](Kind kind, const std::vector<model::CommitId>& commits) {
@@ -87,20 +104,21 @@ std::vector<history::Amendment> amendments_of(const Request& request) {
   add_commits(Kind::Revert, request.revert);
   add_commits(Kind::CherryPick, request.cherry_pick);
   add_patches(request.patches);
+  std::ranges::copy(recipe.edits(), std::back_inserter(amendments));
   return amendments;
 }
 
 /// On success the artifact is in the builder's out() folder.
-Outcome run_recipe(const Recipe& recipe, Job& job, Remarks& remarks) {
+Outcome run_recipe(const Recipe& recipe, Workspace& workspace, BuildNotes& notes) {
   try {
-    recipe.build(job, remarks);
-    return model::Built{.clean = job.clean(), .inputs = std::move(remarks.inputs)};
-  } catch (const Stopped& stopped) {
-    return std::visit([](const auto& setback) -> Outcome { return setback; }, stopped.setback());
+    recipe.build(workspace, notes);
+    return model::Built{.clean = workspace.clean(), .inputs = std::move(notes.inputs)};
+  } catch (const BuildStopped& stopped) {
+    return std::visit([](const auto& failure) -> Outcome { return failure; }, stopped.failure());
   }
 }
 
-Outcome attempt(const Request& request, Remarks& remarks) {
+Outcome attempt(const Request& request, BuildNotes& notes) {
   const auto start = std::chrono::steady_clock::now();
   const bool is_system = request.build.system != config::System::Command;
   vm::write_file(request.log, "");
@@ -116,18 +134,18 @@ Outcome attempt(const Request& request, Remarks& remarks) {
   const history::Checkout checkout(request.repository, builder.tree(), builder.submodules());
   try {
     using Leftovers = history::Checkout::Leftovers;
-    checkout.move_to(request.commit, clean ? Leftovers::Remove : Leftovers::Keep,
-                     amendments_of(request));
+    notes.warnings = checkout.move_to(request.commit, clean ? Leftovers::Remove : Leftovers::Keep,
+                                      amendments_of(request, *recipe));
   } catch (const history::CheckoutConflict& conflict) {
     builder.leave_stamp(found_stamp);  // The objects are no better and no worse than they were.
     vm::write_file(request.log, fmt::format("{}\n", conflict.what()));
     return model::Failure{.reason = conflict.what()};
   }
-  Job job(request, builder, checkout, clean);
-  Outcome outcome = run_recipe(*recipe, job, remarks);
+  Workspace workspace(request, builder, checkout, recipe->toolchain(), clean);
+  Outcome outcome = run_recipe(*recipe, workspace, notes);
 
   // A command may hide what stopped it, or succeed with its files cut short.
-  if (builder.is_full()) {
+  if (vm::disk_is_full(builder.tree().parent_path())) {
     return model::HostFault{.reason = "the disk is full at " + builder.tree().string()};
   }
   if (!std::filesystem::exists(request.repository) || !std::filesystem::exists(builder.work())) {
@@ -137,6 +155,7 @@ Outcome attempt(const Request& request, Remarks& remarks) {
   }
   if (auto* built = std::get_if<model::Built>(&outcome)) {
     std::filesystem::create_directories(builder.out());
+    make_self_contained(builder.out());
     built->artifact = ArtifactCache(request.cache).add(builder.out());
   }
   const bool cut_short = std::holds_alternative<model::HostFault>(outcome) ||
@@ -154,9 +173,7 @@ void check_tools(const config::Settings& settings) {
     return;
   }
   const auto check = [&](const config::Build& build) {
-    std::vector<Tool> tools = recipe_for(settings, build)->tools();
-    tools.push_back({.program = "git", .package = "git"});
-    require_tools(tools);
+    require_tools(*recipe_for(settings, build));
     recipe_facts(settings, build);
   };
   check(*settings.build);
@@ -178,18 +195,50 @@ model::Facts recipe_facts(const config::Settings& settings, const config::Build&
   return facts;
 }
 
+model::Facts recipe_summary(const config::Settings& settings, const config::Build& build) {
+  const model::Facts facts = recipe_for(settings, build)->facts();
+  model::Facts summary;
+  const auto add = [&](const std::string& topic, const std::string& words) {
+    summary[topic] += (summary[topic].empty() ? "" : ", ") + words;
+  };
+  for (const char* name : {"compiler", "host compiler", "toolchain"}) {
+    if (facts.contains(name)) {
+      add("compiler", facts.at(name));
+    }
+  }
+  if (facts.contains("base config")) {
+    add("config", has_config_file(build)
+                      ? std::filesystem::path(build.base_config).filename().string()
+                      : facts.at("base config"));
+  }
+  for (const std::filesystem::path& fragment : build.fragments) {
+    add("config", fragment.filename());
+  }
+  for (const std::string& pick : build.cherry_pick) {
+    constexpr std::size_t brief = 12;
+    add("patches", pick.size() == 2 * sizeof(model::CommitId) ? pick.substr(0, brief) : pick);
+  }
+  for (const std::filesystem::path& patch : build.patches) {
+    add("patches", patch.filename());
+  }
+  if (build.root) {
+    add("root", build.root->filename());
+  }
+  return summary;
+}
+
 model::BuildResult build(const Request& request) {
   const auto start = std::chrono::steady_clock::now();
   model::BuildResult result;
-  Remarks remarks;
+  BuildNotes notes;
   try {
-    result.outcome = attempt(request, remarks);
+    result.outcome = attempt(request, notes);
   } catch (const model::HostError& error) {
     result.outcome = model::HostFault{.reason = error.what()};
   } catch (const std::system_error& error) {
     result.outcome = model::HostFault{.reason = error.what()};
   }
-  result.warnings = std::move(remarks.warnings);
+  result.warnings = std::move(notes.warnings);
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;
 }

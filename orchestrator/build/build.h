@@ -33,6 +33,9 @@ void check_tools(const config::Settings& settings);
 /// patches, and the toolchain. It runs the compiler, so keep the answer. Throws model::InputError.
 model::Facts recipe_facts(const config::Settings& settings, const config::Build& build);
 
+/// For people, and no part of a key: "compiler", "config", "patches" and "root", where they apply.
+model::Facts recipe_summary(const config::Settings& settings, const config::Build& build);
+
 /// Checks out the commit, builds it and adds the artifact to the cache. Trouble with the host comes
 /// back as a HostFault; only model::InputError is thrown.
 model::BuildResult build(const Request& request);

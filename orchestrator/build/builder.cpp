@@ -3,16 +3,15 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <re2/re2.h>
-#include <sys/file.h>
 #include <sys/stat.h>
-#include <sys/statvfs.h>
 #include <unistd.h>
 
-#include <cerrno>
-#include <cstdint>
+#include <system_error>
 
+#include "build/checkout_guard.h"
 #include "model/errors.h"
 #include "support/digest.h"
+#include "vm/host/file_lock.h"
 
 namespace culprit::build {
 namespace {
@@ -52,10 +51,16 @@ Builder::Builder(const std::filesystem::path& folder, bool plain_path) {
   std::filesystem::create_directories(folder);
   folder_ = std::filesystem::canonical(folder);
   lock_ = vm::Descriptor::open(folder_ / "lock", O_CREAT | O_RDWR);
-  // The worker of a controller that was killed may still be clearing up.
-  if (flock(lock_.number(), LOCK_EX) != 0 && errno != ENOLCK && errno != ENOSYS) {
-    vm::throw_errno("lock " + folder_.string());
+  try {  // The worker of a controller that was killed may still be clearing up.
+    vm::wait_for_lock(lock_, vm::LockMode::Exclusive);
+  } catch (const std::system_error& error) {
+    // Some clusters' file systems have no locks, and the controller gives out each builder once.
+    if (error.code() != std::errc::no_lock_available &&
+        error.code() != std::errc::function_not_supported) {
+      throw;
+    }
   }
+  restore_checkout(folder_);
   if (plain_path && !suits_make(folder_)) {
     folder_ = plain_stand_in(folder_);
   }
@@ -77,17 +82,6 @@ std::string Builder::take_stamp() const {
 
 void Builder::leave_stamp(const std::string& stamp) const {
   vm::write_file(folder_ / "stamp", this_boot() + stamp);
-}
-
-bool Builder::is_full() const {
-  constexpr std::uint64_t least_room = 128U << 10U;
-  struct statvfs disk{};
-  if (statvfs(folder_.c_str(), &disk) != 0) {
-    vm::throw_errno("reach " + folder_.string());
-  }
-  const std::uint64_t blocks = getuid() == 0 ? disk.f_bfree : disk.f_bavail;
-  return (disk.f_blocks > 0 && blocks * disk.f_frsize < least_room) ||
-         (disk.f_files > 0 && disk.f_favail == 0);
 }
 
 }  // namespace culprit::build

@@ -25,9 +25,6 @@ class Builder {
   std::string take_stamp() const;
   void leave_stamp(const std::string& stamp) const;
 
-  /// Whether its disk has next to no room left.
-  bool is_full() const;
-
  private:
   std::filesystem::path folder_;
   vm::Descriptor lock_;

@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 #include <csignal>
+#include <iterator>
 #include <sstream>
 #include <string>
 #include <vector>
 
+#include "build/cures.h"
 #include "support/text.h"
+#include "vm/host/disk_space.h"
 
 namespace culprit::build {
 namespace {
@@ -22,10 +25,10 @@ constexpr std::size_t longest_line = 300;
 constexpr int skip_status = 125;
 
 /// Without the source lines that a compiler quotes, which may say "out of memory" in all innocence.
-Lines message_lines(const vm::Output& output) {
+Lines message_lines(std::string_view output) {
   static const RE2 quotation(R"(^\s*\d*\s\|)", RE2::Latin1);
   Lines lines;
-  std::istringstream stream(support::printable(output.out + '\n' + output.err));
+  std::istringstream stream(support::printable(output));
   for (std::string line; std::getline(stream, line);) {
     if (!line.empty() && !RE2::PartialMatch(line, quotation)) {
       lines.push_back(std::move(line));
@@ -45,15 +48,36 @@ Lines first_matches(const Lines& lines, const RE2& pattern) {
   return found;
 }
 
+Lines last_of(const Lines& lines, std::size_t count) {
+  return {lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), count)), lines.end()};
+}
+
+/// Long builds print errors that stop nothing, as from configure's tests. What counts comes shortly
+/// before make first gives up, and need not call itself an error.
 Lines telling_lines(const Lines& lines) {
+  static const RE2 gives_up(
+      R"(\*\*\* (?:\[.*\] )?(?:Error (?:code )?|Signal )\d+$|\*\*\* .*Stop\.$)", RE2::Latin1);
   static const RE2 cause(R"((?i:\berror:|\bfatal:)|undefined reference|multiple definition|)"
                          R"(No rule to make|: not found|command not found|don't know how to make)",
                          RE2::Latin1);
-  Lines found = first_matches(lines, cause);
-  if (found.empty()) {
-    found.assign(lines.end() - static_cast<std::ptrdiff_t>(std::min(lines.size(), most_lines)),
-                 lines.end());
+  static const RE2 harmless(R"(: warning: |: note: |: NOTE: |^\s*\*\*\*$)", RE2::Latin1);
+  constexpr std::size_t shortly_before = 100;
+  constexpr std::size_t last_words = 4;
+  const auto stop = std::ranges::find_if(
+      lines, [&](const std::string& line) { return RE2::PartialMatch(line, gives_up); });
+  Lines before(lines.begin(), stop);
+  std::erase_if(before, [&](const std::string& line) { return RE2::PartialMatch(line, harmless); });
+  if (stop == lines.end()) {
+    const Lines found = first_matches(before, cause);
+    return found.empty() ? last_of(lines, most_lines) : found;
   }
+  Lines found = first_matches(last_of(before, shortly_before), cause);
+  found.resize(std::min(found.size(), most_lines - 1));
+  if (first_matches(last_of(before, last_words), cause).empty()) {
+    found.resize(std::min(found.size(), most_lines - 1 - last_words));
+    std::ranges::copy(last_of(before, last_words), std::back_inserter(found));
+  }
+  found.push_back(*stop);
   return found;
 }
 
@@ -73,8 +97,7 @@ bool was_stopped_from_outside(const vm::Exit& exit) {
 
 }  // namespace
 
-Setback diagnose(std::string_view what, const vm::Output& output) {
-  static const RE2 no_space("No space left on device|Dis[ck] quota exceeded", RE2::Latin1);
+BuildFailure diagnose(std::string_view what, const vm::Exit& exit, std::string_view output) {
   static const RE2 host_trouble(
       R"(Input/output error|Stale (?:NFS )?file handle|Read-only file system|)"
       R"(Transport endpoint is not connected|Too many open files in system|)"
@@ -83,23 +106,25 @@ Setback diagnose(std::string_view what, const vm::Output& output) {
       R"((?:^|[\]:] |\d )Killed(?:$| )|\] (?:Error 137|Terminated)|\*\*\* Signal 9)",
       RE2::Latin1);
   const Lines lines = message_lines(output);
-  const std::string headline = fmt::format("{} {}", what, vm::describe(output.exit));
-  if (const Lines found = first_matches(lines, no_space); !found.empty()) {
-    return model::HostFault{.reason =
-                                reason_from("the disk is full: " + headline, {found.front()})};
+  const std::string headline = fmt::format("{} {}", what, vm::describe(exit));
+  if (const auto full = std::ranges::find_if(lines, vm::says_disk_is_full); full != lines.end()) {
+    return model::HostFault{.reason = reason_from("the disk is full: " + headline, {*full})};
   }
-  if (output.exit.timed_out) {
+  if (exit.timed_out) {
     return model::Failure{.reason = headline + "; if it needs longer, raise build.timeout"};
   }
-  if (output.exit.signal == 0 && output.exit.code == skip_status) {
+  if (exit.signal == 0 && exit.code == skip_status) {
     return model::Failure{.reason = reason_from(headline, telling_lines(lines)), .skipped = true};
   }
   if (const Lines found = first_matches(lines, host_trouble);
-      !found.empty() || was_stopped_from_outside(output.exit)) {
+      !found.empty() || was_stopped_from_outside(exit)) {
     return model::HostFault{.reason = reason_from(headline, found),
                             .if_repeated = model::FailureKind::Build};
   }
-  return model::Failure{.reason = reason_from(headline, telling_lines(lines))};
+  const Lines telling = telling_lines(lines);
+  const std::string cure = cure_for(telling);
+  return model::Failure{.reason = reason_from(headline, telling) +
+                                  (cure.empty() ? "" : "\nCure: " + cure)};
 }
 
 }  // namespace culprit::build

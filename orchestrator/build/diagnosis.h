@@ -8,9 +8,10 @@
 
 namespace culprit::build {
 
-using Setback = std::variant<model::Failure, model::HostFault>;
+using BuildFailure = std::variant<model::Failure, model::HostFault>;
 
 /// Whose fault it is that the step called `what` ended as it did, with the lines that show why.
-Setback diagnose(std::string_view what, const vm::Output& output);
+/// `output` is both of its streams, in the order in which they came.
+BuildFailure diagnose(std::string_view what, const vm::Exit& exit, std::string_view output);
 
 }  // namespace culprit::build

@@ -8,14 +8,15 @@
 #include <sstream>
 #include <utility>
 
+#include "vm/host/text.h"
+
 namespace culprit::build {
 
 Kconfig Kconfig::parse(std::string_view text) {
-  static const RE2 assigned(R"((?:\xEF\xBB\xBF)?\s*CONFIG_(\w+)\s*=\s*(".*"|[^\s#]*)\s*(?:#.*)?)",
-                            RE2::Latin1);
-  static const RE2 unset(R"((?:\xEF\xBB\xBF)?\s*#\s*CONFIG_(\w+) is not set\s*)", RE2::Latin1);
+  static const RE2 assigned(R"(\s*CONFIG_(\w+)\s*=\s*(".*"|[^\s#]*)\s*(?:#.*)?)", RE2::Latin1);
+  static const RE2 unset(R"(\s*#\s*CONFIG_(\w+) is not set\s*)", RE2::Latin1);
   Kconfig options;
-  std::istringstream lines{std::string(text)};
+  std::istringstream lines{std::string(vm::without_bom(text))};
   for (std::string line; std::getline(lines, line);) {
     std::string name;
     std::string value;

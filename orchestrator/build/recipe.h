@@ -1,11 +1,16 @@
 #pragma once
 
+#include <filesystem>
+#include <initializer_list>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
 
-#include "build/job.h"
+#include "build/toolchain.h"
+#include "build/workspace.h"
 #include "config/settings.h"
+#include "history/checkout.h"
 #include "model/result.h"
 
 namespace culprit::build {
@@ -17,24 +22,49 @@ struct Tool {
 };
 
 /// What a recipe learned while it built.
-struct Remarks {
+struct BuildNotes {
   std::vector<std::string> inputs;
   std::vector<std::string> warnings;
 };
 
-/// How one kind of system is built.
+/// How one kind of system is built. Both arguments must outlive it.
 class Recipe {
  public:
+  Recipe(const config::Settings& settings, const config::Build& build)
+      : settings_(&settings), build_(&build), toolchain_(build) {}
   virtual ~Recipe() = default;
+
+  const Toolchain& toolchain() const { return toolchain_; }
 
   virtual std::vector<Tool> tools() const = 0;
   /// What decides the artifact, beyond the commit and the settings that all recipes share.
   virtual model::Facts facts() const = 0;
-  /// Fills the builder's out() folder. Throws Stopped.
-  virtual void build(Job& job, Remarks& remarks) const = 0;
+  /// What old trees need so that today's tools can build them. Other trees are left as they are.
+  virtual std::vector<history::Amendment> edits() const { return {}; }
+  /// Fills the builder's out() folder. Throws BuildStopped.
+  virtual void build(Workspace& workspace, BuildNotes& notes) const = 0;
+
+ protected:
+  const config::Settings& settings() const { return *settings_; }
+  const config::Machine& machine() const { return settings_->machine; }
+  const config::Build& options() const { return *build_; }
+
+  /// Puts `text`, which is all that the recipe chooses by itself, and its edits() into `facts`.
+  /// Keys were first stored without them, so they are left out for as long as their digest is one
+  /// of `as_first_stored`. Never add to those: a change must change the keys.
+  void add_own_settings(model::Facts& facts, std::string text,
+                        std::initializer_list<std::string_view> as_first_stored) const;
+
+ private:
+  const config::Settings* settings_;
+  const config::Build* build_;
+  Toolchain toolchain_;
 };
 
-// Both arguments must outlive the recipe.
+/// See history::Amendment.
+history::Amendment edit(std::string file, std::string from, std::string to,
+                        std::string unless = {});
+
 std::unique_ptr<Recipe> command_recipe(const config::Settings& settings,
                                        const config::Build& build);
 std::unique_ptr<Recipe> linux_recipe(const config::Settings& settings, const config::Build& build);

@@ -25,6 +25,9 @@ void read_recipe(Table& table, Recipe& recipe) {
   }
   table.read("fragments", recipe.fragments);
   table.read("compiler", recipe.compiler);
+  if (const auto root = table.get("root")) {
+    recipe.root = root->existing_path();
+  }
   table.read("make_variables", recipe.make_variables);
   table.read("env", recipe.env);
   table.read("patches", recipe.patches);
@@ -101,6 +104,7 @@ Build with_ranges(const Build& build, std::span<const std::size_t> active) {
     const BuildRange& range = build.ranges.at(index);
     result.command = range.command.value_or(result.command);
     result.compiler = range.compiler.value_or(result.compiler);
+    result.root = range.root ? range.root : result.root;
     result.base_config = range.base_config.value_or(result.base_config);
     append_all(result.patches, range.patches);
     append_all(result.cherry_pick, range.cherry_pick);

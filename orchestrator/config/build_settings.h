@@ -24,6 +24,7 @@ struct BuildRange {
   std::vector<std::string> cherry_pick;
   std::optional<std::string> command;
   std::optional<std::string> compiler;
+  std::optional<std::filesystem::path> root;
   std::optional<std::string> base_config;
   std::vector<std::filesystem::path> fragments;
   std::map<std::string, std::string> make_variables;
@@ -42,6 +43,7 @@ struct Build {
   bool modules = true;
   Scope scope = Scope::Kernel;
   std::string compiler;
+  std::optional<std::filesystem::path> root;  ///< A root file system to build in.
   std::map<std::string, std::string> make_variables;
   std::map<std::string, std::string> env;
   std::vector<std::filesystem::path> patches;

@@ -66,11 +66,14 @@ std::string_view likely_build_command(const std::set<std::string>& files) {
   if (files.contains("Cargo.toml")) {
     return R"(cargo build --release --target-dir "$CULPRIT_OUT")";
   }
+  // With shared libraries, libtool's programs are scripts that name the checkout.
+  if (files.contains("configure.ac") || files.contains("ltmain.sh")) {
+    return files.contains("configure")
+               ? R"(./configure --disable-shared && make && cp -R ./* "$CULPRIT_OUT")"
+               : R"(autoreconf -i && ./configure --disable-shared && make && cp -R ./* "$CULPRIT_OUT")";
+  }
   if (files.contains("configure")) {
     return R"(./configure && make && cp -R ./* "$CULPRIT_OUT")";
-  }
-  if (files.contains("configure.ac")) {
-    return R"(autoreconf -i && ./configure && make && cp -R ./* "$CULPRIT_OUT")";
   }
   return files.contains("Makefile") || files.contains("GNUmakefile") || files.contains("makefile")
              ? R"(make && cp -R ./* "$CULPRIT_OUT")"

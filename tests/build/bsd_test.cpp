@@ -24,7 +24,10 @@ class BsdBuild : public BuildTest {
 
 class NetBsdBuild : public BsdBuild {
  protected:
-  NetBsdBuild() { request.build.system = config::System::NetBsd; }
+  NetBsdBuild() {
+    request.build.system = config::System::NetBsd;
+    request.settings.machine.os = vm::Os::NetBsd;
+  }
 };
 
 TEST_F(NetBsdBuild, ReusesTheToolchainWhileItIsValid) {
@@ -36,6 +39,28 @@ TEST_F(NetBsdBuild, ReusesTheToolchainWhileItIsValid) {
   request.clean = false;
   EXPECT_THAT(kernel_after("usr.bin/config/main.c", ""), StartsWith("gcc5 gcc5 ooinclude"));
   EXPECT_THAT(kernel_after("external/gpl3/gcc/version", "gcc6 "), StartsWith("gcc6 oinclude"));
+}
+
+TEST_F(NetBsdBuild, KeepsTheCrossCompilerUnlessAVariableConcernsIt) {
+  outcome_of(first);
+  vm::write_file(request.builder / "work/tooldir/marker", "");
+  request.build.make_variables["MKMAN"] = "no";
+  outcome_of(first);
+  EXPECT_TRUE(std::filesystem::exists(request.builder / "work/tooldir/marker"));
+  request.build.make_variables["HAVE_GCC"] = "10";
+  outcome_of(first);
+  EXPECT_FALSE(std::filesystem::exists(request.builder / "work/tooldir/marker"));
+}
+
+TEST_F(NetBsdBuild, GivesOldToolsTheCompilersAndLanguagesThatTheyNeed) {
+  request.build.compiler = "gcc";
+  const std::string old =
+      repo.commit("Go back", {{"external/gpl3/gcc/dist/gcc/BASE-VER", "4.8.4\n"},
+                              {"build.sh", "echo $HOST_CXX $HOST_CXXFLAGS $HOST_CFLAGS; exit 1"}});
+  EXPECT_THAT(
+      outcome_of<model::Failure>(old).reason,
+      AllOf(HasSubstr("g++ -O -std=gnu++98"), HasSubstr("-fcommon"), HasSubstr("-fgnu89-inline")));
+  EXPECT_THAT(facts().at("host C++ compiler"), HasSubstr("g++"));
 }
 
 TEST_F(NetBsdBuild, TakesAConfigFileAndFragments) {
@@ -54,8 +79,14 @@ TEST_F(NetBsdBuild, MakesAnImageWithASerialConsole) {
               AllOf(HasSubstr("console=com0"), HasSubstr("NO\n\nrc_configured=YES"),
                     HasSubstr("/dev/ld0a / ffs"), HasSubstr("\n./netbsd type=file uname=root"),
                     HasSubstr("\n./usr/mdec/boot type=file mode=0444 time=946684800.0\n"),
-                    HasSubstr("\n. type=dir"), Not(HasSubstr("size="))));
+                    HasSubstr("\n. type=dir"), HasSubstr("\n./dev/console type=char"),
+                    HasSubstr("nbdisklabel -M amd64 -R -F"), HasSubstr(" 0 4.2BSD "),
+                    Not(HasSubstr(" size="))));
   EXPECT_EQ(vm::read_file(request.builder / "work/obj/destdir/etc/rc.conf"), "rc_configured=NO\n");
+  EXPECT_FALSE(outcome_of(first).clean);
+  EXPECT_TRUE(
+      outcome_of<model::Failure>(repo.commit("Break", {{"image_tool.sh", "#!/bin/sh\nexit 1"}}))
+          .skipped);
   request.settings.machine.arch = "aarch64";
   EXPECT_THAT([&] { facts(); }, ThrowsMessage<model::InputError>(HasSubstr("x86 only")));
 }
@@ -86,6 +117,14 @@ TEST_F(FreeBsdBuild, MakesAnImageWithASerialConsole) {
               AllOf(HasSubstr("mkimg -y -s gpt"), HasSubstr("console=\"comconsole\""),
                     HasSubstr("vt100 on secure"), Not(HasSubstr("vt100 off")),
                     HasSubstr("./boot/loader.conf type=file uname=root")));
+}
+
+TEST_F(FreeBsdBuild, RefusesAClangTooOldForTheTreesLibrary) {
+  request.build.scope = config::Scope::Release;
+  const std::string later = repo.commit("Update", {{"lib/clang/include/clang/Basic/Version.inc",
+                                                    "#define\tCLANG_VERSION_MAJOR\t22\n"}});
+  EXPECT_THAT([&] { attempt(later); },
+              ThrowsMessage<model::InputError>(HasSubstr("install clang-22")));
 }
 
 }  // namespace

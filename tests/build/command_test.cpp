@@ -104,14 +104,6 @@ TEST_F(CommandBuild, TheLogIsBounded) {
   EXPECT_THAT(log(), ::testing::EndsWith("the end\n"));
 }
 
-TEST_F(CommandBuild, LinksIntoTheTreeBecomeCopies) {
-  const model::Built built = outcome_with(
-      R"(echo old > made; ln made "$CULPRIT_OUT/hard"; ln -s "$PWD/made" "$CULPRIT_OUT/soft")");
-  vm::write_file(request.builder / "tree/made", "new");
-  EXPECT_EQ(text_of(built, "hard"), "old\n");
-  EXPECT_EQ(text_of(built, "soft"), "old\n");
-}
-
 TEST_F(CommandBuild, RevertsAndReportsAConflict) {
   request.build.command = R"(cp value "$CULPRIT_OUT")";
   request.revert = {model::CommitId::from_hex(second)};
@@ -147,6 +139,31 @@ TEST_F(CommandBuild, AMissingToolOfARangeIsFoundAtTheStart) {
   request.settings.build = {.command = "true", .ranges = {{.compiler = "no-such-gcc"}}};
   EXPECT_THAT([&] { check_tools(request.settings); },
               ThrowsMessage<model::InputError>(HasSubstr("no-such-gcc")));
+}
+
+TEST_F(CommandBuild, AFailureShowsWhatCameBeforeMakeGaveUp) {
+  const auto failure = outcome_with<model::Failure>(
+      R"(echo 'test.c:1: fatal error: util.h: No such file'; seq 200; echo Invalid EPOCH >&2
+         echo '*** [vers.c] Error code 1'; seq 300 400; exit 2)");
+  EXPECT_THAT(failure.reason, ::testing::EndsWith("200\nInvalid EPOCH\n*** [vers.c] Error code 1"));
+  EXPECT_THAT(failure.reason, Not(HasSubstr("util.h")));
+}
+
+TEST_F(CommandBuild, AUsualFailureComesWithItsCure) {
+  EXPECT_THAT(outcome_with<model::Failure>("no-such-tool").reason,
+              HasSubstr("\nCure: the program no-such-tool is missing"));
+  EXPECT_THAT(
+      outcome_with<model::Failure>("echo 'int x;' | tee a.c > b.c; cc -shared a.c b.c").reason,
+      HasSubstr("may need -fcommon"));
+}
+
+TEST_F(CommandBuild, AWrappersTextIsAFact) {
+  request.build.compiler = at("wrapper").string() + " -O2";
+  vm::write_file(at("wrapper"), "#!/bin/sh\nexec cc \"$@\"\n", 0777);
+  const model::Facts before = facts();
+  vm::write_file(at("wrapper"), "#!/bin/sh\nexec cc -fno-inline \"$@\"\n", 0777);
+  EXPECT_EQ(facts().at("compiler"), before.at("compiler"));
+  EXPECT_NE(facts(), before);
 }
 
 }  // namespace

@@ -11,6 +11,7 @@
 #include "model/errors.h"
 #include "testing/git_repo.h"
 #include "vm/host/files.h"
+#include "vm/host/process.h"
 
 namespace culprit::build {
 

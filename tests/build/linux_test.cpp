@@ -63,7 +63,10 @@ TEST_F(LinuxBuild, WarnsOfOptionsThatACommitDrops) {
   EXPECT_THAT(attempt(first).warnings, ElementsAre(HasSubstr("the guest needs it")));
   use_fragment("CONFIG_KEPT=y\n");
   EXPECT_TRUE(attempt(first).warnings.empty());
-  EXPECT_THAT(attempt(repo.commit("Drop", {{"Kconfig", "CONFIG_KEPT\nCONFIG_FUTEX\n"}})).warnings,
+  EXPECT_THAT(attempt(repo.commit("Drop", {{"Kconfig", "CONFIG_KEPT\nCONFIG_FUTEX\nCONFIG_TTY\n"},
+                                           {"init/Kconfig", "config FUTEX\n"},
+                                           {"arch/mips/Kconfig", "config TTY\n"}}))
+                  .warnings,
               ElementsAre(HasSubstr("asks for CONFIG_KEPT=y"), HasSubstr("needs CONFIG_FUTEX=y")));
 }
 
@@ -96,6 +99,58 @@ TEST_F(LinuxBuild, BuildsElsewhereIfTheFolderHasASpace) {
   request.builder = at("my state/0");
   EXPECT_EQ(text_of(outcome_of(first), "sources"), "handle_fault mm/fault.c\n");
   vm::remove_tree(std::filesystem::read_symlink(request.builder / "elsewhere").parent_path());
+}
+
+TEST_F(LinuxBuild, GivesABareConfigItsCpusAndWhatAnImageNeeds) {
+  request.settings.machine.cpus = 8;
+  request.settings.machine.image = "debian.img";
+  request.settings.machine.qemu_machine = "microvm";
+  EXPECT_THAT(text_of(outcome_of(first), "config"),
+              ::testing::AllOf(HasSubstr("CONFIG_NR_CPUS=8\n"), HasSubstr("CONFIG_CGROUPS=y"),
+                               HasSubstr("CONFIG_VIRTIO_MMIO=y")));
+  use_fragment("CONFIG_NR_CPUS=64\n");
+  EXPECT_THAT(text_of(outcome_of(first), "config"), HasSubstr("CONFIG_NR_CPUS=64\n"));
+}
+
+TEST_F(LinuxBuild, KeepsADistributionsConfigRepeatable) {
+  vm::write_file(at("distro"), "CONFIG_SECURITY_LOCKDOWN_LSM=y\nCONFIG_KVM_WERROR=y\n");
+  request.build.base_config = at("distro");
+  EXPECT_THAT(
+      text_of(outcome_of(first), "config"),
+      ::testing::AllOf(HasSubstr("CONFIG_MODULE_SIG_KEY=\"\""), Not(HasSubstr("WERROR=y"))));
+  use_fragment("CONFIG_DEBUG_INFO=y\nCONFIG_DEBUG_INFO_BTF=y\n");
+  request.build.make_variables["PAHOLE"] = "no-pahole";
+  request.settings.build = request.build;
+  EXPECT_THAT([&] { check_tools(request.settings); },
+              ThrowsMessage<model::InputError>(HasSubstr("install dwarves")));
+}
+
+TEST_F(LinuxBuild, AdaptsToAnOldTree) {
+  add_stand_in("old_kbuild.mk", "Makefile");
+  const std::string old = repo.commit(
+      "Go back",
+      {{"scripts/kconfig/Makefile", "oldconfig allnoconfig"},
+       {"scripts/tool.c", "int shared; int main(void) { int unused; return 0; }"},
+       {"scripts/more.c", "int shared;"},
+       {"include/linux/compiler-gcc.h", "#include gcc_header(__GNUC__)\n"},
+       {"include/linux/compiler-gcc4.h", ""},
+       {"mm/fault.c",
+        "#include <linux/compiler-gcc.h>\n#if __PIE__ || __STDC_VERSION__\n#error\n#endif\n"}});
+  const model::Built newer = outcome_of(first);
+  const model::Built built = outcome_of(old);
+  EXPECT_EQ(text_of(built, "kernel"), "old kernel\n");
+  EXPECT_THAT(text_of(built, "config"), HasSubstr("CONFIG_EMBEDDED=y"));
+  EXPECT_EQ(text_of(outcome_of(first), "config"), text_of(newer, "config"));
+}
+
+TEST_F(LinuxBuild, BuildsHostToolsWithTheChosenCompilerAsOneWord) {
+  vm::write_file(at("my-cc"), "#!/bin/sh\nexec cc -DCHOSEN \"$@\"\n", 0777);
+  request.build.compiler = at("my-cc");
+  vm::write_file(repo.path() / "Makefile",
+                 vm::read_file(repo.path() / "Makefile") +
+                     "bzImage: tool\ntool:\n\t'$(HOSTCC)' tool.c -o tool\n");
+  outcome_of(repo.commit("Add a tool", {{"tool.c", "int main(void) { return CHOSEN; }"}}));
+  EXPECT_TRUE(std::filesystem::exists(request.builder / "tree/tool"));
 }
 
 }  // namespace

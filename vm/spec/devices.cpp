@@ -28,7 +28,7 @@ struct NetworkCard {
 };
 
 constexpr auto card_table = std::to_array<NetworkCard>({
-    {"virtio", "virtio_net", "NET_CORE VIRTIO_NET"},
+    {"virtio", "virtio_net", "VIRTIO_NET"},
     {"e1000e", "e1000e", "ETHERNET NET_VENDOR_INTEL E1000E"},
     {"e1000", "e1000", "ETHERNET NET_VENDOR_INTEL E1000"},
     {"i825", "e100", "ETHERNET NET_VENDOR_INTEL E100"},

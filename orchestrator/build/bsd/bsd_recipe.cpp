@@ -2,19 +2,19 @@
 
 #include <fmt/format.h>
 
-#include "build/artifact_cache.h"
-#include "build/toolchain.h"
+#include "build/artifact.h"
+#include "build/inputs.h"
 #include "model/errors.h"
 #include "support/digest.h"
 #include "vm/host/files.h"
+#include "vm/host/text.h"
 
 namespace culprit::build {
 namespace {
 
 /// config(8) knows neither a byte order mark nor a carriage return.
 std::string config_text(const std::filesystem::path& file, const std::string& setting) {
-  std::string text = read_input(file, setting);
-  text.erase(0, text.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+  std::string text(vm::without_bom(read_input(file, setting)));
   std::erase(text, '\r');
   return text + '\n';
 }
@@ -27,10 +27,6 @@ std::string fragments_text(const config::Build& build) {
   return text;
 }
 
-std::string base_name(const config::Build& build) {
-  return build.base_config.empty() ? "GENERIC" : build.base_config;
-}
-
 }  // namespace
 
 model::Facts BsdRecipe::common_facts(const std::string& system) const {
@@ -38,18 +34,19 @@ model::Facts BsdRecipe::common_facts(const std::string& system) const {
     throw model::InputError(fmt::format(
         "{}: scope = \"release\" makes images for x86 only, not {}; use scope = \"kernel\" with "
         "machine.image, or a build.command",
-        settings_->file.string(), machine().arch));
+        settings().file.string(), machine().arch));
   }
-  model::Facts facts{{"system", system},
-                     {"architecture", machine().arch},
-                     {"scope", whole_release() ? "release" : "kernel"},
-                     {"base config", base_name(*build_)}};
-  if (has_config_file(*build_)) {
+  model::Facts facts{
+      {"system", system},
+      {"architecture", machine().arch},
+      {"scope", whole_release() ? "release" : "kernel"},
+      {"base config", options().base_config.empty() ? default_config() : options().base_config}};
+  if (has_config_file(options())) {
     facts["base config"] =
-        support::digest_of_bytes(config_text(build_->base_config, "build.base_config"));
+        support::digest_of_bytes(config_text(options().base_config, "build.base_config"));
   }
-  if (!build_->fragments.empty()) {
-    facts["fragments"] = support::digest_of_bytes(fragments_text(*build_));
+  if (!options().fragments.empty()) {
+    facts["fragments"] = support::digest_of_bytes(fragments_text(options()));
   }
   return facts;
 }
@@ -58,10 +55,11 @@ void BsdRecipe::write_kernel_config(const std::filesystem::path& file,
                                     const std::string& include_prefix,
                                     const std::string& forced) const {
   const std::string base =
-      has_config_file(*build_)
-          ? config_text(build_->base_config, "build.base_config")
-          : fmt::format("include \"{}{}\"\n", include_prefix, base_name(*build_));
-  const std::string text = base + forced + fragments_text(*build_);
+      has_config_file(options())
+          ? config_text(options().base_config, "build.base_config")
+          : fmt::format("include \"{}{}\"\n", include_prefix,
+                        options().base_config.empty() ? default_config() : options().base_config);
+  const std::string text = base + forced + fragments_text(options());
   if (!std::filesystem::exists(file) || vm::read_file(file) != text) {
     vm::write_file(file, text);
   }
@@ -77,20 +75,33 @@ void BsdRecipe::unless_current(const std::filesystem::path& stamp, const std::st
   vm::write_file(stamp, key);
 }
 
-std::string BsdRecipe::digest_of_userland(Job& job) {
-  return job.digest_of_files([](const std::string& path) { return !path.starts_with("sys/"); });
+std::string BsdRecipe::digest_of_userland(Workspace& workspace) {
+  return workspace.digest_of_files(
+      [](const std::string& path) { return !path.starts_with("sys/"); });
 }
 
-void BsdRecipe::deliver_kernel(const Job& job, const std::filesystem::path& kernel,
-                               const std::string& nm) const {
-  job.deliver(kernel, artifact::kernel);
+void BsdRecipe::deliver_kernel(const Workspace& workspace,
+                               const std::filesystem::path& kernel) const {
+  workspace.deliver(kernel, artifact::kernel);
   if (whole_release()) {  // The image holds it, and boots by its own loader.
-    std::filesystem::remove(job.builder().out() / artifact::kernel);
+    std::filesystem::remove(workspace.builder().out() / artifact::kernel);
   }
-  const vm::Output symbols = vm::run({.arguments = {nm, "-n", "--defined-only", kernel}},
-                                     {.limit = std::size_t{1} << 30U});
+  const vm::Output symbols = toolchain().run({.arguments = {"nm", "-n", "--defined-only", kernel}},
+                                             {.limit = std::size_t{1} << 30U});
   if (symbols.exit.ok()) {
-    vm::write_file(job.builder().out() / artifact::symbols, symbols.out);
+    vm::write_file(workspace.builder().out() / artifact::symbols, symbols.out);
+  }
+}
+
+void BsdRecipe::make_image_once(const std::function<void()>& steps) {
+  try {
+    steps();
+  } catch (const BuildStopped& stopped) {
+    BuildFailure failure = stopped.failure();
+    if (auto* commits_fault = std::get_if<model::Failure>(&failure)) {
+      commits_fault->skipped = true;
+    }
+    throw BuildStopped(failure);
   }
 }
 

@@ -11,16 +11,16 @@ namespace culprit::build {
 /// What NetBSD's and FreeBSD's recipes have in common.
 class BsdRecipe : public Recipe {
  public:
-  BsdRecipe(const config::Settings& settings, const config::Build& build)
-      : settings_(&settings), build_(&build) {}
+  using Recipe::Recipe;
 
  protected:
   /// The name of the kernel config that the recipes generate.
   static constexpr auto config_name = "CULPRIT";
 
-  const config::Machine& machine() const { return settings_->machine; }
-  const config::Build& options() const { return *build_; }
-  bool whole_release() const { return build_->scope == config::Scope::Release; }
+  bool whole_release() const { return options().scope == config::Scope::Release; }
+
+  /// The name of the kernel config to start from, where build.base_config gives none.
+  virtual std::string default_config() const { return "GENERIC"; }
 
   /// Throws model::InputError for a release that could not be made to boot.
   model::Facts common_facts(const std::string& system) const;
@@ -35,15 +35,14 @@ class BsdRecipe : public Recipe {
                              const std::function<void()>& make);
 
   /// Of all that host tools could be built from: everything but the kernel's sources.
-  static std::string digest_of_userland(Job& job);
+  static std::string digest_of_userland(Workspace& workspace);
 
   /// Delivers the kernel's symbols, and for scope = "kernel" the kernel itself.
-  void deliver_kernel(const Job& job, const std::filesystem::path& kernel,
-                      const std::string& nm) const;
+  void deliver_kernel(const Workspace& workspace, const std::filesystem::path& kernel) const;
 
- private:
-  const config::Settings* settings_;
-  const config::Build* build_;
+  /// Runs the steps that make a disk image of a finished build. If they fail, building the whole
+  /// system again from clean would not help, so the commit counts as skipped.
+  static void make_image_once(const std::function<void()>& steps);
 };
 
 }  // namespace culprit::build

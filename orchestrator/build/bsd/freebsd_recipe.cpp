@@ -4,10 +4,9 @@
 
 #include <map>
 
-#include "build/artifact_cache.h"
+#include "build/artifact.h"
 #include "build/bsd/bsd_recipe.h"
 #include "build/bsd/staging.h"
-#include "build/toolchain.h"
 #include "model/errors.h"
 #include "vm/host/files.h"
 
@@ -49,15 +48,27 @@ kern.hz="100"
 vfs.root.mountfrom="ufs:/dev/gpt/rootfs"
 )";
 
+constexpr auto freebsd_rc_conf = R"(hostname="guest"
+cron_enable="NO"
+sendmail_enable="NONE"
+dumpdev="NO"
+)";
+
+constexpr auto makefs_options = "version=2,softupdates=1";
+
 class FreeBsdRecipe : public BsdRecipe {
  public:
   using BsdRecipe::BsdRecipe;
 
   std::vector<Tool> tools() const override {
-    std::vector<Tool> tools{{"python3", "python3"}, {"c++", "g++"}, {"nm", "binutils"}};
+    // From "time" on, these are what the tree's tools/build/Makefile looks for.
+    std::vector<Tool> tools{
+        {"python3", "python3"},   {"c++", "g++"},     {"nm", "binutils"}, {"time", "time"},
+        {"bzip2", "bzip2"},       {"patch", "patch"}, {"xz", "xz-utils"}, {"which", "debianutils"},
+        {"hostname", "hostname"}, {"bash", "bash"}};
     if (options().compiler.empty()) {
       tools.push_back({"clang", "clang lld libarchive-dev"});
-    } else if (vm::find_program(options().compiler)) {
+    } else if (toolchain().find(options().compiler)) {
       tools.push_back({cross_bindir() / "ld.lld", "lld"});
     }
     return tools;
@@ -65,20 +76,34 @@ class FreeBsdRecipe : public BsdRecipe {
 
   model::Facts facts() const override {
     model::Facts facts = common_facts("freebsd");
-    facts["compiler"] = version_of(vm::shell_quote(cross_bindir() / "clang"), options());
+    facts["compiler"] = clang_version();
     if (whole_release()) {
       facts["modules"] = options().modules ? "yes" : "no";
     }
+    add_own_settings(facts,
+                     fmt::format("{}{}{}{}", freebsd_debugging_off, freebsd_src_conf, image_time,
+                                 whole_release() ? fmt::format("{}{}{}", freebsd_loader_conf,
+                                                               freebsd_rc_conf, makefs_options)
+                                                 : ""),
+                     {"ec1012a7f6f1a1aced01dd6b58c756c1", "e6d34789f713f5b367ab07e26ba7f88c"});
     return facts;
   }
 
-  void build(Job& job, Remarks& /*remarks*/) const override {
-    const std::filesystem::path work = job.builder().work();
-    if (job.clean()) {
-      vm::remove_tree(whole_release() ? objects(job) : objects(job) / "sys");
+  std::vector<history::Amendment> edits() const override {
+    // bmake's tests of itself take minutes, and fail where sh is dash.
+    return {edit("contrib/bmake/boot-strap", R"(Bmake test[^\n]*\|\| exit 1)", ":"),
+            // GNU's date takes -r for a file.
+            edit("sys/conf/newvers.sh", R"(date -u?r "?\$\{?SOURCE_DATE_EPOCH\}?"?)",
+                 "date -u -d @$SOURCE_DATE_EPOCH")};
+  }
+
+  void build(Workspace& workspace, BuildNotes& /*notes*/) const override {
+    const std::filesystem::path work = workspace.builder().work();
+    if (workspace.clean()) {
+      vm::remove_tree(whole_release() ? objects(workspace) : objects(workspace) / "sys");
     }
-    if (!std::filesystem::exists(job.builder().tree() / "tools/build/make.py")) {
-      throw Stopped(model::Failure{
+    if (!std::filesystem::exists(workspace.builder().tree() / "tools/build/make.py")) {
+      throw BuildStopped(model::Failure{
           .reason = "the commit has no tools/build/make.py, so it cannot be built on Linux"});
     }
     std::filesystem::create_directories(work / "obj");
@@ -86,19 +111,21 @@ class FreeBsdRecipe : public BsdRecipe {
     write_kernel_config(work / "conf" / config_name, "", freebsd_debugging_off);
 
     if (whole_release()) {
-      make_py(job, "buildworld");
+      require_recent_clang(workspace);
+      make_py(workspace, "buildworld");
     } else {
-      const std::string key = fmt::format("{}{}{}{}", digest_of_userland(job), facts(),
+      const std::string key = fmt::format("{}{}{}{}", digest_of_userland(workspace), facts(),
                                           options().make_variables, options().env);
-      unless_current(objects(job) / "tools-stamp", key, [&] {
-        vm::remove_tree(objects(job) / "tmp");
-        make_py(job, "kernel-toolchain");
+      unless_current(objects(workspace) / "tools-stamp", key, [&] {
+        vm::remove_tree(objects(workspace) / "tmp");
+        make_py(workspace, "kernel-toolchain");
       });
     }
-    make_py(job, "buildkernel");
-    deliver_kernel(job, objects(job) / "sys" / config_name / "kernel", "nm");
+    make_py(workspace, "buildkernel");
+    deliver_kernel(workspace, objects(workspace) / "sys" / config_name / "kernel");
     if (whole_release()) {
-      make_image(job);
+      install_into(workspace, work / "stage");
+      make_image_once([&] { make_image(workspace); });
     }
   }
 
@@ -106,13 +133,32 @@ class FreeBsdRecipe : public BsdRecipe {
   /// The folder of clang, clang++, clang-cpp and ld.lld, which lack their version's number there.
   std::filesystem::path cross_bindir() const {
     const std::string name = options().compiler.empty() ? "clang" : options().compiler;
-    const auto clang = vm::find_program(name);
+    const auto clang = toolchain().find(name);
     if (!clang) {
       throw model::InputError(fmt::format(
           "the build needs {}, not found; install clang and lld, or set build.compiler to a clang",
           name));
     }
-    return std::filesystem::canonical(*clang).parent_path();
+    return clang->parent_path();
+  }
+
+  std::string clang_version() const {
+    return toolchain().version_of(vm::shell_quote(cross_bindir() / "clang"));
+  }
+
+  /// The host's clang compiles the tree's libc++, which supports only the last two before its own.
+  void require_recent_clang(const Workspace& workspace) const {
+    int trees = 0;
+    int hosts = 0;
+    if (RE2::PartialMatch(workspace.read("lib/clang/include/clang/Basic/Version.inc"),
+                          R"(CLANG_VERSION_MAJOR\s+(\d+))", &trees) &&
+        RE2::PartialMatch(clang_version(), R"(clang version (\d+))", &hosts) && hosts < trees - 2) {
+      throw model::InputError(
+          fmt::format("commit {0} comes with LLVM {1}, whose libc++ clang {2} cannot compile; "
+                      "install clang-{1} "
+                      "and lld-{1}, and set build.compiler = \"clang-{1}\"",
+                      workspace.request().commit.brief(), trees, hosts));
+    }
   }
 
   std::string target_arch() const { return machine().arch == "x86_64" ? "amd64" : machine().arch; }
@@ -123,19 +169,20 @@ class FreeBsdRecipe : public BsdRecipe {
   }
 
   /// Below MAKEOBJDIRPREFIX, the build repeats the whole path of the sources.
-  std::filesystem::path objects(const Job& job) const {
-    return job.builder().work() / "obj" / job.builder().tree().relative_path() /
+  std::filesystem::path objects(const Workspace& workspace) const {
+    return workspace.builder().work() / "obj" / workspace.builder().tree().relative_path() /
            (target() + '.' + target_arch());
   }
 
-  void make_py(const Job& job, const std::string& goal,
+  void make_py(const Workspace& workspace, const std::string& goal,
                const std::vector<std::string>& extra = {}) const {
-    const std::filesystem::path work = job.builder().work();
-    vm::Command command{.arguments = {job.builder().tree() / "tools/build/make.py",
+    const std::filesystem::path work = workspace.builder().work();
+    vm::Command command{.arguments = {workspace.builder().tree() / "tools/build/make.py",
                                       "--cross-bindir=" + cross_bindir().string(), "--no-clean",
-                                      "-s", fmt::format("-j{}", job.parallelism())},
-                        .env = ccache_environment(job.builder()),
-                        .unset_env = {"MAKEFLAGS", "MAKEOBJDIR"}};
+                                      "-s", fmt::format("-j{}", workspace.parallelism())},
+                        .env = workspace.ccache_environment(),
+                        .unset_env = {"MAKEFLAGS", "MAKEOBJDIR", "CC", "CXX", "CPP", "LD", "XCC",
+                                      "XCXX", "XCPP", "XLD"}};
     std::map<std::string, std::string> variables = options().make_variables;
     variables.insert({{"TARGET", target()},
                       {"TARGET_ARCH", target_arch()},
@@ -145,7 +192,7 @@ class FreeBsdRecipe : public BsdRecipe {
     if (!whole_release() || !options().modules) {
       variables["NO_MODULES"] = "yes";
     }
-    if (const auto ccache = vm::find_program("ccache")) {
+    if (const auto ccache = toolchain().find("ccache")) {
       variables.insert({{"WITH_CCACHE_BUILD", "yes"}, {"CCACHE_BIN", *ccache}});
     }
     for (const auto& [name, value] : variables) {
@@ -157,60 +204,58 @@ class FreeBsdRecipe : public BsdRecipe {
                         {"SRCCONF", work / "src.conf"},
                         {"__MAKE_CONF", "/dev/null"},
                         {"SOURCE_DATE_EPOCH", image_time}});
-    job.run("make.py " + goal, command);
+    workspace.run("make.py " + goal, command);
   }
 
   /// The copy that the build made for the host, or else the host's own.
-  std::string image_tool(const Job& job, const std::string& name) const {
+  std::string image_tool(const Workspace& workspace, const std::string& name) const {
     for (const char* folder : {"usr/sbin", "usr/bin", "bin"}) {
-      const std::filesystem::path built = objects(job) / "tmp/legacy" / folder / name;
+      const std::filesystem::path built = objects(workspace) / "tmp/legacy" / folder / name;
       if (std::filesystem::exists(built)) {
         return built;
       }
     }
-    if (!vm::find_program(name)) {
-      throw Stopped(
+    if (!toolchain().find(name)) {
+      throw BuildStopped(
           model::Failure{.reason = fmt::format(
                              "the commit builds no {} for the host, and none is on PATH", name)});
     }
     return name;
   }
 
-  void install_into(const Job& job, const std::filesystem::path& stage) const {
+  void install_into(const Workspace& workspace, const std::filesystem::path& stage) const {
     vm::remove_tree(stage);
     std::filesystem::create_directories(stage);
     for (const char* goal : {"installworld", "distribution", "installkernel"}) {
-      make_py(job, goal, {"-DNO_ROOT", "-DDB_FROM_SRC", "DESTDIR=" + stage.string()});
+      make_py(workspace, goal, {"-DNO_ROOT", "-DDB_FROM_SRC", "DESTDIR=" + stage.string()});
     }
   }
 
-  void make_image(const Job& job) const {
-    const std::filesystem::path stage = job.builder().work() / "stage";
-    const std::filesystem::path manifest = job.builder().work() / "manifest";
-    const std::filesystem::path partition = job.builder().work() / "root.ufs";
-    install_into(job, stage);
+  void make_image(const Workspace& workspace) const {
+    const std::filesystem::path stage = workspace.builder().work() / "stage";
+    const std::filesystem::path manifest = workspace.builder().work() / "manifest";
+    const std::filesystem::path partition = workspace.builder().work() / "root.ufs";
     StagedRoot root(stage, vm::read_file(stage / "METALOG"));
     root.append("boot/loader.conf", freebsd_loader_conf);
     root.put("etc/fstab", "/dev/gpt/rootfs / ufs rw 1 1\n");
-    root.append(
-        "etc/rc.conf",
-        "hostname=\"guest\"\ncron_enable=\"NO\"\nsendmail_enable=\"NONE\"\ndumpdev=\"NO\"\n");
+    root.append("etc/rc.conf", freebsd_rc_conf);
     static const RE2 serial_line("(?m)^ttyu0\\s.*\n", RE2::Latin1);
     std::string ttys = root.read("etc/ttys");
     RE2::GlobalReplace(&ttys, serial_line, "");
     root.put("etc/ttys", ttys + "ttyu0 \"/usr/libexec/getty 3wire\" vt100 on secure\n");
     vm::write_file(manifest, root.manifest());
 
-    job.run("makefs", {.arguments = {image_tool(job, "makefs"), "-t", "ffs", "-o",
-                                     "version=2,softupdates=1", "-Z", "-b", "8g", "-f", "500000",
-                                     "-T", image_time, "-N", stage / "etc", partition, manifest},
-                       .folder = stage});
+    workspace.run("makefs", {.arguments = {image_tool(workspace, "makefs"), "-t", "ffs", "-o",
+                                           makefs_options, "-Z", "-b", "8g", "-f", "500000", "-T",
+                                           image_time, "-N", stage / "etc", partition, manifest},
+                             .folder = stage});
     // -y gives the partitions the same identifiers every time.
-    job.run("mkimg", {.arguments = {image_tool(job, "mkimg"), "-y", "-s", "gpt", "-f", "raw", "-b",
-                                    stage / "boot/pmbr", "-p",
-                                    "freebsd-boot/bootfs:=" + (stage / "boot/gptboot").string(),
-                                    "-p", "freebsd-ufs/rootfs:=" + partition.string(), "-o",
-                                    job.builder().out() / artifact::disk}});
+    workspace.run("mkimg",
+                  {.arguments = {image_tool(workspace, "mkimg"), "-y", "-s", "gpt", "-f", "raw",
+                                 "-b", stage / "boot/pmbr", "-p",
+                                 "freebsd-boot/bootfs:=" + (stage / "boot/gptboot").string(), "-p",
+                                 "freebsd-ufs/rootfs:=" + partition.string(), "-o",
+                                 workspace.builder().out() / artifact::disk}});
     std::filesystem::remove(partition);
   }
 };

@@ -2,14 +2,17 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include <cstdlib>
 #include <map>
+#include <sstream>
 
-#include "build/artifact_cache.h"
+#include "build/artifact.h"
 #include "build/bsd/bsd_recipe.h"
 #include "build/bsd/staging.h"
-#include "build/toolchain.h"
+#include "build/inputs.h"
 #include "support/digest.h"
 #include "vm/host/files.h"
+#include "vm/spec/devices.h"
 
 namespace culprit::build {
 namespace {
@@ -22,48 +25,159 @@ bool is_netbsd_compiler_source(const std::string& path) {
   return RE2::PartialMatch(path, pattern);
 }
 
+/// The variables that decide what the cross compiler is. The others only add or drop tools.
+std::map<std::string, std::string> toolchain_variables(
+    std::map<std::string, std::string> variables) {
+  static const RE2 pattern(
+      R"((?:HOST_|HAVE_|MACHINE|TOOLCHAIN|EXTERNAL_|GCC_|BINUTILS_).*|MK(?:LLVM|GCC|PCC|SOFTFLOAT)|PATH)");
+  std::erase_if(variables, [](const auto& each) { return !RE2::FullMatch(each.first, pattern); });
+  return variables;
+}
+
+/// build.sh stops at a relative entry.
+std::string absolute_part_of_path() {
+  const char* path = std::getenv("PATH");
+  std::istringstream entries(path != nullptr ? path : "/usr/bin:/bin");
+  std::vector<std::string> kept;
+  for (std::string entry; std::getline(entries, entry, ':');) {
+    if (entry.starts_with('/')) {
+      kept.push_back(entry);
+    }
+  }
+  return fmt::format("{}", fmt::join(kept, ":"));
+}
+
+// Old make defines variables in headers, and old GNU make counts on names from inside glibc.
+constexpr auto netbsd_host_flags = "-O -fcommon -D__alloca=alloca -D__stat=stat";
+
+constexpr auto netbsd_boot_cfg = "menu=Boot:boot netbsd\ndefault=1\ntimeout=0\n";
+constexpr auto netbsd_rc_conf =
+    "rc_configured=YES\nhostname=guest\nno_swap=YES\nsavecore=NO\ncron=NO\ninetd=NO\n"
+    "postfix=NO\nmakemandb=NO\n";
+constexpr auto netbsd_ffs_options = "version=2,bsize=16384,fsize=2048";
+// Partition a is the file system, c is NetBSD's part of the disk, and d is the whole.
+constexpr auto netbsd_disklabel = R"(type: ESDI
+disk: image
+bytes/sector: 512
+sectors/track: 32
+tracks/cylinder: 64
+sectors/cylinder: 2048
+cylinders: {1}
+total sectors: {0}
+rpm: 3600
+interleave: 1
+
+4 partitions:
+a: {0} 0 4.2BSD 2048 16384 0
+c: {0} 0 unused 0 0
+d: {0} 0 unused 0 0
+)";
+
 class NetBsdRecipe : public BsdRecipe {
  public:
   using BsdRecipe::BsdRecipe;
 
-  std::vector<Tool> tools() const override { return {{"c++", "g++"}, {"nm", "binutils"}}; }
+  std::vector<Tool> tools() const override {
+    const std::string compiler = host_cxx_compiler();
+    return {{compiler.substr(0, compiler.find(' ')), "g++"}, {"nm", "binutils"}};
+  }
 
   model::Facts facts() const override {
     model::Facts facts = common_facts("netbsd");
-    facts["host compiler"] = version_of(host_compiler(), options());
-    if (whole_release()) {
-      facts["root device"] = root_device();
+    facts["host compiler"] = toolchain().version_of(host_compiler());
+    if (host_cxx_compiler() != "c++") {
+      facts["host C++ compiler"] = toolchain().version_of(host_cxx_compiler());
     }
+    std::string own = support::digest_of_facts(fixed_variables());
+    if (whole_release()) {
+      facts["root device"] = vm::first_disk_name(machine());
+      own += fmt::format("{}{}{}{}", netbsd_boot_cfg, netbsd_rc_conf, netbsd_ffs_options,
+                         netbsd_disklabel);
+    }
+    add_own_settings(facts, own, {"88dde7267842841f82f16acd29637c08"});
     return facts;
   }
 
-  void build(Job& job, Remarks& /*remarks*/) const override {
-    if (job.clean()) {
-      remove_all_but_tools(job);
+  std::vector<history::Amendment> edits() const override {
+    // An old makefs overflows at 2 GiB.
+    const auto* const offset = R"(offset = ((?:bno|\(\*bpp\)->b_blkno|bp->b_blkno) \*))";
+    return {edit("usr.sbin/makefs/ffs/mkfs.c", offset, R"(offset = (off_t)\1)"),
+            edit("usr.sbin/makefs/ffs/buf.c", offset, R"(offset = (off_t)\1)")};
+  }
+
+  void build(Workspace& workspace, BuildNotes& /*notes*/) const override {
+    if (workspace.clean()) {
+      remove_all_but_tools(workspace);
     }
-    make_tools(job);
-    const std::filesystem::path config = job.builder().work() / config_name;
+    make_tools(workspace);
+    const std::filesystem::path config = workspace.builder().work() / config_name;
     write_kernel_config(config, fmt::format("arch/{}/conf/", port()), "");
     if (whole_release()) {
-      build_sh(job, "distribution");
+      // Another commit's files would get into the image, or fail the check of the set lists.
+      vm::remove_tree(destdir(workspace));
+      build_sh(workspace, "distribution");
     }
-    build_sh(job, "kernel=" + config.string());
+    build_sh(workspace, "kernel=" + config.string());
     const std::filesystem::path kernel =
-        objects(job) / "sys/arch" / port() / "compile" / config_name / "netbsd";
-    deliver_kernel(job, kernel, "nm");
+        objects(workspace) / "sys/arch" / port() / "compile" / config_name / "netbsd";
+    deliver_kernel(workspace, kernel);
     if (whole_release()) {
-      make_image(job, kernel);
+      make_image_once([&] { make_image(workspace, kernel); });
     }
   }
 
  private:
-  static std::filesystem::path objects(const Job& job) { return job.builder().work() / "obj"; }
-  static std::filesystem::path tooldir(const Job& job) { return job.builder().work() / "tooldir"; }
-  static std::filesystem::path destdir(const Job& job) { return objects(job) / "destdir"; }
+  static std::filesystem::path objects(const Workspace& workspace) {
+    return workspace.builder().work() / "obj";
+  }
+  static std::filesystem::path tooldir(const Workspace& workspace) {
+    return workspace.builder().work() / "tooldir";
+  }
+  static std::filesystem::path destdir(const Workspace& workspace) {
+    return objects(workspace) / "destdir";
+  }
 
   std::string host_compiler() const {
     return options().compiler.empty() ? variable_of(options(), "HOST_CC", "cc")
                                       : options().compiler;
+  }
+
+  /// The sibling of the C compiler, since the cross compiler is written in C++.
+  std::string host_cxx_compiler() const {
+    std::string name = host_compiler();
+    const bool has_sibling = RE2::Replace(&name, R"(\bgcc([-.\d]*(?: |$)))", R"(g++\1)") ||
+                             RE2::Replace(&name, R"(\bclang([-.\d]*(?: |$)))", R"(clang++\1)");
+    return variable_of(options(), "HOST_CXX", has_sibling ? name : "c++");
+  }
+
+  /// Defaults that build.make_variables and build.env overrule. The languages are those that the
+  /// tree's own GCC was written in.
+  std::map<std::string, std::string> host_environment(const Workspace& workspace) const {
+    int gcc = 99;
+    for (const char* folder :
+         {"gnu/dist/gcc4", "external/gpl3/gcc/dist", "external/gpl3/gcc.old/dist"}) {
+      RE2::PartialMatch(workspace.read(folder + std::string("/gcc/BASE-VER")), R"(^(\d+))", &gcc);
+    }
+    std::map<std::string, std::string> environment{
+        {"HOST_CC", host_compiler()},
+        {"HOST_CXX", host_cxx_compiler()},
+        {"HOST_CFLAGS", netbsd_host_flags + std::string(gcc < 5 ? " -fgnu89-inline" : "")},
+        {"MAKECONF", "/dev/null"}};
+    if (gcc < 7) {
+      environment["HOST_CXXFLAGS"] = "-O -std=gnu++98";
+    }
+    if (!toolchain().root()) {
+      environment["PATH"] = absolute_part_of_path();
+    }
+    return environment;
+  }
+
+  static std::map<std::string, std::string> fixed_variables() {
+    return {{"MKREPRO", "yes"}, {"MKREPRO_TIMESTAMP", image_time}};
+  }
+
+  std::string default_config() const override {
+    return machine().arch == "aarch64" ? "GENERIC64" : "GENERIC";
   }
 
   std::string port() const {
@@ -72,32 +186,26 @@ class NetBsdRecipe : public BsdRecipe {
     return ports.contains(machine().arch) ? ports.at(machine().arch) : machine().arch;
   }
 
-  std::string root_device() const {
-    const std::map<std::string, std::string> disks{
-        {"ahci", "wd0a"}, {"ide", "wd0a"}, {"scsi", "sd0a"}};
-    return disks.contains(machine().disk_model) ? disks.at(machine().disk_model) : "ld0a";
-  }
-
-  void build_sh(const Job& job, const std::string& operation) const {
+  void build_sh(const Workspace& workspace, const std::string& operation) const {
     vm::Command command{
         .arguments = {"sh", "build.sh", "-U", "-u", "-N", "1", "-j",
-                      std::to_string(job.parallelism()), "-m", port(), "-a", machine().arch, "-O",
-                      objects(job), "-T", tooldir(job), "-D", destdir(job)},
-        .env = {{"HOST_CC", host_compiler()}, {"MAKECONF", "/dev/null"}},
+                      std::to_string(workspace.parallelism()), "-m", port(), "-a", machine().arch,
+                      "-O", objects(workspace), "-T", tooldir(workspace), "-D", destdir(workspace)},
+        .env = host_environment(workspace),
         .unset_env = {"MAKEFLAGS", "MAKEOBJDIR", "MAKEOBJDIRPREFIX"}};
     std::map<std::string, std::string> variables = options().make_variables;
-    variables.insert({{"MKREPRO", "yes"}, {"MKREPRO_TIMESTAMP", image_time}});
+    variables.merge(fixed_variables());
     for (const auto& [name, value] : variables) {
       command.arguments.insert(command.arguments.end(), {"-V", fmt::format("{}={}", name, value)});
     }
     command.arguments.push_back(operation);
-    job.run("build.sh " + operation.substr(0, operation.find('=')), command);
+    workspace.run("build.sh " + operation.substr(0, operation.find('=')), command);
   }
 
   /// The cross compiler takes longer than a kernel, and has its own checks below.
-  static void remove_all_but_tools(const Job& job) {
-    std::filesystem::create_directories(objects(job));
-    for (const auto& entry : std::filesystem::directory_iterator(objects(job))) {
+  static void remove_all_but_tools(const Workspace& workspace) {
+    std::filesystem::create_directories(objects(workspace));
+    for (const auto& entry : std::filesystem::directory_iterator(objects(workspace))) {
       if (entry.path().filename() != "tools") {
         vm::remove_tree(entry.path());
       }
@@ -105,64 +213,88 @@ class NetBsdRecipe : public BsdRecipe {
   }
 
   /// From nothing if the compiler changed or the last try did not finish; an update if any other
-  /// program did; not at all if only the kernel did.
-  void make_tools(Job& job) const {
-    const std::string toolchain = support::digest_of_bytes(fmt::format(
-        "{} {} {} {} {}", job.digest_of_files(is_netbsd_compiler_source), machine().arch,
-        version_of(host_compiler(), options()), options().make_variables, options().env));
-    const std::filesystem::path built_from = job.builder().work() / "compiler-stamp";
-    unless_current(job.builder().work() / "tools-stamp", toolchain + digest_of_userland(job), [&] {
-      if (!std::filesystem::exists(built_from) || vm::read_file(built_from) != toolchain) {
-        vm::remove_tree(tooldir(job));
-        vm::remove_tree(objects(job));
+  /// program or a variable did; not at all if only the kernel did.
+  void make_tools(Workspace& workspace) const {
+    const std::string compiler = support::digest_of_bytes(fmt::format(
+        "{} {} {} {} {} {} {}", workspace.digest_of_files(is_netbsd_compiler_source),
+        machine().arch, toolchain().version_of(host_compiler()), host_cxx_compiler(),
+        toolchain().root() ? toolchain().root()->digest() : "",
+        toolchain_variables(options().make_variables), toolchain_variables(options().env)));
+    const std::string all_tools =
+        fmt::format("{} {} {} {}", compiler, digest_of_userland(workspace),
+                    options().make_variables, options().env);
+    const std::filesystem::path built_from = workspace.builder().work() / "compiler-stamp";
+    unless_current(workspace.builder().work() / "tools-stamp", all_tools, [&] {
+      if (!std::filesystem::exists(built_from) || vm::read_file(built_from) != compiler) {
+        vm::remove_tree(tooldir(workspace));
+        vm::remove_tree(objects(workspace));
       }
       std::filesystem::remove(built_from);
-      std::filesystem::create_directories(objects(job));
-      build_sh(job, "tools");
-      vm::write_file(built_from, toolchain);
+      std::filesystem::create_directories(objects(workspace));
+      build_sh(workspace, "tools");
+      vm::write_file(built_from, compiler);
     });
   }
 
-  /// One file system with boot blocks and no label, which the kernel takes for partition a.
-  void make_image(const Job& job, const std::filesystem::path& kernel) const {
-    const std::filesystem::path stage = job.builder().work() / "stage";
-    const std::filesystem::path manifest = job.builder().work() / "manifest";
-    const std::filesystem::path image = job.builder().out() / artifact::disk;
+  /// One file system that fills the disk, with boot blocks and the label in its first sectors.
+  void make_image(const Workspace& workspace, const std::filesystem::path& kernel) const {
+    const std::filesystem::path stage = workspace.builder().work() / "stage";
+    const std::filesystem::path manifest = workspace.builder().work() / "manifest";
+    const std::filesystem::path image = workspace.builder().out() / artifact::disk;
     vm::remove_tree(stage);
     // The installed tree has one folder that even its owner cannot read.
-    job.run("chmod", {.arguments = {"chmod", "-R", "u+r", destdir(job)}});
-    job.run("cp", {.arguments = {"cp", "-al", destdir(job), stage}});
+    workspace.run("chmod", {.arguments = {"chmod", "-R", "u+r", destdir(workspace)}});
+    workspace.run("cp", {.arguments = {"cp", "-al", destdir(workspace), stage}});
     const bool sanitised = std::filesystem::exists(stage / "METALOG.sanitised");
-    StagedRoot root(stage, vm::read_file(stage / (sanitised ? "METALOG.sanitised" : "METALOG")));
+    StagedRoot root(stage, vm::read_file(stage / (sanitised ? "METALOG.sanitised" : "METALOG")) +
+                               device_nodes(stage));
     root.put("netbsd", vm::read_file(kernel));
     root.put("boot", root.read("usr/mdec/boot"));
-    root.put("boot.cfg", "menu=Boot:boot netbsd\ndefault=1\ntimeout=0\n");
-    root.put("etc/fstab",
-             fmt::format("/dev/{} / ffs rw,log 1 1\nptyfs /dev/pts ptyfs rw\n", root_device()));
-    root.append("etc/rc.conf",
-                "rc_configured=YES\nhostname=guest\nno_swap=YES\nsavecore=NO\ncron=NO\ninetd=NO\n"
-                "postfix=NO\nmakemandb=NO\n");
+    root.put("boot.cfg", netbsd_boot_cfg);
+    root.put("etc/fstab", fmt::format("/dev/{} / ffs rw,log 1 1\nptyfs /dev/pts ptyfs rw\n",
+                                      vm::first_disk_name(machine())));
+    root.append("etc/rc.conf", netbsd_rc_conf);
     vm::write_file(manifest, root.manifest());
 
-    const std::filesystem::path bin = tooldir(job) / "bin";
-    vm::Command makefs{.arguments = {bin / "nbmakefs", "-t", "ffs", "-o", "version=2", "-Z", "-b",
-                                     "8g", "-f", "500000", "-x", "-F", manifest, "-N",
+    const std::filesystem::path bin = tooldir(workspace) / "bin";
+    vm::Command makefs{.arguments = {bin / "nbmakefs", "-t", "ffs", "-o", netbsd_ffs_options, "-Z",
+                                     "-b", "8g", "-f", "500000", "-x", "-F", manifest, "-N",
                                      stage / "etc"}};
-    if (makefs_takes_timestamp(job)) {
+    // Old trees lack the option, and their images differ from build to build.
+    if (workspace.mentions("usr.sbin/makefs/makefs.c", "case 'T'")) {
       makefs.arguments.insert(makefs.arguments.end(), {"-T", image_time});
     }
     makefs.arguments.insert(makefs.arguments.end(), {image, stage});
-    job.run("makefs", makefs);
-    job.run("installboot", {.arguments = {bin / "nbinstallboot", "-m", port(), "-o",
-                                          "console=com0,speed=115200,timeout=0", image,
-                                          stage / "usr/mdec/bootxx_ffsv2"}});
+    workspace.run("makefs", makefs);
+    workspace.run("installboot", {.arguments = {bin / "nbinstallboot", "-m", port(), "-o",
+                                                "console=com0,speed=115200,timeout=0", image,
+                                                stage / "usr/mdec/bootxx_ffsv2"}});
+    write_label(workspace, image);
   }
 
-  /// Old trees lack the option, and their images differ from build to build.
-  static bool makefs_takes_timestamp(const Job& job) {
-    const std::filesystem::path source = job.builder().tree() / "usr.sbin/makefs/makefs.c";
-    return std::filesystem::exists(source) &&
-           vm::read_file(source).find("case 'T'") != std::string::npos;
+  /// As lines of a manifest. Without them, init would make them all at each boot.
+  std::string device_nodes(const std::filesystem::path& stage) const {
+    std::string nodes =
+        toolchain()
+            .run({.arguments = {"sh", "./MAKEDEV", "-s", "all"}, .folder = stage / "dev"})
+            .out;
+    RE2::GlobalReplace(&nodes, R"((?m)^\.)", "./dev");
+    return nodes;
+  }
+
+  /// Without a label the loader opens no partition, and the kernel finds no root.
+  void write_label(const Workspace& workspace, const std::filesystem::path& image) const {
+    const std::uintmax_t sectors = std::filesystem::file_size(image) / 512;
+    const std::filesystem::path label = workspace.builder().work() / "disklabel";
+    vm::write_file(label, fmt::format(netbsd_disklabel, sectors, sectors / 2048));
+    // Until 2013 each machine had a program of its own.
+    const std::filesystem::path for_all = tooldir(workspace) / "bin/nbdisklabel";
+    vm::Command disklabel{.arguments = {for_all.string() + '-' + port()}};
+    if (!std::filesystem::exists(disklabel.arguments.front())) {
+      disklabel.arguments = {for_all, "-M", port()};
+    }
+    disklabel.arguments.insert(disklabel.arguments.end(), {"-R", "-F", image, label});
+    workspace.run("disklabel", disklabel);
   }
 };
 

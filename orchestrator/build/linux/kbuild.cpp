@@ -6,7 +6,9 @@
 #include <boost/algorithm/string/case_conv.hpp>
 #include <map>
 
-#include "build/toolchain.h"
+#include "build/inputs.h"
+#include "build/linux/old_trees.h"
+#include "vm/host/files.h"
 
 namespace culprit::build {
 namespace {
@@ -71,20 +73,44 @@ std::string Kbuild::binutil(const std::string& name) const {
                      llvm.empty() ? cross_prefix_ + name : llvm);
 }
 
-std::filesystem::path Kbuild::image() const {
-  return looked_up({{"arm", "arch/arm/boot/zImage"},
-                    {"arm64", "arch/arm64/boot/Image"},
-                    {"i386", "arch/x86/boot/bzImage"},
-                    {"riscv", "arch/riscv/boot/Image"},
-                    {"s390", "arch/s390/boot/bzImage"},
-                    {"x86", "arch/x86/boot/bzImage"},
-                    {"x86_64", "arch/x86/boot/bzImage"}},
-                   arch_, "vmlinux");
+bool Kbuild::is_for_another_arch(const std::string& path) const {
+  const bool is_x86 = arch_ == "x86_64" || arch_ == "i386";
+  return path.starts_with("arch/") && path != "arch/Kconfig" &&
+         !path.starts_with("arch/" + arch_ + '/') && !(is_x86 && path.starts_with("arch/x86/"));
 }
 
-vm::Command Kbuild::make(const Job& job, const std::vector<std::string>& arguments) const {
-  vm::Command command{.arguments = {"make", fmt::format("-j{}", job.parallelism())},
-                      .env = ccache_environment(job.builder())};
+std::vector<std::filesystem::path> Kbuild::images() const {
+  if (arch_ == "x86_64" || arch_ == "i386") {  // Each had its own folder until Linux 2.6.24.
+    return {"arch/x86/boot/bzImage", "arch/" + arch_ + "/boot/bzImage"};
+  }
+  return {looked_up({{"arm", "arch/arm/boot/zImage"},
+                     {"arm64", "arch/arm64/boot/Image"},
+                     {"riscv", "arch/riscv/boot/Image"},
+                     {"s390", "arch/s390/boot/bzImage"},
+                     {"x86", "arch/x86/boot/bzImage"}},
+                    arch_, "vmlinux")};
+}
+
+std::string Kbuild::host_compiler(const Toolchain& toolchain) const {
+  const std::string clang = llvm_tool("clang");
+  const bool is_native = !build_->compiler.empty() && cross_prefix_.empty() &&
+                         toolchain.makes_programs(build_->compiler);
+  const std::string usual = clang.empty() ? "gcc" : clang;
+  return variable_of(*build_, "HOSTCC", is_native ? build_->compiler : usual);
+}
+
+std::map<std::string, std::string> Kbuild::fixed_environment() {
+  // An empty LOCALVERSION keeps a "+" out of the release's name.
+  return {{"KBUILD_BUILD_TIMESTAMP", "Sat Jan  1 00:00:00 UTC 2000"},
+          {"KBUILD_BUILD_USER", "culprit"},
+          {"KBUILD_BUILD_HOST", "culprit"},
+          {"KBUILD_BUILD_VERSION", "1"},
+          {"LOCALVERSION", ""}};
+}
+
+vm::Command Kbuild::make(const Workspace& workspace, const Toolchain& toolchain) const {
+  vm::Command command{.arguments = {"make", fmt::format("-j{}", workspace.parallelism())},
+                      .env = workspace.ccache_environment()};
   const auto cached = [has_ccache = !command.env.empty()](const std::string& compiler) {
     return has_ccache && compiler.find("ccache") == std::string::npos ? "ccache " + compiler
                                                                       : compiler;
@@ -93,25 +119,27 @@ vm::Command Kbuild::make(const Job& job, const std::vector<std::string>& argumen
   variables["ARCH"] = arch_;
   variables["CROSS_COMPILE"] = cross_prefix_;
   variables["CC"] = cached(compiler());
-  const std::string host_clang = llvm_tool("clang");
-  variables["HOSTCC"] =
-      cached(variable_of(*build_, "HOSTCC", host_clang.empty() ? "gcc" : host_clang));
+  for (const std::string& option : options_for_old_kernel(workspace)) {
+    variables["CC"] += toolchain.accepts(compiler(), option) ? ' ' + option : "";
+  }
+  // A script, since rustc takes HOSTCC for one word, and since only a last option overrules the
+  // -Werror of tools/. Old host tools also count on -fcommon.
+  const std::filesystem::path script = workspace.builder().work() / "host-cc";
+  vm::write_file(script,
+                 fmt::format("#!/bin/sh\nexec {} -fcommon \"$@\" -Wno-error\n",
+                             cached(host_compiler(toolchain))),
+                 0777);
+  variables["HOSTCC"] = script;
   // Debug information, and with it the build id, would otherwise depend on the builder.
   for (const char* flags : {"KCFLAGS", "KAFLAGS"}) {
-    variables[flags] = fmt::format("-fdebug-prefix-map={}=. {}", job.builder().tree().string(),
-                                   variable_of(*build_, flags));
+    variables[flags] =
+        fmt::format("-fdebug-prefix-map={}=. {}", workspace.builder().tree().string(),
+                    variable_of(*build_, flags));
   }
   for (const auto& [name, value] : variables) {
     command.arguments.push_back(fmt::format("{}={}", name, value));
   }
-  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
-
-  // An empty LOCALVERSION keeps a "+" out of the release's name.
-  command.env.insert({{"KBUILD_BUILD_TIMESTAMP", "Sat Jan  1 00:00:00 UTC 2000"},
-                      {"KBUILD_BUILD_USER", "culprit"},
-                      {"KBUILD_BUILD_HOST", "culprit"},
-                      {"KBUILD_BUILD_VERSION", "1"},
-                      {"LOCALVERSION", ""}});
+  command.env.merge(fixed_environment());
   // What the caller's shell happens to export is in no build key.
   command.unset_env = {"KBUILD_OUTPUT", "KCONFIG_CONFIG", "KCONFIG_ALLCONFIG", "KCPPFLAGS", "LLVM",
                        "LLVM_IAS",      "MAKEFLAGS",      "MAKELEVEL",         "MFLAGS"};

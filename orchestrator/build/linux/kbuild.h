@@ -1,10 +1,12 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
-#include "build/job.h"
+#include "build/toolchain.h"
+#include "build/workspace.h"
 #include "config/settings.h"
 #include "vm/host/process.h"
 
@@ -20,14 +22,21 @@ class Kbuild {
   /// The program that does the job of binutils' `name`, such as "ld" or "nm".
   std::string binutil(const std::string& name) const;
 
-  /// The bootable kernel, relative to the tree. Its file name is its make target.
-  std::filesystem::path image() const;
+  bool is_for_another_arch(const std::string& path) const;
 
-  vm::Command make(const Job& job, const std::vector<std::string>& arguments) const;
+  /// Where a tree may leave the bootable kernel. The file's name is its make target.
+  std::vector<std::filesystem::path> images() const;
+
+  /// make for the workspace's tree, without a target.
+  vm::Command make(const Workspace& workspace, const Toolchain& toolchain) const;
+
+  /// What make is told so that equal sources give equal kernels.
+  static std::map<std::string, std::string> fixed_environment();
 
  private:
   /// `name` as LLVM=1, LLVM=-19 or LLVM=/some/folder/ would have it; empty without LLVM.
   std::string llvm_tool(const std::string& name) const;
+  std::string host_compiler(const Toolchain& toolchain) const;
 
   const config::Build* build_;
   std::string arch_;

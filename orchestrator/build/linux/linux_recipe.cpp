@@ -3,13 +3,16 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include "build/artifact_cache.h"
+#include <algorithm>
+#include <iterator>
+
+#include "build/artifact.h"
+#include "build/inputs.h"
 #include "build/linux/kbuild.h"
+#include "build/linux/old_trees.h"
 #include "build/linux/options.h"
 #include "build/linux/records.h"
 #include "build/recipe.h"
-#include "build/toolchain.h"
-#include "model/errors.h"
 #include "support/digest.h"
 #include "vm/host/files.h"
 
@@ -24,14 +27,25 @@ bool shapes_config(const std::string& path) {
   return RE2::PartialMatch(path, pattern);
 }
 
+bool lacks_config_target(const Workspace& workspace, const std::string& target) {
+  const std::string rules = workspace.read("scripts/kconfig/Makefile");
+  return !rules.empty() && rules.find(target) == std::string::npos;
+}
+
+/// The start of what tinyconfig became. Without HOTPLUG such trees offer no devtmpfs.
+constexpr auto tiny_before_tinyconfig =
+    "CONFIG_EMBEDDED=y\nCONFIG_EXPERT=y\nCONFIG_CC_OPTIMIZE_FOR_SIZE=y\nCONFIG_HOTPLUG=y\n";
+
 class LinuxRecipe : public Recipe {
  public:
   LinuxRecipe(const config::Settings& settings, const config::Build& build)
-      : settings_(&settings), build_(&build), kbuild_(settings.machine, build) {}
+      : Recipe(settings, build), kbuild_(settings.machine, build) {}
 
   std::vector<Tool> tools() const override {
-    std::vector<Tool> tools{{"make", "make"}, {"flex", "flex"}, {"bison", "bison"}, {"bc", "bc"}};
-    if (fragment_options(*build_).value("KERNEL_LZ4") == "y") {
+    std::vector<Tool> tools = tools_of_options();
+    tools.insert(tools.end(),
+                 {{"make", "make"}, {"flex", "flex"}, {"bison", "bison"}, {"bc", "bc"}});
+    if (fragment_options(options()).value("KERNEL_LZ4") == "y") {
       tools.push_back({"lz4", "lz4"});
     }
     return tools;
@@ -41,126 +55,201 @@ class LinuxRecipe : public Recipe {
     model::Facts facts{
         {"system", "linux"},
         {"architecture", kbuild_.arch()},
-        {"compiler", version_of(kbuild_.compiler(), *build_)},
-        {"linker", version_of(kbuild_.binutil("ld"), *build_)},
+        {"compiler", toolchain().version_of(kbuild_.compiler())},
+        {"linker", toolchain().version_of(kbuild_.binutil("ld"))},
         {"base config", base_target()},
-        {"modules", build_->modules ? "yes" : "no"},
-        {"guest options", support::digest_of_bytes(guest_options(*settings_).text())}};
-    if (has_config_file(*build_)) {
-      facts["base config"] = support::digest_of_bytes(base_file().text());
+        {"modules", options().modules ? "yes" : "no"},
+        {"guest options", support::digest_of_bytes(guest_options(settings()).text())}};
+    if (has_config_file(options())) {
+      facts["base config"] = support::digest_of_bytes(base_file_options(options()).text());
     }
-    if (!build_->fragments.empty()) {
-      facts["fragments"] = support::digest_of_bytes(fragment_options(*build_).text());
+    if (!options().fragments.empty()) {
+      facts["fragments"] = support::digest_of_bytes(fragment_options(options()).text());
     }
-    if (!build_->compiler.empty()) {  // It may carry options.
-      facts["compiler command"] = build_->compiler.substr(build_->compiler.rfind('/') + 1);
+    if (const std::string text = missing_options(settings(), options()).text(); !text.empty()) {
+      facts["options that the base lacks"] = support::digest_of_bytes(text);
     }
+    if (!options().compiler.empty()) {  // It may carry options.
+      facts["compiler command"] = options().compiler.substr(options().compiler.rfind('/') + 1);
+    }
+    for (const Tool& tool : tools_of_options()) {
+      facts[tool.program] = toolchain().version_of(tool.program);
+    }
+    add_own_settings(facts,
+                     fmt::format("{}{}{}{}", preferred_options(settings()).text(),
+                                 support::digest_of_facts(Kbuild::fixed_environment()),
+                                 tiny_before_tinyconfig, rules_for_old_kernels()),
+                     {"03927c925d7ef8a4eae064c16b2f2e46", "494e9d301f9788bbda019ca85d74c31a",
+                      "bdb20a341286b299de4dff8867400bbc"});
     return facts;
   }
 
-  void build(Job& job, Remarks& remarks) const override {
-    const std::filesystem::path tree = job.builder().tree();
-    const Kconfig options = configure(job);
-    remarks.warnings =
-        dropped_options(fragment_options(*build_), guest_options(*settings_), options);
+  std::vector<history::Amendment> edits() const override {
+    std::vector<history::Amendment> all = edits_for_old_kernels();
+    if (machine().is_qemu_guest() && !machine().image) {
+      std::ranges::copy(edits_for_host_programs(), std::back_inserter(all));
+    }
+    return all;
+  }
 
-    const bool with_modules = build_->modules && options.value("MODULES") == "y";
-    std::vector<std::string> targets{kbuild_.image().filename()};
+  void build(Workspace& workspace, BuildNotes& notes) const override {
+    const std::filesystem::path tree = workspace.builder().tree();
+    const vm::Command make = kbuild_.make(workspace, toolchain());
+    const Kconfig result = configure(workspace, make);
+    std::ranges::copy(warnings_about(result, workspace), std::back_inserter(notes.warnings));
+
+    const std::vector<std::filesystem::path> images = kbuild_.images();
+    for (const std::filesystem::path& image : images) {
+      if (image.has_parent_path()) {  // Another commit may have left its kernel in another place.
+        std::filesystem::remove(tree / image);
+      }
+    }
+    const bool with_modules = options().modules && result.value("MODULES") == "y";
+    std::vector<std::string> targets{images.front().filename()};
     if (with_modules) {
       targets.emplace_back("modules");
     }
-    job.run("make", kbuild_.make(job, targets));
+    workspace.run("make", with(make, targets));
 
-    job.deliver(tree / kbuild_.image(), artifact::kernel);
-    job.deliver(tree / "System.map", artifact::symbols);
-    job.deliver(tree / ".config", artifact::config);
-    deliver_sources(job);
+    workspace.deliver(
+        tree / images.at(std::filesystem::exists(tree / images.front()) ? 0 : images.size() - 1),
+        artifact::kernel);
+    workspace.deliver(tree / "System.map", artifact::symbols);
+    workspace.deliver(tree / ".config", artifact::config);
+    deliver_sources(workspace);
     if (with_modules) {
-      deliver_modules(job);
+      deliver_modules(workspace, make);
     }
-    remarks.inputs = files_read(tree, job.files());
+    notes.inputs = files_read(tree, workspace.files());
   }
 
  private:
-  std::string base_target() const {
-    return build_->base_config.empty() ? "defconfig" : build_->base_config;
+  static vm::Command with(vm::Command make, const std::vector<std::string>& arguments) {
+    make.arguments.insert(make.arguments.end(), arguments.begin(), arguments.end());
+    return make;
   }
 
-  Kconfig base_file() const {
-    Kconfig options = Kconfig::parse(read_input(build_->base_config, "build.base_config"));
-    if (options.names().empty()) {
-      throw model::InputError(fmt::format(
-          "build.base_config: {} sets no option; give an uncompressed .config, or a make target",
-          build_->base_config));
+  std::string base_target() const {
+    return options().base_config.empty() ? "defconfig" : options().base_config;
+  }
+
+  /// Those that shape the kernel, and that only some options need.
+  std::vector<Tool> tools_of_options() const {
+    Kconfig wanted = base_file_options(options());
+    wanted.lay_over(fragment_options(options()));
+    std::vector<Tool> tools;
+    const bool has_debug_info = wanted.value("DEBUG_INFO_NONE") != "y" &&
+                                wanted.value("DEBUG_INFO_REDUCED") != "y" &&
+                                (wanted.value("DEBUG_INFO") == "y" || !has_config_file(options()));
+    if (wanted.value("DEBUG_INFO_BTF") == "y" && has_debug_info) {
+      tools.push_back({variable_of(options(), "PAHOLE", "pahole"), "dwarves"});
     }
-    return options;
+    if (wanted.value("RUST") == "y") {
+      tools.push_back({variable_of(options(), "RUSTC", "rustc"), "rustc rust-src"});
+      tools.push_back({variable_of(options(), "BINDGEN", "bindgen"), "bindgen"});
+    }
+    return tools;
   }
 
   /// Leaves the commit's .config in the tree. Making one takes as long as a small rebuild, so the
   /// last is used again for as long as nothing that went into it has changed.
-  Kconfig configure(Job& job) const {
-    const std::filesystem::path in_tree = job.builder().tree() / ".config";
-    const std::filesystem::path memo = job.builder().work() / "linux-config";
-    const std::string key = support::digest_of_bytes(
-        fmt::format("{}{}{}", support::digest_of_facts(recipe_facts(*settings_, *build_)),
-                    preferred_options(*settings_).text(), job.digest_of_files(shapes_config)));
+  Kconfig configure(Workspace& workspace, const vm::Command& make) const {
+    const std::filesystem::path in_tree = workspace.builder().tree() / ".config";
+    const std::filesystem::path memo = workspace.builder().work() / "linux-config";
+    const std::string key =
+        support::digest_of_bytes(support::digest_of_facts(recipe_facts(settings(), options())) +
+                                 workspace.digest_of_files(shapes_config));
     const std::string remembered = std::filesystem::exists(memo) ? vm::read_file(memo) : "";
     if (!remembered.starts_with(key)) {
-      make_config(job);
+      make_config(workspace, make);
       vm::publish_file(memo, key + vm::read_file(in_tree));
-    } else if (!std::filesystem::exists(in_tree) ||
-               vm::read_file(in_tree) != remembered.substr(key.size())) {
+    } else if (workspace.read(".config") != remembered.substr(key.size())) {
       vm::write_file(in_tree, remembered.substr(key.size()));
     }
     return Kconfig::parse(vm::read_file(in_tree));
   }
 
-  void make_config(const Job& job) const {
-    const std::filesystem::path in_tree = job.builder().tree() / ".config";
-    Kconfig options;
-    if (has_config_file(*build_)) {
-      options = base_file();
-    } else {
-      std::filesystem::remove(in_tree);
-      job.run("make " + base_target(), kbuild_.make(job, {base_target()}));
-      options = Kconfig::parse(std::filesystem::exists(in_tree) ? vm::read_file(in_tree) : "");
+  Kconfig base_options(const Workspace& workspace, const vm::Command& make) const {
+    if (has_config_file(options())) {
+      return base_file_options(options());
     }
-    options.lay_over(preferred_options(*settings_));
-    options.lay_over(fragment_options(*build_));
-    options.lay_over(guest_options(*settings_));
-    vm::write_file(in_tree, options.text());
-    job.run("make olddefconfig", kbuild_.make(job, {"olddefconfig"}));
+    std::filesystem::remove(workspace.builder().tree() / ".config");
+    std::vector<std::string> arguments{base_target()};
+    if (base_target() == "tinyconfig" && lacks_config_target(workspace, "tinyconfig")) {
+      const std::filesystem::path seed = workspace.builder().work() / "tiny.config";
+      vm::write_file(seed, tiny_before_tinyconfig);
+      arguments = {"KCONFIG_ALLCONFIG=" + seed.string(), "allnoconfig"};
+    }
+    workspace.run("make " + arguments.back(), with(make, arguments));
+    return Kconfig::parse(workspace.read(".config"));
+  }
+
+  void make_config(const Workspace& workspace, const vm::Command& make) const {
+    Kconfig wanted = base_options(workspace, make);
+    // Old commits meet new compilers. These decide whether a kernel builds, and not what it is.
+    for (const std::string& name : wanted.names()) {
+      if (name.ends_with("_WERROR")) {
+        wanted.set(name, name.ends_with("_DISABLE_WERROR") ? "y" : "n");
+      }
+    }
+    wanted.lay_over(preferred_options(settings()));
+    wanted.lay_over(fragment_options(options()));
+    wanted.lay_over(guest_options(settings()));
+    wanted.lay_over(missing_options(settings(), options()));
+    vm::write_file(workspace.builder().tree() / ".config", wanted.text());
+    // With nobody to answer, oldconfig takes each default too.
+    const std::string target =
+        lacks_config_target(workspace, "olddefconfig") ? "oldconfig" : "olddefconfig";
+    workspace.run("make " + target, with(make, {target}));
+  }
+
+  std::vector<std::string> warnings_about(const Kconfig& result, Workspace& workspace) const {
+    std::string definitions;
+    for (const history::TrackedFile& file : workspace.files()) {
+      if (file.path.find("Kconfig") != std::string::npos &&
+          !kbuild_.is_for_another_arch(file.path)) {
+        definitions += '\n' + workspace.read(file.path);
+      }
+    }
+    Kconfig needed = guest_options(settings());
+    needed.lay_over(missing_options(settings(), options()));
+    std::vector<std::string> warnings =
+        dropped_options(fragment_options(options()), needed, result, definitions);
+    if (result.value("MODULE_SIG") == "y" &&
+        result.value("MODULE_SIG_KEY") == R"("certs/signing_key.pem")") {
+      warnings.emplace_back(
+          "each clean build makes a new key for CONFIG_MODULE_SIG, so builds do not repeat; put "
+          R"(CONFIG_MODULE_SIG_KEY="" in a fragment)");
+    }
+    return warnings;
   }
 
   /// The kernel's objects are listed in thin archives since Linux 4.13, and in a single one
   /// since 6.1.
-  void deliver_sources(Job& job) const {
+  void deliver_sources(Workspace& workspace) const {
     vm::Command list = vm::shell(
         "if [ -e vmlinux.a ]; then set vmlinux.a; else set */built-in.a arch/*/built-in.a; fi; " +
         kbuild_.binutil("nm") + " --defined-only \"$@\"");
-    list.folder = job.builder().tree();
-    list.env = build_->env;
-    const std::string sources =
-        function_sources(vm::run(list, {.limit = std::size_t{1} << 30U}).out, job.files());
+    list.folder = workspace.builder().tree();
+    const std::string sources = function_sources(
+        toolchain().run(list, {.limit = std::size_t{1} << 30U}).out, workspace.files());
     if (!sources.empty()) {
-      vm::write_file(job.builder().out() / artifact::sources, sources);
+      vm::write_file(workspace.builder().out() / artifact::sources, sources);
     }
   }
 
-  void deliver_modules(const Job& job) const {
-    const std::filesystem::path stage = job.builder().work() / "modules";
+  static void deliver_modules(const Workspace& workspace, const vm::Command& make) {
+    const std::filesystem::path stage = workspace.builder().work() / "modules";
     vm::remove_tree(stage);
-    job.run("make modules_install", kbuild_.make(job, {"INSTALL_MOD_PATH=" + stage.string(),
-                                                       "INSTALL_MOD_STRIP=1", "modules_install"}));
+    workspace.run("make modules_install", with(make, {"INSTALL_MOD_PATH=" + stage.string(),
+                                                      "INSTALL_MOD_STRIP=1", "modules_install"}));
     for (const auto& release : std::filesystem::directory_iterator(stage / "lib/modules")) {
       std::filesystem::remove(release.path() / "build");  // Links to the builder.
       std::filesystem::remove(release.path() / "source");
-      std::filesystem::rename(release.path(), job.builder().out() / artifact::modules);
+      std::filesystem::rename(release.path(), workspace.builder().out() / artifact::modules);
     }
   }
 
-  const config::Settings* settings_;
-  const config::Build* build_;
   Kbuild kbuild_;
 };
 

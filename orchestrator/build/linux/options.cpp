@@ -1,14 +1,15 @@
 #include "build/linux/options.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
-#include <map>
+#include <cstdlib>
 #include <sstream>
-#include <string_view>
 
-#include "build/toolchain.h"
+#include "build/inputs.h"
 #include "model/errors.h"
+#include "vm/spec/devices.h"
 
 namespace culprit::build {
 namespace {
@@ -20,62 +21,46 @@ void set_each(Kconfig& options, const std::string& names, const std::string& val
   }
 }
 
-/// By the start of the name, since QEMU has "virtio-net-pci" for what the config calls "virtio".
-std::string drivers_for(const std::string& model, const std::map<std::string, std::string>& table) {
-  std::string drivers;
-  for (const auto& [name, options] : table) {
-    drivers = model.starts_with(name) ? options : drivers;
-  }
-  return drivers;
-}
-
 void add_platform(Kconfig& options, const config::Machine& machine) {
-  const bool x86 = machine.arch == "x86_64" || machine.arch == "i386";
-  if (x86) {
+  if (machine.is_x86()) {
     options.set("64BIT", machine.arch == "x86_64" ? "y" : "n");
     set_each(options, "SERIAL_8250 SERIAL_8250_CONSOLE");
     if (machine.accel != config::Accel::Tcg) {
       set_each(options, "HYPERVISOR_GUEST PARAVIRT KVM_GUEST");
     }
   } else {
-    set_each(options, "PCI PCI_HOST_GENERIC VIRTIO_MENU VIRTIO_PCI VIRTIO_CONSOLE");
-    set_each(options,
-             drivers_for(machine.arch,
-                         {{"aarch64", "SERIAL_AMBA_PL011 SERIAL_AMBA_PL011_CONSOLE"},
-                          {"arm", "SERIAL_AMBA_PL011 SERIAL_AMBA_PL011_CONSOLE"},
-                          {"riscv", "SERIAL_8250 SERIAL_8250_CONSOLE SERIAL_OF_PLATFORM"}}));
+    set_each(options, "PCI PCI_HOST_GENERIC " + vm::linux_results_driver(machine).options);
+    if (machine.arch.starts_with("aarch64") || machine.arch.starts_with("arm")) {
+      set_each(options, "SERIAL_AMBA_PL011 SERIAL_AMBA_PL011_CONSOLE");
+    } else if (machine.arch.starts_with("riscv")) {
+      set_each(options, "SERIAL_8250 SERIAL_8250_CONSOLE SERIAL_OF_PLATFORM");
+    }
   }
   if (machine.cpus > 1) {
-    set_each(options, x86 ? "SMP ACPI" : "SMP");
+    set_each(options, machine.is_x86() ? "SMP ACPI" : "SMP");
   }
 }
 
-void add_disk(Kconfig& options, const std::string& model) {
-  set_each(options, "PCI BLOCK BLK_DEV SYSFS EXT4_FS DEVTMPFS_MOUNT");
-  set_each(options,
-           drivers_for(model, {{"virtio", "VIRTIO_MENU VIRTIO_PCI VIRTIO_BLK"},
-                               {"scsi",
-                                "VIRTIO_MENU VIRTIO_PCI VIRTIO_BLK SCSI BLK_DEV_SD SCSI_LOWLEVEL "
-                                "SCSI_VIRTIO"},
-                               {"ide", "ATA ATA_SFF ATA_BMDMA ATA_PIIX BLK_DEV_SD"},
-                               {"ahci", "ATA SATA_AHCI BLK_DEV_SD"},
-                               {"nvme", "BLK_DEV_NVME"}}));
-}
-
-void add_network_card(Kconfig& options, const std::string& model) {
-  set_each(options, "PCI SYSFS NETDEVICES");
-  set_each(options, drivers_for(model.empty() ? "virtio" : model,
-                                {{"virtio", "NET_CORE VIRTIO_MENU VIRTIO_PCI VIRTIO_NET"},
-                                 {"e1000", "ETHERNET NET_VENDOR_INTEL E1000"},
-                                 {"e1000e", "ETHERNET NET_VENDOR_INTEL E1000E"},
-                                 {"i8255", "ETHERNET NET_VENDOR_INTEL E100"},
-                                 {"ne2k", "ETHERNET NET_VENDOR_NATSEMI NET_VENDOR_8390 NE2K_PCI"},
-                                 {"pcnet", "ETHERNET NET_VENDOR_AMD PCNET32"},
-                                 {"rtl8139", "ETHERNET NET_VENDOR_REALTEK 8139CP"},
-                                 {"vmxnet3", "VMXNET3"}}));
-}
+/// What systemd insists on, and what mounts an image's EFI partition.
+constexpr auto image_options =
+    "CGROUPS EPOLL SIGNALFD TIMERFD EVENTFD INOTIFY_USER FHANDLE NET UNIX TMPFS_XATTR "
+    "TMPFS_POSIX_ACL AUTOFS_FS SECCOMP EFI_PARTITION MSDOS_PARTITION VFAT_FS NLS_CODEPAGE_437 "
+    "NLS_ISO8859_1 NLS_ASCII NLS_UTF8";
 
 }  // namespace
+
+Kconfig base_file_options(const config::Build& build) {
+  if (!has_config_file(build)) {
+    return {};
+  }
+  Kconfig options = Kconfig::parse(read_input(build.base_config, "build.base_config"));
+  if (options.names().empty()) {
+    throw model::InputError(fmt::format(
+        "build.base_config: {} sets no option; give an uncompressed .config, or a make target",
+        build.base_config));
+  }
+  return options;
+}
 
 Kconfig preferred_options(const config::Settings& settings) {
   Kconfig options;
@@ -85,7 +70,7 @@ Kconfig preferred_options(const config::Settings& settings) {
   set_each(options, "SYSTEM_TRUSTED_KEYS SYSTEM_REVOCATION_KEYS", "\"\"");
   // Old commits meet new compilers.
   set_each(options, "WERROR", "n");
-  if (settings.machine.kind == config::MachineKind::Qemu) {
+  if (settings.machine.is_qemu_guest()) {
     // Quick to pack and to unpack, and readable by the guest's modprobe.
     set_each(options,
              "KERNEL_BZIP2 KERNEL_LZMA KERNEL_XZ KERNEL_ZSTD MODULE_COMPRESS MODULE_COMPRESS_GZIP "
@@ -113,7 +98,7 @@ Kconfig fragment_options(const config::Build& build) {
 Kconfig guest_options(const config::Settings& settings) {
   const config::Machine& machine = settings.machine;
   Kconfig options;
-  if (machine.kind != config::MachineKind::Qemu) {
+  if (!machine.is_qemu_guest()) {
     return options;
   }
   set_each(options,
@@ -124,19 +109,53 @@ Kconfig guest_options(const config::Settings& settings) {
       settings.workloads, [](const config::Workload& work) { return work.download.has_value(); });
   const bool has_card = downloads || !machine.network_card.empty();
   if (downloads || machine.image || machine.scratch_disk > 0) {
-    add_disk(options, machine.disk_model);
+    set_each(options, "PCI BLOCK BLK_DEV SYSFS EXT4_FS DEVTMPFS_MOUNT " +
+                          vm::linux_disk_driver(machine).options);
   }
   if (has_card || std::ranges::any_of(settings.workloads, &config::Workload::needs_network)) {
     set_each(options, "NET INET UNIX");
   }
   if (has_card) {
-    add_network_card(options, machine.network_card);
+    const std::string driver = vm::linux_card_driver(machine).options;
+    set_each(options, "PCI SYSFS NETDEVICES");
+    set_each(options, driver.starts_with("VIRTIO") ? "NET_CORE " + driver : driver);
+  }
+  return options;
+}
+
+Kconfig missing_options(const config::Settings& settings, const config::Build& build) {
+  const config::Machine& machine = settings.machine;
+  const Kconfig fragments = fragment_options(build);
+  Kconfig given = base_file_options(build);
+  given.lay_over(fragments);
+  Kconfig options;
+  // Lockdown turns MODULE_SIG on again.
+  if (given.value("SECURITY_LOCKDOWN_LSM") == "y" && fragments.value("MODULE_SIG_ALL") != "y" &&
+      given.value("MODULE_SIG_KEY") != "\"\"" && fragments.value("MODULE_SIG_KEY") == "n") {
+    options.set("MODULE_SIG_KEY", "\"\"");
+  }
+  const bool is_bare = build.base_config == "tinyconfig" || build.base_config == "allnoconfig";
+  if (!machine.is_qemu_guest() || !(is_bare || has_config_file(build))) {
+    return options;
+  }
+  // Kconfig would replace a single CPU by 64 or, in later kernels, by 2. A file that names no
+  // number but has SMP gets the default.
+  const bool counts_cpus = is_bare || given.value("NR_CPUS") != "n" || given.value("SMP") != "y";
+  if (machine.cpus > 1 && counts_cpus &&
+      std::strtoul(given.value("NR_CPUS").c_str(), nullptr, 10) < machine.cpus) {
+    options.set("NR_CPUS", std::to_string(machine.cpus));
+  }
+  std::istringstream names(machine.image ? image_options : "");
+  for (std::string name; names >> name;) {
+    if (given.value(name) == "n") {
+      options.set(name, "y");
+    }
   }
   return options;
 }
 
 std::vector<std::string> dropped_options(const Kconfig& fragments, const Kconfig& guest,
-                                         const Kconfig& result) {
+                                         const Kconfig& result, const std::string& definitions) {
   std::vector<std::string> warnings;
   for (const std::string& name : fragments.names()) {
     if (fragments.value(name) != result.value(name)) {
@@ -148,13 +167,13 @@ std::vector<std::string> dropped_options(const Kconfig& fragments, const Kconfig
     }
   }
   for (const std::string& name : guest.names()) {
-    // Before these two existed, what they guard was always there.
-    const bool always_on_once = name == "VIRTIO_MENU" || name == "POSIX_TIMERS";
-    if (guest.value(name) == "y" && result.value(name) != "y" && !always_on_once) {
-      warnings.push_back(
-          fmt::format("the guest needs CONFIG_{}=y, but this commit lacks the option or something "
-                      "it depends on",
-                      name));
+    if (guest.value(name) == "y" && result.value(name) != "y" &&
+        RE2::PartialMatch(definitions,
+                          RE2(R"(\n\s*(?:menu)?config\s+)" + name + R"(\s)", RE2::Latin1))) {
+      warnings.push_back(fmt::format(
+          "the guest needs CONFIG_{}=y, but it depends on an option that is off; turn that on in a "
+          "fragment",
+          name));
     }
   }
   return warnings;

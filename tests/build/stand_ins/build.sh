@@ -23,6 +23,7 @@ case $1 in
     cat external/gpl3/gcc/version >> "$tooldir/history"
     cp image_tool.sh "$tooldir/bin/nbmakefs"
     cp image_tool.sh "$tooldir/bin/nbinstallboot"
+    cp image_tool.sh "$tooldir/bin/nbdisklabel"
     ;;
   kernel=*)
     compile=$objects/sys/arch/$machine/compile/$(basename "$1")
@@ -32,7 +33,10 @@ case $1 in
     ;;
   distribution)
     test "$unprivileged"
-    mkdir -p "$destdir/etc" "$destdir/usr/mdec"
+    # As the check of the set lists does, refuse what another commit installed.
+    test ! -e "$destdir/METALOG"
+    mkdir -p "$destdir/dev" "$destdir/etc" "$destdir/usr/mdec"
+    echo 'echo ./console type=char' > "$destdir/dev/MAKEDEV"
     echo rc_configured=NO > "$destdir/etc/rc.conf"
     echo loader > "$destdir/usr/mdec/boot"
     echo blocks > "$destdir/usr/mdec/bootxx_ffsv2"

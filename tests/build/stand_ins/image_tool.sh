@@ -1,6 +1,6 @@
 #!/bin/sh
-# Stands in for makefs, installboot and mkimg. Its image is text: the arguments, and the files that
-# they name.
+# Stands in for makefs, installboot, disklabel and mkimg. Its image is text: the arguments, and the
+# files that they name.
 set -eu
 
 for argument; do

@@ -12,27 +12,28 @@
 #include "build/build.h"
 #include "build/builder.h"
 #include "build/diagnosis.h"
+#include "build/toolchain.h"
 #include "history/checkout.h"
 #include "vm/host/process.h"
 
 namespace culprit::build {
 
 /// Ends a build early.
-class Stopped : public std::runtime_error {
+class BuildStopped : public std::runtime_error {
  public:
-  explicit Stopped(Setback setback)
-      : std::runtime_error("the build stopped"), setback_(std::move(setback)) {}
-  const Setback& setback() const { return setback_; }
+  explicit BuildStopped(BuildFailure failure)
+      : std::runtime_error("the build stopped"), failure_(std::move(failure)) {}
+  const BuildFailure& failure() const { return failure_; }
 
  private:
-  Setback setback_;
+  BuildFailure failure_;
 };
 
 /// One build, as its recipe sees it: a checked-out commit, and a way to run steps in it.
-class Job {
+class Workspace {
  public:
-  Job(const Request& request, const Builder& builder, const history::Checkout& checkout,
-      bool clean);
+  Workspace(const Request& request, const Builder& builder, const history::Checkout& checkout,
+            const Toolchain& toolchain, bool clean);
 
   const Request& request() const { return *request_; }
   const Builder& builder() const { return *builder_; }
@@ -43,11 +44,19 @@ class Job {
   unsigned parallelism() const;
 
   /// Runs a step in the tree, with the build's environment, log and deadline, and returns its
-  /// standard output. Throws Stopped if it fails.
+  /// standard output. Throws BuildStopped if it fails.
   std::string run(std::string_view what, vm::Command command) const;
 
-  /// Copies a file that the build should have made into the artifact. Throws Stopped without it.
+  /// Copies a file that the build should have made into the artifact. Throws BuildStopped without
+  /// it.
   void deliver(const std::filesystem::path& file, const std::string& name) const;
+
+  /// The text of a file in the tree; empty if there is none.
+  std::string read(const std::string& path) const;
+  bool mentions(const std::string& path, std::string_view text) const;
+
+  /// The environment that makes ccache hit across commits and builders; empty without ccache.
+  const std::map<std::string, std::string>& ccache_environment() const { return ccache_; }
 
   const std::vector<history::TrackedFile>& files();
   /// Of the names and contents of the tracked files that `selects` picks.
@@ -57,12 +66,11 @@ class Job {
   const Request* request_;
   const Builder* builder_;
   const history::Checkout* checkout_;
+  const Toolchain* toolchain_;
   bool clean_;
+  std::map<std::string, std::string> ccache_;
   std::chrono::steady_clock::time_point deadline_;
   std::vector<history::TrackedFile> files_;
 };
-
-/// The environment that makes ccache hit across commits and builders; empty without ccache.
-std::map<std::string, std::string> ccache_environment(const Builder& builder);
 
 }  // namespace culprit::build

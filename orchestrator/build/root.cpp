@@ -1,0 +1,179 @@
+#include "build/root.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <set>
+#include <string_view>
+#include <vector>
+
+#include "model/errors.h"
+#include "model/result.h"
+#include "support/digest.h"
+#include "support/text.h"
+#include "vm/host/disk_space.h"
+#include "vm/host/files.h"
+
+namespace culprit::build {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto system_folders = std::to_array<std::string_view>(
+    {"bin", "etc", "lib", "lib32", "lib64", "libx32", "sbin", "usr"});
+
+/// /opt is the root's if that has anything in it.
+bool comes_from_root(const fs::path& root, const std::string& name) {
+  return std::ranges::count(system_folders, name) > 0 ||
+         (name == "opt" && fs::is_directory(root / name) && !fs::is_empty(root / name));
+}
+
+fs::path cache_of_roots() {
+  const char* cache = std::getenv("XDG_CACHE_HOME");
+  const char* home = std::getenv("HOME");
+  if (cache == nullptr && home == nullptr) {
+    throw model::InputError("build.root needs a cache folder; set HOME or XDG_CACHE_HOME");
+  }
+  return (cache != nullptr ? fs::path(cache) : fs::path(home) / ".cache") / "culprit/roots";
+}
+
+/// The archive, or all that a build can see of the folder.
+std::vector<fs::path> files_of_root(const fs::path& source) {
+  if (!fs::is_directory(source)) {
+    return {source};
+  }
+  std::vector<fs::path> files;
+  for (fs::recursive_directory_iterator entry(source,
+                                              fs::directory_options::skip_permission_denied);
+       entry != fs::recursive_directory_iterator(); ++entry) {
+    if (entry.depth() == 0 && !comes_from_root(source, entry->path().filename())) {
+      entry.disable_recursion_pending();
+    } else {
+      files.push_back(entry->path());
+    }
+  }
+  return files;
+}
+
+/// Reading a whole system takes seconds, so the answer is kept until a file is touched.
+std::string digest_of_root(const fs::path& source) {
+  const std::vector<fs::path> files = files_of_root(source);
+  model::Facts states;
+  for (const fs::path& file : files) {
+    struct stat status{};
+    lstat(file.c_str(), &status);
+    states[file] = fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
+                               status.st_ctim.tv_nsec);
+  }
+  const fs::path memo = cache_of_roots() / (support::digest_of_facts(states) + ".digest");
+  if (!fs::exists(memo)) {
+    model::Facts contents;
+    for (const fs::path& file : files) {
+      std::string& entry = contents[file.lexically_relative(source)];
+      if (fs::is_symlink(file)) {
+        entry = "link " + fs::read_symlink(file).string();
+      } else if (fs::is_regular_file(file) && access(file.c_str(), R_OK) == 0) {
+        entry = support::digest_of_path(file);
+      }
+    }
+    fs::create_directories(memo.parent_path());
+    vm::publish_file(memo, support::digest_of_facts(contents));
+  }
+  return vm::read_file(memo);
+}
+
+fs::path unpacked(const fs::path& archive, const std::string& digest) {
+  fs::path folder = cache_of_roots() / digest;
+  if (fs::exists(folder)) {
+    return folder;
+  }
+  const vm::TemporaryFolder transit(cache_of_roots());
+  fs::create_directory(transit.path() / digest);
+  // Only root could make the device nodes, and the host's are used.
+  const vm::Output output = vm::run(
+      {.arguments = {"tar", "--extract", "--no-same-owner", "--no-same-permissions", "--anchored",
+                     "--exclude=./dev/*", "--exclude=dev/*", "--file", archive},
+       .folder = transit.path() / digest,
+       .env = {{"LC_ALL", "C"}}});
+  if (vm::says_disk_is_full(output.err) || output.exit.signal != 0) {
+    throw model::HostError(fmt::format("cannot unpack build.root into {}: {}", folder.string(),
+                                       support::one_line(output.err)));
+  }
+  if (!output.exit.ok()) {
+    throw model::InputError(fmt::format(
+        "build.root: cannot unpack {} ({}); give a folder or a tar archive", archive.string(),
+        support::one_line(output.err.substr(0, output.err.find('\n')))));
+  }
+  std::error_code lost_the_race;
+  fs::rename(transit.path() / digest, folder, lost_the_race);
+  return folder;
+}
+
+}  // namespace
+
+Root::Root(const fs::path& source)
+    : folder_(fs::canonical(source)), digest_(digest_of_root(folder_)) {
+  if (!fs::is_directory(folder_)) {
+    folder_ = unpacked(folder_, digest_);
+  }
+  if (!fs::exists(fs::symlink_status(folder_ / "bin/sh"))) {
+    throw model::InputError(fmt::format(
+        "build.root: {} has no bin/sh; give a whole root file system, as made by: mmdebstrap "
+        "--variant=buildd RELEASE root.tar",
+        source.string()));
+  }
+  if (!vm::find_program("bwrap")) {
+    throw model::InputError(
+        "build.root needs bwrap, not found on PATH; on Debian: sudo apt-get install bubblewrap");
+  }
+  if (const vm::Output trial = vm::run(enter(vm::shell(":"))); !trial.exit.ok()) {
+    throw model::InputError(fmt::format(
+        "build.root: no program runs in {} ({}); it must be for this host's CPU, and the host must "
+        "allow user namespaces",
+        source.string(), support::one_line(trial.err)));
+  }
+}
+
+vm::Command Root::enter(vm::Command command) const {
+  std::vector<std::string> arguments{vm::find_program("bwrap").value_or("bwrap"),
+                                     "--die-with-parent"};
+  const auto add = [&](std::string option, std::string from, std::string to) {
+    arguments.insert(arguments.end(), {std::move(option), std::move(from), std::move(to)});
+  };
+  for (const bool of_root : {true, false}) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(of_root ? folder_ : "/")) {
+      const fs::path name = entry.path().filename();
+      if (comes_from_root(folder_, name) != of_root) {
+        continue;
+      }
+      if (entry.is_symlink()) {
+        add("--symlink", fs::read_symlink(entry), "/" / name);
+      } else if (entry.is_directory()) {
+        add(of_root ? "--ro-bind" : "--dev-bind", entry.path(), "/" / name);
+      }
+    }
+  }
+  // The host's users and name servers, and the place where it may keep sources.
+  for (const fs::path shared :
+       {"/etc/passwd", "/etc/group", "/etc/hosts", "/etc/resolv.conf", "/usr/src"}) {
+    const fs::file_status status = fs::symlink_status(folder_ / shared.relative_path());
+    if (fs::is_regular_file(status) || fs::is_directory(status)) {
+      add("--bind-try", shared, shared);
+    }
+  }
+  arguments.emplace_back("--");
+  command.arguments.insert(command.arguments.begin(), arguments.begin(), arguments.end());
+  command.env.try_emplace("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
+  for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD", "LANG", "LC_ALL"}) {
+    if (!command.env.contains(name)) {
+      command.unset_env.emplace_back(name);
+    }
+  }
+  return command;
+}
+
+}  // namespace culprit::build
