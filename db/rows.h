@@ -1,36 +1,55 @@
 #pragma once
 
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
+#include <string_view>
 
 // The rows of migrations/*.sql. An id is set by the store.
 namespace culprit::db {
 
 using Id = std::int64_t;
 
+/// Probes and overrules after these do not count.
+struct Cutoff {
+  Id last_probe = std::numeric_limits<Id>::max();
+  Id last_overrule = std::numeric_limits<Id>::max();
+};
+
+enum class SearchKind { Run, Nightly, Compare };
+/// That of the command that makes it.
+std::string_view name_of(SearchKind kind);
+
 struct SearchRow {
   Id id = 0;
-  std::string kind;      ///< The command that made it.
-  std::string identity;  ///< Among its kind: equal for the same question about the same series.
+  SearchKind kind = SearchKind::Run;
+  std::string identity;     ///< Equal for the same question about the same series.
+  std::string config_file;  ///< Relative to the state folder; empty if unknown.
   std::string details;
   std::string config;
   bool finished = false;
+  Cutoff cutoff;
+  std::int64_t created_at = 0;
+};
+
+struct ReportRow {
+  std::int64_t attempts = 0;  ///< How many builds and runs its search had made.
+  std::string findings;
 };
 
 struct ProbeRow {
   Id id = 0;
-  Id search_id = 0;
+  std::optional<Id> search_id;
   std::string request;
+  std::string waits_for;
   std::int64_t created_at = 0;
 };
 
-/// An outcome is one of these, or the kind of a failure.
-namespace outcome {
-inline constexpr auto ok = "ok";
-inline constexpr auto skipped = "skipped";
-inline constexpr auto host_fault = "host";
-}  // namespace outcome
+/// From Build on, the commit's fault.
+enum class Outcome { Ok, Skipped, HostFault, Build, Boot, Panic, Timeout, Workload };
+std::string_view name_of(Outcome outcome);
+std::optional<Outcome> outcome_named(std::string_view name);
 
 /// What builds and runs have in common.
 struct Attempt {
@@ -39,7 +58,7 @@ struct Attempt {
   std::string key;  ///< A build's recipe, or a run's series.
   std::string commit;
   std::string artifact;
-  std::string outcome;
+  Outcome outcome = Outcome::Ok;
   std::string reason;
   std::string host;
   std::int64_t started_at = 0;
@@ -60,11 +79,13 @@ struct RunRow {
   std::optional<double> real;
   std::optional<double> user;
   std::optional<double> sys;
+  std::optional<std::int64_t> exit_status;
   std::string out;
   std::string err;
 };
 
 struct ReadingRow {
+  Id run_id = 0;
   std::string metric;
   std::optional<double> value;  ///< Empty removes what an earlier definition read.
   std::string unit;
@@ -77,10 +98,10 @@ struct OverruleRow {
   Id last_probe = 0;
 };
 
-struct AnnotationRow {
-  std::string subject;
-  std::string details;
-  std::int64_t created_at = 0;
+struct OutageRow {
+  bool builds = false;  ///< Otherwise the ids are those of runs.
+  Id first = 0;
+  Id last = 0;
 };
 
 struct Totals {

@@ -1,6 +1,7 @@
 #include "db/schema.h"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <map>
 
@@ -18,7 +19,7 @@ std::size_t version_of(const Connection& database) {
   return static_cast<std::size_t>(database.integer("PRAGMA user_version"));
 }
 
-void refuse_if_unusable(const Connection& database, const fs::path& file, std::size_t newest) {
+void refuse_if_foreign(const Connection& database, const fs::path& file, std::size_t newest) {
   Statement header = database.query(
       "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
       "FROM pragma_application_id, pragma_user_version");
@@ -37,6 +38,9 @@ void refuse_if_unusable(const Connection& database, const fs::path& file, std::s
         "Upgrade culprit, or use --state-dir",
         file.string(), version, newest));
   }
+}
+
+void refuse_if_damaged(const Connection& database, const fs::path& file) {
   Statement check = database.query("PRAGMA quick_check(1)");
   if (const std::string verdict = check.step() ? check.text() : ""; verdict != "ok") {
     throw Unusable(fmt::format(
@@ -46,13 +50,8 @@ void refuse_if_unusable(const Connection& database, const fs::path& file, std::s
   }
 }
 
-void migrate(const Connection& database, const fs::path& file,
-             const std::vector<std::string_view>& steps) {
-  if (const std::size_t version = version_of(database); version > 0) {
-    const std::string backup = fmt::format("{}.v{}", file.string(), version);
-    fs::remove(backup);
-    database.change("VACUUM INTO ?", backup);
-  }
+/// Before foreign keys are enforced, so that a step can rebuild a table.
+void migrate(const Connection& database, const std::vector<std::string_view>& steps) {
   Transaction transaction(database);
   // Read again under the write lock: another process may have been faster.
   for (std::size_t version = version_of(database); version < steps.size(); ++version) {
@@ -61,6 +60,19 @@ void migrate(const Connection& database, const fs::path& file,
   database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
                                own_application_id, steps.size()));
   transaction.commit();
+}
+
+Connection open_to_read(const fs::path& file) {
+  const auto has = [&](const char* side_file) { return fs::exists(file.string() + side_file); };
+  // Only a writer can undo a hot journal, which a crash while the file was being created leaves.
+  if (has("-journal")) {
+    return {file, Connection::Mode::ReadWrite};
+  }
+  // A reader needs the log's side files. If it may not make them and they are absent, nobody
+  // writes.
+  const bool may_make = ::access(fs::absolute(file).parent_path().c_str(), W_OK) == 0 &&
+                        ::access(file.c_str(), W_OK) == 0;
+  return {file, has("-wal") || may_make ? Connection::Mode::ReadOnly : Connection::Mode::Immutable};
 }
 
 }  // namespace
@@ -73,20 +85,32 @@ std::vector<std::string_view> migrations() {
   return steps;
 }
 
-Connection open_database(const fs::path& file, const std::vector<std::string_view>& steps) {
-  // A connection that may write folds the write-ahead log into the file when it closes. Only it can
-  // undo a hot journal, though, which a crash while the file was being created leaves behind.
-  if (fs::exists(file)) {
-    const bool hot = fs::exists(file.string() + "-journal");
-    const Connection reader(file, hot ? Connection::Mode::ReadWrite : Connection::Mode::ReadOnly);
-    refuse_if_unusable(reader, file, steps.size());
+Connection open_database(const fs::path& file, Access access,
+                         const std::vector<std::string_view>& steps) {
+  // Checked by a reader, since a writer changes the file when it closes.
+  if (fs::exists(file) || access == Access::Read) {
+    Connection reader = open_to_read(file);
+    refuse_if_foreign(reader, file, steps.size());
+    if (access == Access::Read) {
+      if (version_of(reader) < steps.size()) {
+        reader = reader.copy();
+        migrate(reader, steps);
+      }
+      return reader;
+    }
+    refuse_if_damaged(reader, file);
   }
   Connection database(file, Connection::Mode::ReadWrite);
-  database.execute(
-      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON");
-  if (version_of(database) < steps.size()) {
-    migrate(database, file, steps);
+  database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  if (const std::size_t version = version_of(database); version < steps.size()) {
+    if (version > 0) {
+      const std::string backup = fmt::format("{}.v{}", fs::absolute(file).string(), version);
+      fs::remove(backup);
+      database.change("VACUUM INTO ?", backup);
+    }
+    migrate(database, steps);
   }
+  database.execute("PRAGMA foreign_keys = ON");
   return database;
 }
 

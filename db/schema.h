@@ -11,9 +11,12 @@ namespace culprit::db {
 /// The SQL that takes a database from version N to N + 1, by N.
 std::vector<std::string_view> migrations();
 
-/// Opens the database, creating it if it is missing, and brings it to the last version, keeping a
-/// copy of an older one as FILE.vN. Throws Unusable, having changed nothing.
-Connection open_database(const std::filesystem::path& file,
+enum class Access { Read, Write };
+
+/// To write, it creates a missing file, and brings an older one to the last version after copying
+/// it to FILE.vN. To read, it needs no write permission, and migrates a copy in memory. Throws
+/// Unusable, having changed nothing.
+Connection open_database(const std::filesystem::path& file, Access access,
                          const std::vector<std::string_view>& steps = migrations());
 
 }  // namespace culprit::db

@@ -1,6 +1,7 @@
 #include "db/sqlite.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sqlite3.h>
 
 namespace culprit::db {
@@ -44,13 +45,7 @@ void Statement::bind_one(double value) {
   check(sqlite3_bind_double(handle_.get(), ++parameter_, value));
 }
 
-void Statement::bind_one(const std::optional<double>& value) {
-  if (value) {
-    bind_one(*value);
-  } else {
-    check(sqlite3_bind_null(handle_.get(), ++parameter_));
-  }
-}
+void Statement::bind_null() { check(sqlite3_bind_null(handle_.get(), ++parameter_)); }
 
 void Statement::bind_one(std::string_view value) {
   check(sqlite3_bind_text64(handle_.get(), ++parameter_, never_null(value), value.size(),
@@ -76,10 +71,22 @@ std::int64_t Statement::integer() { return sqlite3_column_int64(handle_.get(), c
 
 double Statement::real() { return sqlite3_column_double(handle_.get(), column_++); }
 
-std::optional<double> Statement::optional_real() {
+bool Statement::skip_null() {
   const bool null = sqlite3_column_type(handle_.get(), column_) == SQLITE_NULL;
-  const double value = real();
-  return null ? std::nullopt : std::optional(value);
+  column_ += null ? 1 : 0;
+  return null;
+}
+
+std::optional<std::int64_t> Statement::optional_integer() {
+  return skip_null() ? std::nullopt : std::optional(integer());
+}
+
+std::optional<double> Statement::optional_real() {
+  return skip_null() ? std::nullopt : std::optional(real());
+}
+
+std::optional<std::string> Statement::optional_text() {
+  return skip_null() ? std::nullopt : std::optional(text());
 }
 
 std::string Statement::text() {
@@ -91,14 +98,27 @@ std::string Statement::text() {
 Connection::Connection(const std::filesystem::path& file, Mode mode)
     : handle_(nullptr, sqlite3_close_v2) {
   const int flags =
-      mode == Mode::ReadOnly ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+      mode == Mode::ReadWrite ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+  const std::vector<unsigned char> bytes(file.native().begin(), file.native().end());
+  const std::string uri =
+      fmt::format("file:%{:02x}?immutable={:d}", fmt::join(bytes, "%"), mode == Mode::Immutable);
   sqlite3* opened = nullptr;
-  const int status = sqlite3_open_v2(file.c_str(), &opened, flags, nullptr);
+  const int status = sqlite3_open_v2(uri.c_str(), &opened, flags | SQLITE_OPEN_URI, nullptr);
   handle_.reset(opened);
   if (status != SQLITE_OK) {
     throw_for(opened, file);
   }
   sqlite3_busy_timeout(opened, busy_milliseconds);
+}
+
+Connection Connection::copy() const {
+  Connection target(":memory:", Mode::ReadWrite);
+  sqlite3_backup* backup = sqlite3_backup_init(target.handle_.get(), "main", handle_.get(), "main");
+  sqlite3_backup_step(backup, -1);
+  if (sqlite3_backup_finish(backup) != SQLITE_OK) {
+    throw_for(target.handle_.get(), sqlite3_db_filename(handle_.get(), "main"));
+  }
+  return target;
 }
 
 void Connection::execute(const std::string& sql) const {

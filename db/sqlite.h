@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <filesystem>
 #include <memory>
@@ -7,6 +8,8 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
+#include <vector>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -46,8 +49,10 @@ class Statement {
   // Each of these reads the row's next column.
   std::int64_t integer();
   double real();
-  std::optional<double> optional_real();
   std::string text();
+  std::optional<std::int64_t> optional_integer();
+  std::optional<double> optional_real();
+  std::optional<std::string> optional_text();
 
  private:
   friend class Connection;
@@ -55,9 +60,16 @@ class Statement {
 
   void bind_one(std::int64_t value);
   void bind_one(double value);
-  void bind_one(const std::optional<double>& value);
   void bind_one(std::string_view value);
   void bind_one(Blob value);
+  void bind_one(std::integral auto value) { bind_one(static_cast<std::int64_t>(value)); }
+  template <typename Value>
+  void bind_one(const std::optional<Value>& value) {
+    value ? bind_one(*value) : bind_null();
+  }
+  void bind_null();
+  /// Moves past the next column if it is NULL.
+  bool skip_null();
   void check(int status) const;
 
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> handle_;
@@ -65,11 +77,28 @@ class Statement {
   int column_ = 0;
 };
 
+/// What `read` makes of each row.
+template <typename Read>
+auto all_rows(Statement rows, Read read) {
+  std::vector<std::invoke_result_t<Read, Statement&>> all;
+  while (rows.step()) {
+    all.push_back(read(rows));
+  }
+  return all;
+}
+
 class Connection {
  public:
-  enum class Mode { ReadOnly, ReadWrite };
+  enum class Mode {
+    ReadOnly,
+    Immutable,  ///< Takes no locks and makes no side files, so nobody may be writing.
+    ReadWrite,
+  };
 
   Connection(const std::filesystem::path& file, Mode mode);
+
+  /// A copy in memory, which can be changed.
+  Connection copy() const;
 
   /// Runs any number of statements without parameters.
   void execute(const std::string& sql) const;

@@ -2,22 +2,16 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "db/schema.h"
-
 namespace culprit::db {
 namespace {
 
 constexpr auto attempt_columns =
     "commit_id, artifact, outcome, reason, host, started_at, seconds, time_limit, warnings";
-constexpr auto run_columns = "slot, conditions, real, user, sys, stdout, stderr";
-
-Id flag(bool value) { return value ? 1 : 0; }
+constexpr auto run_columns = "slot, conditions, real, user, sys, exit_status, stdout, stderr";
 
 Statement& bind_attempt(Statement& insert, const Attempt& attempt) {
   return insert.bind(attempt.probe_id, attempt.key, attempt.commit, attempt.artifact,
-                     attempt.outcome, attempt.reason, attempt.host, attempt.started_at,
+                     name_of(attempt.outcome), attempt.reason, attempt.host, attempt.started_at,
                      attempt.seconds, attempt.time_limit, attempt.warnings);
 }
 
@@ -27,7 +21,7 @@ Attempt read_attempt(Statement& row) {
           .key = row.text(),
           .commit = row.text(),
           .artifact = row.text(),
-          .outcome = row.text(),
+          .outcome = outcome_named(row.text()).value(),
           .reason = row.text(),
           .host = row.text(),
           .started_at = row.integer(),
@@ -43,6 +37,7 @@ RunRow read_run(Statement& row) {
           .real = row.optional_real(),
           .user = row.optional_real(),
           .sys = row.optional_real(),
+          .exit_status = row.optional_integer(),
           .out = row.text(),
           .err = row.text()};
 }
@@ -52,13 +47,16 @@ std::string select_runs(std::string_view condition) {
                      attempt_columns, run_columns, condition);
 }
 
-template <typename Read>
-auto all_rows(Statement rows, Read read) {
-  std::vector<std::invoke_result_t<Read, Statement&>> all;
-  while (rows.step()) {
-    all.push_back(read(rows));
+std::set<Id> all_ids(Statement rows) {
+  const auto ids = all_rows(std::move(rows), [](Statement& row) { return row.integer(); });
+  return {ids.begin(), ids.end()};
+}
+
+SearchKind search_kind_named(std::string_view name) {
+  if (name == name_of(SearchKind::Run)) {
+    return SearchKind::Run;
   }
-  return all;
+  return name == name_of(SearchKind::Nightly) ? SearchKind::Nightly : SearchKind::Compare;
 }
 
 /// Runs an INSERT ... RETURNING id to its end, which is where a failure to commit shows.
@@ -72,7 +70,10 @@ std::optional<Id> returned_id(Statement& insert) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& file) : database_(open_database(file)) {}
+Store::Store(const std::filesystem::path& file, Access access)
+    : access_(access), database_(open_database(file, access)) {}
+
+void Store::checkpoint() const { database_.execute("PRAGMA wal_checkpoint"); }
 
 std::string Store::id() const {
   Statement row = database_.query("SELECT id FROM store");
@@ -83,8 +84,14 @@ void Store::add_recipe(const std::string& id, const std::string& facts) const {
   database_.change("INSERT OR IGNORE INTO recipes VALUES (?, ?)", id, facts);
 }
 
-void Store::add_series(const std::string& id, const std::string& facts) const {
-  database_.change("INSERT OR IGNORE INTO series VALUES (?, ?)", id, facts);
+void Store::add_series(const std::string& id, const std::string& facts,
+                       const std::string& why_new) const {
+  database_.change("INSERT OR IGNORE INTO series VALUES (?, ?, ?)", id, facts, why_new);
+}
+
+std::string Store::why_new(const std::string& series) const {
+  Statement row = database_.query("SELECT why_new FROM series WHERE id = ?", series);
+  return row.step() ? row.text() : "";
 }
 
 std::optional<std::string> Store::facts_of(const std::string& key) const {
@@ -93,36 +100,41 @@ std::optional<std::string> Store::facts_of(const std::string& key) const {
   return row.step() ? std::optional(row.text()) : std::nullopt;
 }
 
-Id Store::take_up_search(const SearchRow& search) const {
+std::vector<SearchRow> Store::searches() const {
+  return all_rows(
+      database_.query("SELECT id, kind, identity, config_file, details, config, finished, "
+                      "last_probe, last_overrule, created_at FROM searches ORDER BY recency DESC"),
+      [](Statement& row) {
+        return SearchRow{.id = row.integer(),
+                         .kind = search_kind_named(row.text()),
+                         .identity = row.text(),
+                         .config_file = row.text(),
+                         .details = row.text(),
+                         .config = row.text(),
+                         .finished = row.integer() != 0,
+                         .cutoff = {row.optional_integer().value_or(Cutoff().last_probe),
+                                    row.optional_integer().value_or(Cutoff().last_overrule)},
+                         .created_at = row.integer()};
+      });
+}
+
+Id Store::resume_search(const SearchRow& search) const {
   Statement upsert = database_.query(
-      "INSERT INTO searches (kind, identity, details, config, recency) "
-      "VALUES (?, ?, ?, ?, (SELECT coalesce(max(recency), 0) + 1 FROM searches)) "
-      "ON CONFLICT DO UPDATE SET details = excluded.details, config = excluded.config, "
-      "recency = excluded.recency RETURNING id",
-      search.kind, search.identity, search.details, search.config);
+      "INSERT INTO searches (id, kind, identity, config_file, details, config, recency) "
+      "VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, "
+      "        (SELECT coalesce(max(recency), 0) + 1 FROM searches)) "
+      "ON CONFLICT DO UPDATE SET config_file = ?4, details = ?5, config = ?6, finished = 0, "
+      "last_probe = NULL, last_overrule = NULL, recency = excluded.recency RETURNING id",
+      search.id, name_of(search.kind), search.identity, search.config_file, search.details,
+      search.config);
   return returned_id(upsert).value();
 }
 
-void Store::set_finished(Id search, bool finished) const {
-  database_.change("UPDATE searches SET finished = ?2 WHERE id = ?1 AND finished != ?2", search,
-                   flag(finished));
-}
-
-std::optional<SearchRow> Store::latest_search(const std::vector<std::string>& kinds) const {
-  Statement row = database_.query(
-      "SELECT id, kind, identity, details, config, finished FROM searches ORDER BY recency DESC");
-  while (row.step()) {
-    SearchRow search{.id = row.integer(),
-                     .kind = row.text(),
-                     .identity = row.text(),
-                     .details = row.text(),
-                     .config = row.text(),
-                     .finished = row.integer() != 0};
-    if (std::ranges::find(kinds, search.kind) != kinds.end()) {
-      return search;
-    }
-  }
-  return std::nullopt;
+void Store::stop_search(Id search, bool finished) const {
+  database_.change(
+      "UPDATE searches SET finished = ?2, last_probe = (SELECT coalesce(max(id), 0) FROM probes), "
+      "last_overrule = (SELECT coalesce(max(id), 0) FROM overrules) WHERE id = ?1",
+      search, finished);
 }
 
 void Store::set_key(Id search, const std::string& role, const std::string& key) const {
@@ -147,9 +159,31 @@ Totals Store::totals_of(Id search) const {
   return {.builds = row.integer(), .runs = row.integer(), .seconds = row.real()};
 }
 
-Id Store::add_probe(Id search, const std::string& request) const {
+void Store::set_report(Id search, const std::string& findings,
+                       const std::string& measurements) const {
+  const Totals totals = totals_of(search);
+  database_.change("INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)", search,
+                   totals.builds + totals.runs, Blob{findings}, Blob{measurements});
+}
+
+std::optional<ReportRow> Store::report_of(Id search) const {
+  Statement row =
+      database_.query("SELECT attempts, findings FROM reports WHERE search_id = ?", search);
+  return row.step() ? std::optional(ReportRow{row.integer(), row.text()}) : std::nullopt;
+}
+
+std::string Store::measurements_in_report_of(Id search) const {
+  Statement row = database_.query("SELECT measurements FROM reports WHERE search_id = ?", search);
+  return row.step() ? row.text() : "";
+}
+
+Id Store::add_probe(std::optional<Id> search, const std::string& request) const {
   database_.change("INSERT INTO probes (search_id, request) VALUES (?, ?)", search, request);
   return database_.last_id();
+}
+
+void Store::set_waiting(Id probe, const std::string& waits_for) const {
+  database_.change("UPDATE probes SET waits_for = ? WHERE id = ?", waits_for, probe);
 }
 
 void Store::close_probe(Id probe) const {
@@ -157,55 +191,57 @@ void Store::close_probe(Id probe) const {
 }
 
 std::vector<ProbeRow> Store::pending_probes() const {
-  return all_rows(
-      database_.query(
-          "SELECT id, search_id, request, created_at FROM probes WHERE pending ORDER BY id"),
-      [](Statement& row) {
-        return ProbeRow{.id = row.integer(),
-                        .search_id = row.integer(),
-                        .request = row.text(),
-                        .created_at = row.integer()};
-      });
+  return all_rows(database_.query("SELECT id, search_id, request, waits_for, created_at FROM "
+                                  "probes WHERE pending ORDER BY id"),
+                  [](Statement& row) {
+                    return ProbeRow{.id = row.integer(),
+                                    .search_id = row.optional_integer(),
+                                    .request = row.text(),
+                                    .waits_for = row.text(),
+                                    .created_at = row.integer()};
+                  });
 }
 
 std::set<Id> Store::probes_of(Id search) const {
-  const auto ids = all_rows(database_.query("SELECT id FROM probes WHERE search_id = ?", search),
-                            [](Statement& row) { return row.integer(); });
-  return {ids.begin(), ids.end()};
+  return all_ids(database_.query("SELECT id FROM probes WHERE search_id = ?", search));
 }
-
-Id Store::last_probe() const { return database_.integer("SELECT max(id) FROM probes"); }
 
 std::optional<Id> Store::add_build(const BuildRow& build) const {
   Statement insert = database_.query(
       fmt::format("INSERT INTO builds (probe_id, recipe, {}, clean) "
                   "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
                   attempt_columns));
-  return returned_id(bind_attempt(insert, build.attempt).bind(flag(build.clean)));
+  return returned_id(bind_attempt(insert, build.attempt).bind(build.clean));
 }
 
 std::optional<Id> Store::add_run(const RunRow& run) const {
-  Statement insert =
-      database_.query(fmt::format("INSERT INTO runs (probe_id, series, {}, {}) "
-                                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
-                                  "ON CONFLICT DO NOTHING RETURNING id",
-                                  attempt_columns, run_columns));
+  Statement insert = database_.query(
+      fmt::format("INSERT INTO runs (probe_id, series, {}, {}) "
+                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                  "ON CONFLICT DO NOTHING RETURNING id",
+                  attempt_columns, run_columns));
   return returned_id(bind_attempt(insert, run.attempt)
-                         .bind(run.slot, run.conditions, run.real, run.user, run.sys, Blob{run.out},
-                               Blob{run.err}));
+                         .bind(run.slot, run.conditions, run.real, run.user, run.sys,
+                               run.exit_status, Blob{run.out}, Blob{run.err}));
 }
 
-void Store::set_readings(Id run, const std::vector<ReadingRow>& readings) const {
+void Store::set_readings(const std::vector<ReadingRow>& readings) const {
+  if (readings.empty()) {
+    return;
+  }
+  Transaction transaction(database_);
+  Statement set = database_.query(
+      "INSERT INTO readings VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE "
+      "SET value = ?3, unit = ?4 WHERE value != ?3 OR unit != ?4");
+  Statement remove = database_.query("DELETE FROM readings WHERE run_id = ? AND metric = ?");
   for (const ReadingRow& reading : readings) {
     if (reading.value) {
-      database_.change(
-          "INSERT INTO readings VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE "
-          "SET value = ?3, unit = ?4 WHERE value != ?3 OR unit != ?4",
-          run, reading.metric, *reading.value, reading.unit);
+      set.bind(reading.run_id, reading.metric, *reading.value, reading.unit).step();
     } else {
-      database_.change("DELETE FROM readings WHERE run_id = ? AND metric = ?", run, reading.metric);
+      remove.bind(reading.run_id, reading.metric).step();
     }
   }
+  transaction.commit();
 }
 
 void Store::add_build_inputs(const std::string& recipe,
@@ -263,21 +299,23 @@ std::vector<OverruleRow> Store::overrules(Id after) const {
                   });
 }
 
-void Store::annotate(const std::string& topic, const std::string& subject,
-                     const std::string& details) const {
-  database_.change("INSERT INTO annotations (topic, subject, details) VALUES (?, ?, ?)", topic,
-                   subject, details);
+void Store::add_outage(const OutageRow& outage) const {
+  database_.change("INSERT INTO outages (builds, first_id, last_id) VALUES (?, ?, ?)",
+                   outage.builds, outage.first, outage.last);
 }
 
-std::vector<AnnotationRow> Store::annotations(const std::string& topic) const {
+std::vector<OutageRow> Store::outages() const {
   return all_rows(
-      database_.query(
-          "SELECT subject, details, created_at FROM annotations WHERE topic = ? ORDER BY id",
-          topic),
-      [](Statement& row) {
-        return AnnotationRow{
-            .subject = row.text(), .details = row.text(), .created_at = row.integer()};
-      });
+      database_.query("SELECT builds, first_id, last_id FROM outages"),
+      [](Statement& row) { return OutageRow{row.integer() != 0, row.integer(), row.integer()}; });
+}
+
+void Store::add_pause(Id probe) const {
+  database_.change("INSERT OR IGNORE INTO pauses VALUES (?)", probe);
+}
+
+std::set<Id> Store::pauses() const {
+  return all_ids(database_.query("SELECT probe_id FROM pauses"));
 }
 
 }  // namespace culprit::db

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "db/rows.h"
+#include "db/schema.h"
 #include "db/sqlite.h"
 
 namespace culprit::db {
@@ -17,34 +18,47 @@ namespace culprit::db {
 /// enclosing transaction commits. Builds and runs are only ever added.
 class Store {
  public:
-  explicit Store(const std::filesystem::path& file);
+  explicit Store(const std::filesystem::path& file, Access access = Access::Write);
 
   std::string id() const;
+  bool writable() const { return access_ == Access::Write; }
   Transaction transaction() const { return Transaction(database_); }
+  /// For the tables that belong to one feature, whose queries stand with it.
+  const Connection& sql() const { return database_; }
+  /// Folds the write-ahead log into the file, so that the file can be sent by itself.
+  void checkpoint() const;
 
   void add_recipe(const std::string& id, const std::string& facts) const;
-  void add_series(const std::string& id, const std::string& facts) const;
+  void add_series(const std::string& id, const std::string& facts,
+                  const std::string& why_new = {}) const;
   /// Of a recipe or a series.
   std::optional<std::string> facts_of(const std::string& key) const;
+  std::string why_new(const std::string& series) const;
 
-  /// Adds the search, or updates the one of its kind and identity; either way it is now the latest.
-  Id take_up_search(const SearchRow& search) const;
-  void set_finished(Id search, bool finished) const;
-  std::optional<SearchRow> latest_search(const std::vector<std::string>& kinds) const;
+  /// The one that was worked on last comes first.
+  std::vector<SearchRow> searches() const;
+  /// Adds the search, or replaces the one of its id. It is then unfinished, without a cutoff.
+  Id resume_search(const SearchRow& search) const;
+  /// Sets its cutoff to the present.
+  void stop_search(Id search, bool finished) const;
   void set_key(Id search, const std::string& role, const std::string& key) const;
   std::map<std::string, std::string> keys_of(Id search) const;
   Totals totals_of(Id search) const;
 
-  Id add_probe(Id search, const std::string& request) const;
+  void set_report(Id search, const std::string& findings, const std::string& measurements) const;
+  std::optional<ReportRow> report_of(Id search) const;
+  std::string measurements_in_report_of(Id search) const;
+
+  Id add_probe(std::optional<Id> search, const std::string& request) const;
+  void set_waiting(Id probe, const std::string& waits_for) const;
   void close_probe(Id probe) const;
   std::vector<ProbeRow> pending_probes() const;
   std::set<Id> probes_of(Id search) const;
-  Id last_probe() const;
 
   /// Adding a probe's result again changes nothing and returns nothing.
   std::optional<Id> add_build(const BuildRow& build) const;
   std::optional<Id> add_run(const RunRow& run) const;
-  void set_readings(Id run, const std::vector<ReadingRow>& readings) const;
+  void set_readings(const std::vector<ReadingRow>& readings) const;
   void add_build_inputs(const std::string& recipe, const std::vector<std::string>& paths) const;
   std::vector<std::string> build_inputs(const std::string& recipe) const;
 
@@ -56,13 +70,14 @@ class Store {
 
   void add_overrule(const std::string& commit, bool skip, const std::string& note) const;
   std::vector<OverruleRow> overrules(Id after = 0) const;
-
-  /// What other commands add to a search, such as a profile. Oldest first.
-  void annotate(const std::string& topic, const std::string& subject,
-                const std::string& details) const;
-  std::vector<AnnotationRow> annotations(const std::string& topic) const;
+  void add_outage(const OutageRow& outage) const;
+  std::vector<OutageRow> outages() const;
+  /// The machine was left alone after this probe, and may have changed.
+  void add_pause(Id probe) const;
+  std::set<Id> pauses() const;
 
  private:
+  Access access_;
   Connection database_;
 };
 

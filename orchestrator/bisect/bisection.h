@@ -1,15 +1,17 @@
 #pragma once
 
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "bisect/gather.h"
+#include "bisect/search_range.h"
 #include "bisect/search_spec.h"
-#include "bisect/terrain.h"
-#include "control/controller.h"
 #include "model/report.h"
 #include "search/planner.h"
+#include "state/results.h"
 
-namespace culprit::run {
+namespace culprit::bisect {
 
 /// What one workload's evidence is, and what the planner makes of it.
 struct WorkloadState {
@@ -18,37 +20,32 @@ struct WorkloadState {
   search::Answer answer;
 };
 
-/// The search of a range, under each of its workloads.
-class Bisection : public Strategy {
+/// The plan for a range, under each of its workloads, from the results so far.
+class Bisection {
  public:
-  Bisection(Lab& lab, SearchSpec spec);
+  Bisection(const db::Store& store, const state::Project& project, state::Results& results,
+            SearchSpec spec);
 
-  /// Throws model::InputError if a metric cannot be read, or if nothing in the range works.
-  std::vector<Order> next(const std::vector<Order>& pending, std::size_t slots) override;
-
-  /// Plans from what the ledger holds now, without asking for anything.
-  void review() { plan({}, 1); }
+  /// Plans anew, and gives at most `slots` requests.
+  std::vector<state::ProbeRequest> plan(const std::vector<state::ProbeRequest>& pending = {},
+                                        std::size_t slots = 1);
 
   const SearchSpec& spec() const { return spec_; }
-  const Terrain& terrain() const { return terrain_; }
-  /// As of the last next() or review().
+  const SearchRange& range() const { return range_; }
+  /// As of the last plan.
   const std::vector<WorkloadState>& states() const { return states_; }
-  model::Estimate remaining() const;
-  /// Nothing before a build and a run have been timed.
-  std::optional<double> seconds_left() const;
 
  private:
-  void plan(const std::vector<Order>& pending, std::size_t slots);
-  WorkloadState plan_workload(const config::Workload& workload, const std::vector<Order>& pending,
-                              std::size_t slots);
+  WorkloadState plan_workload(const config::Workload& workload,
+                              const std::vector<state::ProbeRequest>& pending, std::size_t slots);
   search::Question question_for(const Gathered& gathered, std::size_t slots) const;
-  void refuse_unreadable_metrics(const WorkloadState& state) const;
-  void refuse_if_nothing_works(const WorkloadState& state) const;
 
-  Lab& lab_;
+  const db::Store& store_;
+  const state::Project& project_;
+  state::Results& results_;
   SearchSpec spec_;
-  Terrain terrain_;
+  SearchRange range_;
   std::vector<WorkloadState> states_;
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::bisect

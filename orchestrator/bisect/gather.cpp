@@ -5,8 +5,9 @@
 #include <utility>
 
 #include "machine/machine.h"
+#include "search/stats/numbers.h"
 
-namespace culprit::run {
+namespace culprit::bisect {
 namespace {
 
 constexpr double pause_seconds = 3600;
@@ -24,30 +25,29 @@ class Numbering {
 };
 
 double median_seconds(std::vector<double> values) {
-  if (values.empty()) {
-    return 0;
-  }
-  const auto middle = values.begin() + static_cast<std::ptrdiff_t>((values.size() - 1) / 2);
-  std::ranges::nth_element(values, middle);
-  return *middle;
+  return values.empty() ? 0 : search::median(std::move(values));
 }
 
 struct PlacedRun {
   search::Subject subject;
-  const LedgerRun* run = nullptr;
+  const state::Run* run = nullptr;
 };
 
 class Gatherer {
  public:
-  Gatherer(Lab& lab, const Terrain& terrain, const SearchSpec& spec,
-           const config::Workload& workload)
-      : lab_(lab), spec_(spec), workload_(workload), settings_(lab.settings_of(spec.variant)) {
+  Gatherer(const db::Store& store, const config::Settings& settings, state::Results& results,
+           const SearchRange& range, const SearchSpec& spec, const config::Workload& workload)
+      : store_(store),
+        results_(results),
+        spec_(spec),
+        workload_(workload),
+        sees_commit_(machine::machine_for(settings)->workload_sees_commit()) {
     for (const config::Metric& metric : workload.metrics) {
       model::Metric& judged = gathered_.record.metrics.emplace_back(metric.judged);
       judged.name = spec.workloads.size() > 1 ? workload.name + "." + judged.name : judged.name;
     }
-    for (std::size_t settings = 0; settings < terrain.settings_count(); ++settings) {
-      add_settings(settings, terrain.target_of({spec.old_end, settings}));
+    for (std::size_t way = 0; way < range.settings_count(); ++way) {
+      add_settings(way, range.target_of({spec.old_end, way}));
     }
     // By probe first: with several at a time, the runs of different blocks are stored in between.
     std::ranges::sort(runs_, {}, [](const PlacedRun& placed) {
@@ -62,36 +62,35 @@ class Gatherer {
   Gathered take() { return std::move(gathered_); }
 
  private:
-  void add_settings(std::size_t settings, const Target& way) {
-    const std::string recipe = lab_.catalog().recipe_of(way);
-    recipes_.insert(recipe);
-    std::map<std::string, BuildStatus> builds;
-    for (const std::string& commit : lab_.ledger().commits_of(recipe)) {
-      builds[commit] = lab_.ledger().build_of(recipe, commit, *settings_.build);
-      add_build({model::CommitId::from_hex(commit), settings}, builds[commit]);
+  void add_settings(std::size_t settings, const state::Target& way) {
+    recipes_.insert(results_.keys().recipe_of(way));
+    std::map<model::CommitId, state::BuildStatus> builds;
+    for (const model::CommitId& commit : results_.commits_tried(way)) {
+      add_build({commit, settings}, builds[commit] = results_.build_of(way.at(commit)));
     }
-    gathered_.series.push_back(lab_.catalog().series_of(way, workload_.name));
-    const Series& series = lab_.ledger().series(gathered_.series.back(), workload_);
+    gathered_.series.push_back(results_.keys().series_of(way, workload_.name));
+    const state::Series& series = results_.series(way, workload_.name);
     for (std::size_t i = 0; i < series.units.size(); ++i) {
       if (series.ever_read[i]) {
         gathered_.record.metrics[i].unit = series.units[i];
       }
     }
-    for (const LedgerRun& run : series.runs) {
-      if (lab_.ledger().counts(run, builds[run.attempt.commit], workload_, settings_.machine)) {
-        runs_.push_back({{model::CommitId::from_hex(run.attempt.commit), settings}, &run});
+    for (const state::Run& run : series.runs) {
+      const auto commit = model::CommitId::from_hex(run.attempt.commit);
+      if (results_.counts(run, way, builds[commit], workload_.name)) {
+        runs_.push_back({{commit, settings}, &run});
       }
     }
   }
 
-  void add_build(const search::Subject& subject, const BuildStatus& status) {
+  void add_build(const search::Subject& subject, const state::BuildStatus& status) {
     // Much hangs on an end, so one that fails to build gets a second chance.
     const bool end = subject.commit == spec_.old_end || subject.commit == spec_.new_end;
     if (!status.state ||
-        (end && status.state == model::BuildState::Broken && status.failures < 2)) {
+        (end && status.state == model::BuildState::Broken && status.failures.size() < 2)) {
       return;
     }
-    const bool tells_apart = workload_sees_commit(settings_.machine) || status.artifact.empty();
+    const bool tells_apart = sees_commit_ || status.artifact.empty();
     const std::size_t artifact =
         artifacts_(status.artifact + (tells_apart ? subject.commit.hex() : ""));
     gathered_.record.builds[subject] = {{*status.state, artifact}, status.clean, status.reason};
@@ -110,7 +109,7 @@ class Gatherer {
   void add_runs() {
     std::vector<const db::Attempt*> builds;
     std::vector<double> seconds;
-    for (const db::BuildRow& row : lab_.ledger().builds()) {
+    for (const db::BuildRow& row : results_.builds()) {
       if (recipes_.contains(row.attempt.key)) {
         builds.push_back(&row.attempt);
         seconds.push_back(row.attempt.seconds);
@@ -118,10 +117,7 @@ class Gatherer {
     }
     gathered_.build_seconds = median_seconds(std::exchange(seconds, {}));
     std::ranges::sort(builds, {}, &db::Attempt::probe_id);
-    std::set<db::Id> pauses;
-    for (const db::AnnotationRow& pause : lab_.store().annotations(pause_topic)) {
-      pauses.insert(std::stoll(pause.subject));
-    }
+    const std::set<db::Id> pauses = store_.pauses();
 
     std::size_t built = 0;
     const db::Attempt* previous = nullptr;
@@ -143,9 +139,9 @@ class Gatherer {
   }
 
   void add_run(const PlacedRun& placed, std::size_t builds_before, bool after_pause) {
-    const LedgerRun& run = *placed.run;
+    const state::Run& run = *placed.run;
     search::Record& record = gathered_.record;
-    if (run.skipped) {
+    if (run.skipped()) {
       record.builds[placed.subject].evidence.state = model::BuildState::Skipped;
       return;
     }
@@ -172,10 +168,11 @@ class Gatherer {
     }
   }
 
-  Lab& lab_;
+  const db::Store& store_;
+  state::Results& results_;
   const SearchSpec& spec_;
   const config::Workload& workload_;
-  const config::Settings& settings_;
+  bool sees_commit_;
   Gathered gathered_;
   std::set<std::string> recipes_;
   std::vector<PlacedRun> runs_;
@@ -187,9 +184,22 @@ class Gatherer {
 
 }  // namespace
 
-Gathered gather(Lab& lab, const Terrain& terrain, const SearchSpec& spec,
+Gathered gather(const db::Store& store, const config::Settings& settings, state::Results& results,
+                const SearchRange& range, const SearchSpec& spec,
                 const config::Workload& workload) {
-  return Gatherer(lab, terrain, spec, workload).take();
+  return Gatherer(store, settings, results, range, spec, workload).take();
 }
 
-}  // namespace culprit::run
+void mark_pause(const db::Store& store, const std::vector<const state::Series*>& series) {
+  db::Id last = 0;
+  for (const state::Series* one : series) {
+    for (const state::Run& run : one->runs) {
+      last = std::max(last, run.attempt.probe_id);
+    }
+  }
+  if (last > 0) {
+    store.add_pause(last);
+  }
+}
+
+}  // namespace culprit::bisect

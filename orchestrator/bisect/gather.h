@@ -2,15 +2,11 @@
 
 #include <vector>
 
-#include "bisect/terrain.h"
+#include "bisect/search_range.h"
 #include "search/record.h"
 
-// From the ledger to the planner's evidence.
-namespace culprit::run {
-
-/// An annotation of this topic says that the machine was left alone after the probe whose id is its
-/// subject. Long gaps in time count as pauses without one.
-inline constexpr auto pause_topic = "pause";
+// From the results to the planner's evidence.
+namespace culprit::bisect {
 
 struct Gathered {
   search::Record record;
@@ -21,7 +17,11 @@ struct Gathered {
 };
 
 /// Everything under one workload. Where the search has several, metrics are named after theirs.
-Gathered gather(Lab& lab, const Terrain& terrain, const SearchSpec& spec,
-                const config::Workload& workload);
+Gathered gather(const db::Store& store, const config::Settings& settings, state::Results& results,
+                const SearchRange& range, const SearchSpec& spec, const config::Workload& workload);
 
-}  // namespace culprit::run
+/// Tells the searches that share these series that the machine may have changed since their last
+/// run, so that they take no drift since then for a step.
+void mark_pause(const db::Store& store, const std::vector<const state::Series*>& series);
+
+}  // namespace culprit::bisect

@@ -1,38 +1,18 @@
 #include "bisect/proofs.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <utility>
 
-#include "state/json.h"
+#include "state/keys.h"
+#include "state/stored_json.h"
 
-namespace culprit::model {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Interval, low, high)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Difference, before, after, change, interval,
-                                                regression)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Verification, trial, difference, recovered, problem)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(FunctionTime, name, file, before, after, touched,
-                                                margin)
-
-}  // namespace culprit::model
-
-namespace culprit::run {
+namespace culprit::bisect {
 namespace {
 
-constexpr auto profile_topic = "profile";
-constexpr auto verification_topic = "verification";
-
-std::string proof_subject(Lab& lab, const StepSite& site) {
-  return fmt::format(
-      "{}..{} {}", site.span.before.hex(), site.span.after.hex(),
-      lab.catalog().series_of(lab.target_at(site.span.after, site.variant), site.workload));
-}
-
-void add_verification(model::Step& step, const nlohmann::json& stored,
-                      const model::CommitId& new_end) {
-  auto verification = stored.at("verification").get<model::Verification>();
-  if (const auto base = stored.at("base").get<model::CommitId>(); base != new_end) {
+void add_verification(model::Step& step, db::Statement& row, const model::CommitId& new_end) {
+  const auto base = model::CommitId::from_hex(row.text());
+  auto verification = nlohmann::json::parse(row.text()).get<model::Verification>();
+  if (base != new_end) {
     verification.trial += ", on " + base.brief();
   }
   std::erase_if(step.verifications, [&](const model::Verification& earlier) {
@@ -43,56 +23,52 @@ void add_verification(model::Step& step, const nlohmann::json& stored,
 
 }  // namespace
 
-StepSite site_of(const Lab& lab, const SearchSpec& spec, const model::Span& span) {
-  for (const std::string& workload : spec.workloads) {
-    for (const config::Metric& metric : workload_named(lab.settings(), workload).metrics) {
-      if (spec.workloads.size() > 1 && span.metric == workload + "." + metric.judged.name) {
-        return {span, spec.variant, workload, metric.judged.name};
-      }
-    }
+std::pair<std::string, std::string> origin_of(const model::Report& report,
+                                              const std::string& metric) {
+  const auto found =
+      std::ranges::find(report.metrics, metric, [](const auto& each) { return each.metric.name; });
+  if (found == report.metrics.end()) {
+    return {};
   }
-  return {span, spec.variant, spec.workloads.front(), span.metric};
+  const bool prefixed = report.metrics.front().workload != report.metrics.back().workload;
+  return {found->workload, metric.substr(prefixed ? found->workload.size() + 1 : 0)};
 }
 
-void store_explanation(Lab& lab, const StepSite& site, const Explanation& explanation) {
-  lab.store().annotate(
-      profile_topic, proof_subject(lab, site),
-      json_text({{"functions", explanation.functions}, {"method", explanation.method}}));
+void store_explanation(const db::Store& store, const MeasuredStep& step,
+                       const Explanation& explanation) {
+  store.sql().change("INSERT INTO profiles VALUES (NULL, ?, ?, ?, ?, ?)", step.span.before.hex(),
+                     step.span.after.hex(), step.series, explanation.method,
+                     state::json_text(explanation.functions));
 }
 
-void store_verification(Lab& lab, const StepSite& site, const model::CommitId& base,
-                        const model::Verification& verification) {
-  lab.store().annotate(
-      verification_topic, proof_subject(lab, site),
-      json_text({{"metric", site.metric}, {"base", base}, {"verification", verification}}));
+void store_verification(const db::Store& store, const MeasuredStep& step,
+                        const model::CommitId& base, const model::Verification& verification) {
+  store.sql().change("INSERT INTO verifications VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+                     step.span.before.hex(), step.span.after.hex(), step.series, step.metric,
+                     base.hex(), state::json_text(verification));
 }
 
-void add_proofs(model::Report& report, Lab& lab, const SearchSpec& spec) {
-  const auto profiles = lab.store().annotations(profile_topic);
-  const auto verifications = lab.store().annotations(verification_topic);
-  if (profiles.empty() && verifications.empty()) {
-    return;
-  }
+void add_proofs(model::Report& report, const db::Store& store, db::Id search) {
+  const state::RecordedKeys keys(store, search);
+  const std::string of_step =
+      "WHERE before_commit = ? AND after_commit = ? AND series IN (SELECT value FROM json_each(?))";
   for (model::Step& step : report.steps) {
-    const StepSite site = site_of(lab, spec, step.span);
-    const std::string subject = proof_subject(lab, site);
-    for (const db::AnnotationRow& row : profiles) {
-      if (row.subject == subject) {
-        const auto stored = nlohmann::json::parse(row.details);
-        stored.at("functions").get_to(step.profile);
-        stored.at("method").get_to(step.profile_method);
-      }
+    const auto [workload, metric] = origin_of(report, step.span.metric);
+    const std::string series = state::json_text(keys.all_series_of(workload));
+    db::Statement profile =
+        store.sql().query("SELECT method, functions FROM profiles " + of_step + " ORDER BY id DESC",
+                          step.span.before.hex(), step.span.after.hex(), series);
+    if (profile.step()) {
+      step.profile_method = profile.text();
+      nlohmann::json::parse(profile.text()).get_to(step.profile);
     }
-    for (const db::AnnotationRow& row : verifications) {
-      if (row.subject != subject) {
-        continue;
-      }
-      if (const auto stored = nlohmann::json::parse(row.details);
-          stored.at("metric") == site.metric) {
-        add_verification(step, stored, report.new_end);
-      }
+    db::Statement trials = store.sql().query(
+        "SELECT base, outcome FROM verifications " + of_step + " AND metric = ? ORDER BY id",
+        step.span.before.hex(), step.span.after.hex(), series, metric);
+    while (trials.step()) {
+      add_verification(step, trials, report.new_end);
     }
   }
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::bisect

@@ -1,38 +1,40 @@
 #pragma once
 
-#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "bisect/search_spec.h"
+#include "db/store.h"
 #include "model/report.h"
-#include "state/lab.h"
 
-// What `explain` and `verify` find out about a step, in the store and back into reports.
-namespace culprit::run {
+// What `explain` and `verify` find out about a step, in the store and back into reports. It belongs
+// to the step's commits in their series, so it joins the report of any search that finds the same.
+namespace culprit::bisect {
 
 /// A step, and what it was measured with.
-struct StepSite {
+struct MeasuredStep {
   model::Span span;
   std::string variant;
   std::string workload;
   std::string metric;  ///< As the workload names it.
+  std::string series;
 };
 
-StepSite site_of(const Lab& lab, const SearchSpec& spec, const model::Span& span);
+/// The workload of a report's metric, and the metric's name there.
+std::pair<std::string, std::string> origin_of(const model::Report& report,
+                                              const std::string& metric);
 
 struct Explanation {
   std::vector<model::FunctionTime> functions;
   std::string method;
 };
 
-// What is stored belongs to the step's commits in their series, so it joins the report of any
-// search that finds the same step in the same way.
-void store_explanation(Lab& lab, const StepSite& site, const Explanation& explanation);
-void store_verification(Lab& lab, const StepSite& site, const model::CommitId& base,
-                        const model::Verification& verification);
+void store_explanation(const db::Store& store, const MeasuredStep& step,
+                       const Explanation& explanation);
+void store_verification(const db::Store& store, const MeasuredStep& step,
+                        const model::CommitId& base, const model::Verification& verification);
 
 /// Gives each step its latest explanation, and the latest outcome of each trial.
-void add_proofs(model::Report& report, Lab& lab, const SearchSpec& spec);
+void add_proofs(model::Report& report, const db::Store& store, db::Id search);
 
-}  // namespace culprit::run
+}  // namespace culprit::bisect

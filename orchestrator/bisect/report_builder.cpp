@@ -5,10 +5,9 @@
 
 #include <algorithm>
 
-#include "bisect/proofs.h"
-#include "state/json.h"
+#include "build/artifact_cache.h"
 
-namespace culprit::run {
+namespace culprit::bisect {
 namespace {
 
 template <typename Item>
@@ -57,10 +56,9 @@ void sort_largest_first(model::Report& report) {
   std::ranges::sort(report.points, {}, &model::Point::position);
 }
 
-std::string describe_switch(const Bisection& bisection,
-                            const search::SwitchedSettings& switched) {
-  const auto& from = bisection.terrain().ranges_in(switched.from);
-  const auto& to = bisection.terrain().ranges_in(switched.to);
+std::string describe_switch(const Bisection& bisection, const search::SwitchedSettings& switched) {
+  const auto& from = bisection.range().ranges_in(switched.from);
+  const auto& to = bisection.range().ranges_in(switched.to);
   std::vector<std::string> changes;
   for (std::size_t i = 0; i < bisection.spec().build_ranges.size(); ++i) {
     const auto before = std::ranges::count(from, i);
@@ -78,8 +76,8 @@ void describe_switches(model::Report& report, const Bisection& bisection) {
   const auto& switched = bisection.states().front().answer.switched;
   for (std::size_t i = 0; i < report.switches.size(); ++i) {
     model::SettingsSwitch& change = report.switches[i];
-    change.description = describe_switch(
-        bisection, i < switched.size() ? switched[i] : search::SwitchedSettings());
+    change.description =
+        describe_switch(bisection, i < switched.size() ? switched[i] : search::SwitchedSettings());
     for (const model::Span& effect : change.effects) {
       if (effect.commits > 0) {
         append_new_to(report.notes,
@@ -93,10 +91,12 @@ void describe_switches(model::Report& report, const Bisection& bisection) {
   }
 }
 
-void add_config_changes(model::Report& report, Lab& lab, const std::string& variant) {
+void add_config_changes(model::Report& report, const state::State& state,
+                        const state::Project& project, const state::Results& results,
+                        const std::string& variant) {
   for (model::Step& step : report.steps) {
     const auto artifact_of = [&](const model::CommitId& commit) {
-      return lab.cache().find(lab.build_of(lab.target_at(commit, variant)).artifact);
+      return state.cache().find(results.build_of(project.target_at(commit, variant)).artifact);
     };
     const auto before = artifact_of(step.span.before);
     const auto after = artifact_of(step.span.after);
@@ -107,7 +107,7 @@ void add_config_changes(model::Report& report, Lab& lab, const std::string& vari
 }
 
 /// Only what lies on the search's lines; the series may hold far more.
-void add_measurements(model::Report& report, Lab& lab, const Bisection& bisection) {
+void add_measurements(model::Report& report, const db::Store& store, const Bisection& bisection) {
   for (const WorkloadState& state : bisection.states()) {
     std::ranges::copy_if(state.gathered.measurements, std::back_inserter(report.measurements),
                          [&](const model::Measurement& one) {
@@ -116,13 +116,44 @@ void add_measurements(model::Report& report, Lab& lab, const Bisection& bisectio
                                  return line->index_of(one.commit).has_value();
                                });
                          });
-    for (const db::AnnotationRow& why : lab.store().annotations(new_series_topic)) {
-      if (std::ranges::count(state.gathered.series, why.subject) > 0) {
-        append_new_to(report.notes, {nlohmann::json::parse(why.details).get<std::string>()},
-                      std::identity());
+    for (const std::string& series : state.gathered.series) {
+      if (const std::string why = store.why_new(series); !why.empty()) {
+        append_new_to(report.notes, {why}, std::identity());
       }
     }
   }
+}
+
+void add_estimate(model::Report& report, const Bisection& bisection, unsigned jobs) {
+  model::Estimate& left = report.remaining.emplace();
+  double seconds = 0;
+  bool timed = true;
+  for (const WorkloadState& state : bisection.states()) {
+    left.builds = std::max(left.builds, state.answer.remaining.builds);
+    left.runs += state.answer.remaining.runs;
+    seconds += state.answer.remaining.runs * state.gathered.run_seconds;
+    timed = timed && state.gathered.run_seconds > 0;
+  }
+  if (timed) {
+    report.seconds_left =
+        (seconds + left.builds * bisection.states().front().gathered.build_seconds) / jobs;
+  }
+}
+
+std::vector<std::string> compare_options_for(const config::Settings& settings,
+                                             const SearchSpec& spec) {
+  std::vector<std::string> words;
+  if (!spec.variant.empty()) {
+    words = {"--variant", spec.variant};
+  } else if (!settings.variants.empty()) {
+    words = {"--no-variant"};
+  }
+  if (spec.workloads.size() < settings.workloads.size()) {
+    for (const std::string& workload : spec.workloads) {
+      words.insert(words.end(), {"--workload", workload});
+    }
+  }
+  return words;
 }
 
 void add_commits(model::Report& report, const history::Repository& repository) {
@@ -164,26 +195,43 @@ void add_commits(model::Report& report, const history::Repository& repository) {
 
 }  // namespace
 
-model::Report build_report(Lab& lab, const Bisection& bisection, db::Id search) {
-  const auto& states = bisection.states();
-  model::Report report = states.front().answer.report;
-  for (std::size_t i = 1; i < states.size(); ++i) {
-    add_workload(report, states[i].answer.report);
+model::Report findings_of(const state::Project& project, const Bisection& bisection) {
+  model::Report report;
+  for (const WorkloadState& state : bisection.states()) {
+    model::Report part = state.answer.report;
+    for (model::MetricReport& metric : part.metrics) {
+      metric.workload = state.workload;
+    }
+    if (&state == bisection.states().data()) {
+      report = std::move(part);
+    } else {
+      add_workload(report, part);
+    }
   }
   sort_largest_first(report);
   report.range = bisection.spec().range;
   report.setup = bisection.spec().setup;
-  report.confidence = lab.settings().search.confidence;
-  report.cost = lab.cost_of(search);
+  report.confidence = project.settings().search.confidence;
   if (!report.finished) {
-    report.remaining = bisection.remaining();
+    add_estimate(report, bisection, project.settings().search.jobs);
   }
-  describe_switches(report, bisection);
-  add_config_changes(report, lab, bisection.spec().variant);
-  add_proofs(report, lab, bisection.spec());
-  add_measurements(report, lab, bisection);
-  add_commits(report, lab.repository());
+  for (const model::Step& step : report.steps) {
+    report.commits[step.span.after] = project.repository().commit(step.span.after);
+  }
   return report;
 }
 
-}  // namespace culprit::run
+model::Report build_report(const state::State& state, const state::Project& project,
+                           const state::Results& results, const Bisection& bisection,
+                           state::SearchId search) {
+  model::Report report = findings_of(project, bisection);
+  report.cost = state::cost_of(state, search);
+  report.compare_options = compare_options_for(project.settings(), bisection.spec());
+  describe_switches(report, bisection);
+  add_config_changes(report, state, project, results, bisection.spec().variant);
+  add_measurements(report, state.store(), bisection);
+  add_commits(report, project.repository());
+  return report;
+}
+
+}  // namespace culprit::bisect

@@ -1,24 +1,19 @@
 #include "bisect/search_spec.h"
 
-#include "state/json.h"
+#include <algorithm>
+
+#include "state/stored_json.h"
 
 namespace culprit::model {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Setup, system, machine, workload, instruction_clock,
-                                                commit_url)
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Only, {{Only::Everything, ""},
+                                    {Only::Regressions, "regressions"},
+                                    {Only::Improvements, "improvements"}})
+
 }  // namespace culprit::model
 
-namespace culprit::run {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SearchSpec, range, config_range, old_end, new_end,
-                                                variant, workloads, build_ranges, accelerator, only,
-                                                top, suspects, expect, searched_until, setup,
-                                                last_probe)
-
-std::string spec_to_json(const SearchSpec& spec) { return json_text(spec); }
-
-SearchSpec spec_from_json(const std::string& json) {
-  return nlohmann::json::parse(json).get<SearchSpec>();
-}
+namespace culprit::bisect {
+namespace {
 
 std::vector<std::string> build_ranges_of(const config::Settings& settings) {
   std::vector<std::string> ranges;
@@ -28,4 +23,40 @@ std::vector<std::string> build_ranges_of(const config::Settings& settings) {
   return ranges;
 }
 
-}  // namespace culprit::run
+}  // namespace
+
+CULPRIT_STORED(SearchSpec, range, config_range, old_end, new_end, variant, workloads, build_ranges,
+               accelerator, only, top, suspects, expect, failure_rate, searched_until, setup,
+               confirms)
+
+std::string spec_to_json(const SearchSpec& spec) { return state::json_text(spec); }
+
+SearchSpec spec_from_json(const std::string& json) {
+  return nlohmann::json::parse(json).get<SearchSpec>();
+}
+
+void complete_spec(const state::Project& project, SearchSpec& spec) {
+  const config::Settings& settings = project.settings_of(spec.variant);
+  if (spec.workloads.empty()) {
+    for (const config::Workload& workload : settings.workloads) {
+      spec.workloads.push_back(workload.name);
+    }
+  }
+  spec.config_range = settings.source.range;
+  spec.build_ranges = build_ranges_of(settings);
+  spec.accelerator = settings.machine.accel;
+  spec.setup = project.setup(spec.variant);
+  spec.confirms = true;
+}
+
+bool fits(const config::Settings& settings, const SearchSpec& spec) {
+  const auto has_workload = [&](const std::string& name) {
+    return std::ranges::count(settings.workloads, name, &config::Workload::name) > 0;
+  };
+  return (spec.variant.empty() || std::ranges::count(settings.variants, spec.variant) > 0) &&
+         std::ranges::all_of(spec.workloads, has_workload) && settings.build &&
+         build_ranges_of(config::parse(settings.text, settings.file, spec.variant)) ==
+             spec.build_ranges;
+}
+
+}  // namespace culprit::bisect

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -8,12 +7,9 @@
 #include "config/settings.h"
 #include "model/policy.h"
 #include "model/report.h"
+#include "state/project.h"
 
-namespace culprit::run {
-
-/// The kinds of search, in the store, that `report` shows.
-inline constexpr auto run_kind = "run";
-inline constexpr auto nightly_kind = "nightly";
+namespace culprit::bisect {
 
 /// What a search was asked, as the store keeps it, so that it can be continued or reported.
 struct SearchSpec {
@@ -24,21 +20,28 @@ struct SearchSpec {
   std::string variant;
   std::vector<std::string> workloads;
   std::vector<std::string> build_ranges;  ///< Their `commits`, to which the search's keys refer.
-  std::string accelerator;                ///< "kvm" or "tcg".
-  std::string only;                       ///< "regressions", "improvements" or empty.
+  config::Accel accelerator = config::Accel::Tcg;
+
+  model::Only only = model::Only::Everything;
   std::optional<std::size_t> top;
   std::vector<model::CommitId> suspects;
   std::optional<double> expect;
+  std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
   std::optional<model::CommitId> searched_until;
+
   model::Setup setup;
-  /// Set when the work on it stops in good order. Its report then stays as it was, whatever other
-  /// commands go on to measure.
-  std::optional<std::int64_t> last_probe;
+  /// False if format 1 stored it. It then named commits without the checks of confirm/, and is
+  /// reported as it was until it is worked on again.
+  bool confirms = false;
 };
 
 std::string spec_to_json(const SearchSpec& spec);
 SearchSpec spec_from_json(const std::string& json);
 
-std::vector<std::string> build_ranges_of(const config::Settings& settings);
+/// Fills in what `spec` records of the project: its machine, build ranges and, unless they are
+/// named, its workloads.
+void complete_spec(const state::Project& project, SearchSpec& spec);
+/// Whether the search's keys can be looked up by the names in these settings.
+bool fits(const config::Settings& settings, const SearchSpec& spec);
 
-}  // namespace culprit::run
+}  // namespace culprit::bisect

@@ -2,7 +2,7 @@
 
 #include "cli/commands.h"
 #include "cli/manual/outline.h"
-#include "cli/workplace.h"
+#include "cli/output.h"
 
 namespace culprit::cli {
 

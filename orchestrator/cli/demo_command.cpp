@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "bisect/range_search.h"
 #include "build/build.h"
 #include "cli/commands.h"
 #include "cli/demo/generator.h"
@@ -11,8 +12,8 @@
 #include "cli/demo/plot.h"
 #include "cli/demo/score.h"
 #include "cli/options.h"
-#include "cli/search_session.h"
-#include "cli/workplace.h"
+#include "cli/output.h"
+#include "cli/wiring.h"
 #include "config/settings.h"
 #include "history/repository.h"
 #include "model/errors.h"
@@ -27,7 +28,7 @@ struct DemoOptions {
   std::filesystem::path folder;
   std::filesystem::path source;
   bool full = false;
-  run::Limits limits;
+  control::Limits limits;
 };
 
 /// Writes what `folder` still lacks; what is there, edited or not, stays.
@@ -79,7 +80,11 @@ ExitCode run_demo(Common common, const DemoOptions& options) {
 
   spdlog::info("searching as `culprit run` would there, told nothing of what was planted");
   common.config = folder / "culprit.toml";
-  const model::Report found = run_search(common, {.range = "old..new", .limits = options.limits});
+  const config::Settings settings = config::load(common.config);
+  const auto state = state::State::to_measure(state_folder(common), settings.executor);
+  bisect::RangeSearch search(state, settings, {.range = "old..new"});
+  Progress progress(search.session());
+  const model::Report found = search.run(progress.drive(), options.limits, progress.listener());
   write_result(report::render(found, report::Format::Text));
   if (!found.finished) {
     spdlog::info("stopped at the limit; the same command goes on from here");

@@ -4,8 +4,10 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/workplace.h"
+#include "cli/output.h"
+#include "cli/wiring.h"
 #include "support/text.h"
+#include "vm/host/files.h"
 
 namespace culprit::cli {
 namespace {
@@ -16,17 +18,17 @@ struct GcOptions {
 };
 
 void collect_garbage(const Common& common, const GcOptions& options) {
-  const auto lab = open_lab(common, run::Lab::Access::Measure);
-  const std::uint64_t limit =
-      options.max_size.value_or(options.all ? 0 : lab->settings().cache.max_size);
-  const auto trimmed = lab->cache().trim(limit);
+  const config::Settings settings = config::load(common.config);
+  const auto state = state::State::to_measure(state_folder(common), settings.executor);
+  const std::uint64_t limit = options.max_size.value_or(options.all ? 0 : settings.cache.max_size);
+  const auto trimmed = state.cache().trim(limit);
   write_result(fmt::format("Removed {} ({}); the cache now holds {}. Every measurement stays.\n",
                            support::count_of(trimmed.removed, "artifact"),
                            support::format_size(trimmed.bytes_freed),
                            support::format_size(trimmed.bytes_left)));
   if (options.all) {
-    vm::remove_tree(lab->folders().builders());
-    vm::remove_tree(lab->folders().prepared());
+    vm::remove_tree(state.folders().builders());
+    vm::remove_tree(state.folders().prepared());
     write_result("Removed the checkouts, the compiler cache and the prepared workloads.\n");
   }
 }

@@ -5,7 +5,7 @@
 #include <system_error>
 
 #include "cli/commands.h"
-#include "cli/workplace.h"
+#include "cli/output.h"
 #include "config/starter.h"
 #include "history/overview.h"
 #include "model/errors.h"

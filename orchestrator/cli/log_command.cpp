@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
-#include <map>
 #include <memory>
 
 #include "cli/commands.h"
-#include "cli/workplace.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "cli/wiring.h"
 #include "model/errors.h"
+#include "state/logs.h"
 #include "support/text.h"
 
 namespace culprit::cli {
@@ -13,48 +15,28 @@ namespace {
 
 struct LogOptions {
   std::string commit;
-  std::optional<db::Id> probe;
+  std::optional<std::int64_t> probe;
+  std::optional<state::SearchId> search;
 };
 
-std::string log_section(std::string_view title, const std::string& text) {
-  return text.empty() ? ""
-                      : fmt::format("--- {}\n{}{}", title, text, text.ends_with('\n') ? "" : "\n");
-}
-
-std::string log_entry(const run::Lab& lab, std::string_view what, const db::Attempt& attempt,
-                      std::int64_t slot) {
-  const auto file = lab.folders().log(attempt.probe_id, slot);
-  return fmt::format("=== probe {}: {} on {} at {}, {}: {}\n", attempt.probe_id, what, attempt.host,
-                     support::format_time(attempt.started_at),
-                     support::format_duration(attempt.seconds), attempt.outcome) +
-         log_section("reason", attempt.reason) +
-         log_section(file.string(), std::filesystem::exists(file) ? vm::read_file(file) : "");
-}
-
 void print_logs(const Common& common, const LogOptions& options) {
-  const auto lab = open_lab(common, run::Lab::Access::Read);
-  const std::string commit =
-      lab->repository().resolve(options.commit, lab->settings().source.branch).hex();
-  std::map<db::Id, std::string> by_probe;
-  for (const db::BuildRow& build : lab->ledger().builds()) {
-    if (build.attempt.commit == commit) {
-      by_probe[build.attempt.probe_id] +=
-          log_entry(*lab, build.clean ? "clean build" : "build", build.attempt, 0);
-    }
+  const config::Settings settings = config::load(common.config);
+  const auto state = state::State::to_read(state_folder(common), settings.executor);
+  if (options.search) {
+    state::chosen_search(state, common.config, options.search, state::all_kinds);
   }
-  for (const db::RunRow& row : lab->store().runs_of_commit(commit)) {
-    by_probe[row.attempt.probe_id] += log_entry(*lab, "run", row.attempt, row.slot) +
-                                      log_section("standard output", row.out) +
-                                      log_section("standard error", row.err);
-  }
-  std::erase_if(by_probe,
-                [&](const auto& entry) { return options.probe && entry.first != *options.probe; });
-  if (by_probe.empty()) {
+  const model::CommitId commit =
+      state::Source::configured(settings, state.folders())
+          .read_or_mirror(state.folders(), [&](const history::Repository& repository) {
+            return repository.resolve(options.commit, settings.source.branch);
+          });
+  const auto logs = state::logs_of(state, commit, options.probe, options.search);
+  if (logs.empty()) {
     throw model::InputError(fmt::format(
         "{} has not been built or run{}. `culprit report --format csv` lists the commits that have",
         options.commit, options.probe ? fmt::format(" by probe {}", *options.probe) : ""));
   }
-  for (const auto& [probe, text] : by_probe) {
+  for (const std::string& text : logs) {
     write_result(support::printable(text));
   }
 }
@@ -66,6 +48,7 @@ Action define_log(CLI::App& command) {
   command.description("Print a commit's build logs, console logs and workload output");
   command.add_option("commit", options->commit, "The commit")->required();
   command.add_option("--probe", options->probe, "Only those of this probe")->type_name("ID");
+  add_search_option(command, options->search)->description("Only those that this search uses");
   return [options](const Common& common) {
     print_logs(common, *options);
     return ExitCode::Done;

@@ -11,6 +11,7 @@
 #include "cli/commands.h"
 #include "control/interrupt.h"
 #include "model/errors.h"
+#include "probe/notes.h"
 #include "support/text.h"
 
 namespace culprit::cli {
@@ -24,7 +25,8 @@ std::map<const CLI::App*, Action> add_commands(CLI::App& app, Common& common) {
     to.add_option("--state-dir", common.state_dir,
                   "Where measurements and builds are kept (default: .culprit beside the config)")
         ->type_name("FOLDER");
-    to.add_flag("-v,--verbose", common.verbose, "Log more");
+    to.add_flag("-v,--verbose", common.verbose,
+                "Log each decision, and each command that is started");
   };
   std::map<const CLI::App*, Action> actions;
   for (const auto& [name, define] : all_commands) {
@@ -60,6 +62,10 @@ int run_command_line(int count, char** words) {
   spdlog::set_default_logger(spdlog::stderr_logger_st("culprit"));
   spdlog::set_pattern("%Y-%m-%d %H:%M:%S %v");
   spdlog::set_level(common.verbose ? spdlog::level::debug : spdlog::level::info);
+  if (common.verbose) {
+    vm::observe_commands(
+        [](const vm::Command& command) { spdlog::debug("$ {}", probe::line_of(command)); });
+  }
   return static_cast<int>(actions.at(app.get_subcommands().front())(common));
 }
 
@@ -70,10 +76,10 @@ int main(int count, char** words) {
   using culprit::cli::ExitCode;
   // A closed pipe is then an error that can be handled where it happens.
   std::signal(SIGPIPE, SIG_IGN);
-  culprit::run::exit_on_signals();
+  culprit::control::exit_on_signals();
   try {
     return culprit::cli::run_command_line(count, words);
-  } catch (const culprit::run::Interrupted& interrupt) {
+  } catch (const culprit::control::Interrupted& interrupt) {
     std::fputs("culprit: interrupted. The same command goes on from here.\n", stderr);
     return 128 + interrupt.signal;
   } catch (const culprit::model::InputError& error) {

@@ -39,7 +39,7 @@ void add_output_options(CLI::App& command, OutputOptions& options) {
   command.add_option("-o,--output", options.file, "Write to this file")->type_name("FILE");
 }
 
-void add_limit_options(CLI::App& command, run::Limits& limits) {
+void add_limit_options(CLI::App& command, control::Limits& limits) {
   command
       .add_option_function<std::string>(
           "--max-time",
@@ -52,6 +52,19 @@ void add_limit_options(CLI::App& command, run::Limits& limits) {
   command.add_option("--max-runs", limits.runs, "Stop after this many more runs, likewise")
       ->check(at_least_one())
       ->type_name("N");
+}
+
+CLI::Option* add_search_option(CLI::App& command, std::optional<state::SearchId>& search) {
+  return command
+      .add_option("--search", search,
+                  "An id from `culprit searches` (default: the config's latest)")
+      ->check(at_least_one())
+      ->type_name("ID");
+}
+
+void add_variant_option(CLI::App& command, std::string& variant) {
+  command.add_option("--variant", variant, "Use this [variant.NAME] of the config")
+      ->type_name("NAME");
 }
 
 CLI::Validator at_least_one() {

@@ -22,7 +22,12 @@ struct OutputOptions {
 void add_output_options(CLI::App& command, OutputOptions& options);
 
 /// --max-time and --max-runs
-void add_limit_options(CLI::App& command, run::Limits& limits);
+void add_limit_options(CLI::App& command, control::Limits& limits);
+
+/// --search
+CLI::Option* add_search_option(CLI::App& command, std::optional<state::SearchId>& search);
+/// --variant
+void add_variant_option(CLI::App& command, std::string& variant);
 
 /// Refuses "0", "-1" and "many" with a message that says what is wanted.
 CLI::Validator at_least_one();

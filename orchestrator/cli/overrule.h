@@ -1,12 +1,11 @@
 #pragma once
 
 #include "cli/command.h"
+#include "state/overrules.h"
 
 namespace culprit::cli {
 
-enum class Overrule { Skip, Retry };
-
 /// What `skip` and `retry` share: commits or stretches, and a note.
-Action define_overrule(CLI::App& command, Overrule verdict);
+Action define_overrule(CLI::App& command, state::Overrule verdict);
 
 }  // namespace culprit::cli

@@ -1,19 +1,54 @@
 #include <memory>
 
+#include <fmt/format.h>
+
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/workplace.h"
+#include "cli/output.h"
+#include "cli/wiring.h"
+#include "model/errors.h"
+#include "nightly/journal_report.h"
 #include "report/render.h"
 
 namespace culprit::cli {
 
+namespace {
+
+struct ReportOptions {
+  std::optional<state::SearchId> search;
+  OutputOptions output;
+};
+
+std::string render_search(const Common& common, const ReportOptions& options) {
+  const report::Format format = options.output.format();
+  const ReadOnly reading(common);
+  const state::StoredSearch row =
+      state::chosen_search(reading.state, common.config, options.search,
+                           options.search ? state::all_kinds : bisect::searches_of_ranges);
+  if (row.kind != state::SearchKind::Compare) {
+    return report::render(
+        nightly::report_of(reading.state, reading.open(row), state::Detail::WithMeasurements),
+        format);
+  }
+  const auto comparison = state::saved_comparison(reading.state, row.id);
+  if (!comparison) {
+    throw model::InputError(
+        fmt::format("comparison {} has saved no table yet. Give its `culprit compare` again, which "
+                    "keeps its runs",
+                    row.id));
+  }
+  return report::render(*comparison, format);
+}
+
+}  // namespace
+
 Action define_report(CLI::App& command) {
-  const auto output = std::make_shared<OutputOptions>();
-  command.description("Print the latest search's findings, also during a run");
-  add_output_options(command, *output);
-  return [output](const Common& common) {
-    const report::Format format = output->format();
-    write_result(report::render(read_latest_search(common).report, format), output->file);
+  const auto options = std::make_shared<ReportOptions>();
+  command.description("Print a search's findings, also during a run");
+  add_search_option(command, options->search);
+  add_output_options(command, options->output);
+  return [options](const Common& common) {
+    write_result(render_search(common, *options), options->output.file);
     return ExitCode::Done;
   };
 }

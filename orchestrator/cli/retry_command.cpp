@@ -5,7 +5,7 @@ namespace culprit::cli {
 
 Action define_retry(CLI::App& command) {
   command.description("Forget that commits failed or were skipped, also during a run");
-  return define_overrule(command, Overrule::Retry);
+  return define_overrule(command, state::Overrule::Retry);
 }
 
 }  // namespace culprit::cli

@@ -4,11 +4,12 @@
 #include <cmath>
 #include <memory>
 
+#include "bisect/range_search.h"
 #include "cli/commands.h"
-#include "cli/narrator.h"
 #include "cli/options.h"
-#include "cli/search_session.h"
-#include "cli/workplace.h"
+#include "cli/output.h"
+#include "cli/wiring.h"
+#include "report/narrative/progress.h"
 #include "report/render.h"
 #include "support/text.h"
 
@@ -16,24 +17,22 @@ namespace culprit::cli {
 namespace {
 
 struct RunOptions {
-  SearchOptions search;
+  bisect::SearchOptions search;
+  control::Limits limits;
   OutputOptions output;
   bool dry_run = false;
   bool fail_on_regression = false;
 };
 
-std::string forecast(const Common& common, const SearchOptions& options) {
-  const auto [lab, spec] = prepare_search(common, options);
-  run::Bisection bisection(*lab, spec);
-  bisection.review();
-  const model::Report& known = bisection.states().front().answer.report;
-  std::string text = fmt::format("{}: {}, on {}\n", support::one_line(spec.range),
-                                 support::count_of(known.length - 1, "commit"), spec.setup.machine);
-  if (bisection.remaining().builds + bisection.remaining().runs == 0) {
+std::string describe_forecast(const model::Report& known) {
+  std::string text =
+      fmt::format("{}: {}, on {}\n", support::one_line(known.range),
+                  support::count_of(known.length - 1, "commit"), known.setup.machine);
+  if (known.finished) {
     return text + "The search is finished: it needs no more builds or runs.\n";
   }
-  text += fmt::format("The search is likely to take {}.\n", describe_remaining(bisection));
-  if (!bisection.seconds_left()) {
+  text += fmt::format("The search is likely to take {}.\n", report::describe_remaining(known));
+  if (!known.seconds_left) {
     text += "How long that is will be known once `culprit doctor` has timed a build and a run.\n";
   }
   return text + "Each further step that it comes upon adds to that.\n";
@@ -41,16 +40,20 @@ std::string forecast(const Common& common, const SearchOptions& options) {
 
 ExitCode run_and_print(const Common& common, const RunOptions& options) {
   const report::Format format = options.output.format();
+  const config::Settings settings = config::load(common.config);
+  const auto state = state::State::to_measure(state_folder(common), settings.executor);
+  bisect::RangeSearch search(state, settings, options.search);
   if (options.dry_run) {
-    write_result(forecast(common, options.search));
+    write_result(describe_forecast(search.forecast()));
     return ExitCode::Done;
   }
-  const model::Report found = run_search(common, options.search);
+  Progress progress(search.session());
+  const model::Report found = search.run(progress.drive(), options.limits, progress.listener());
   write_result(report::render(found, format), options.output.file);
   if (!found.finished) {
     spdlog::info("stopped at the limit; `culprit run` goes on from here");
   }
-  if (options.fail_on_regression && has_regression(found)) {
+  if (options.fail_on_regression && bisect::has_regression(found)) {
     return ExitCode::Regression;
   }
   return found.finished ? ExitCode::Done : ExitCode::Unfinished;
@@ -60,12 +63,20 @@ ExitCode run_and_print(const Common& common, const RunOptions& options) {
 
 Action define_run(CLI::App& command) {
   const auto options = std::make_shared<RunOptions>();
-  SearchOptions& search = options->search;
+  bisect::SearchOptions& search = options->search;
   command.description("Find the steps in a range of commits, or go on with the search");
-  command.add_option("range", search.range,
-                     "OLD..NEW, as revisions or dates (default: the config's)");
-  add_limit_options(command, search.limits);
-  command.add_option("--only", search.only, "Pin down only regressions, or only improvements")
+  CLI::Option* range = command.add_option(
+      "range", search.range, "OLD..NEW, as revisions or dates (default: the config's)");
+  add_search_option(command, search.search)->excludes(range);
+  add_limit_options(command, options->limits);
+  command
+      .add_option_function<std::string>(
+          "--only",
+          [&search](const std::string& text) {
+            search.only =
+                text == "regressions" ? model::Only::Regressions : model::Only::Improvements;
+          },
+          "Pin down only regressions, or only improvements")
       ->transform(CLI::IsMember({"regressions", "improvements"}, CLI::ignore_case));
   command.add_option("--top", search.top, "Pin down only the N largest steps")
       ->check(at_least_one())

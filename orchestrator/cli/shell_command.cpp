@@ -4,7 +4,8 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "cli/workplace.h"
+#include "cli/options.h"
+#include "cli/wiring.h"
 #include "model/errors.h"
 #include "proof/direct_run.h"
 
@@ -15,26 +16,22 @@ struct ShellOptions {
   std::string commit;
   std::string variant;
   std::string workload;
+  std::optional<state::SearchId> search;
 };
 
-run::Target shell_target(run::Lab& lab, const ShellOptions& options, const std::string& variant) {
-  const config::Settings& settings = lab.settings();
-  if (settings.machine.kind != config::MachineKind::Qemu) {
-    throw model::InputError(fmt::format(
-        "{}: there is no guest to open a shell in. That needs kind = \"qemu\" under [machine]",
-        settings.file.string()));
-  }
+state::Target shell_target(const state::Project& project, const ShellOptions& options,
+                           const std::string& variant) {
+  const config::Settings& settings = project.settings();
+  machine::machine_for(settings)->check_shell();
   if (!options.workload.empty()) {
-    run::workload_named(settings, options.workload);
+    state::workload_named(settings, options.workload);
   }
-  return lab.target_at(lab.repository().resolve(options.commit, settings.source.branch), variant);
+  return project.target_at(project.repository().resolve(options.commit, settings.source.branch),
+                           variant);
 }
 
-std::unique_ptr<run::DirectRun> shell_run(run::Lab& lab, const run::Target& target,
-                                          const ShellOptions& options) {
-  const std::string& first = lab.settings().workloads.front().name;
-  return std::make_unique<run::DirectRun>(
-      lab, target, options.workload.empty() ? first : options.workload, "shell");
+std::string shell_workload(const state::Project& project, const ShellOptions& options) {
+  return options.workload.empty() ? project.settings().workloads.front().name : options.workload;
 }
 
 void open_shell(const run::RunRequest& request) {
@@ -52,26 +49,42 @@ void open_shell(const run::RunRequest& request) {
 
 /// Nothing can be built then, but what the search has built can be booted.
 void shell_beside_search(const Common& common, const ShellOptions& options) {
-  const LatestSearch latest = read_latest_search(common);
-  const run::SearchSpec& spec = latest.bisection->spec();
-  const std::string& variant = options.variant.empty() ? spec.variant : options.variant;
-  const auto run = shell_run(*latest.lab, shell_target(*latest.lab, options, variant), options);
-  run::RunRequest request = run->request();
-  request.settings.machine.accel =
-      spec.accelerator == "kvm" ? config::Accel::Kvm : config::Accel::Tcg;
+  const ReadOnly reading(common);
+  const bisect::OpenedSearch search = reading.open(state::chosen_search(
+      reading.state, common.config, options.search, bisect::searches_of_ranges));
+  const auto project = state::Project::to_read(search.settings(), search.source());
+  state::RecordedKeys keys(reading.state.store(), search.row().id);
+  const proof::DirectRun run(
+      reading.state, project, state::Results(reading.state.store(), project, keys),
+      shell_target(project, options,
+                   options.variant.empty() ? search.spec().variant : options.variant),
+      shell_workload(project, options), "shell");
+  run::RunRequest request = run.request();
+  request.settings.machine.accel = search.spec().accelerator;
   spdlog::warn("warning: a search is running, and a busy guest can disturb its timings");
   open_shell(request);
 }
 
-void shell_after_building(const Common& common, const ShellOptions& options) {
-  auto lab = open_lab(common, run::Lab::Access::Measure, options.variant);
-  const run::Target target = shell_target(*lab, options, options.variant);
-  lab->take_up("shell", target.commit_hex(), "{}");
-  run::Provision build(*lab, {target});
-  measure(*lab, build);
-  const auto run = shell_run(*lab, target, options);
-  lab.reset();  // A shell that is left open must not lock tonight's search out.
-  open_shell(run->request());
+std::unique_ptr<proof::DirectRun> build_for_shell(state::Session& session,
+                                                  const ShellOptions& options) {
+  const state::Target target =
+      shell_target(session.project, options, session.project.settings().variant);
+  proof::EnsureBuilt build(session, {target});
+  Progress(session).drive()(build, {});
+  return std::make_unique<proof::DirectRun>(session.state, session.project, session.results, target,
+                                            shell_workload(session.project, options), "shell");
+}
+
+/// The state is unlocked on return: a shell that is left open must not lock tonight's search out.
+std::unique_ptr<proof::DirectRun> prepare_shell(const Common& common, const ShellOptions& options) {
+  if (options.search) {
+    Remeasuring again(common, options.search);
+    return build_for_shell(again.session, options);
+  }
+  const config::Settings settings = config::load(common.config, options.variant);
+  const auto state = state::State::to_measure(state_folder(common), settings.executor);
+  state::Session session(state, settings, state::Source::fetched(settings, state.folders()));
+  return build_for_shell(session, options);
 }
 
 }  // namespace
@@ -84,13 +97,15 @@ Action define_shell(CLI::App& command) {
       .add_option("--workload", options->workload,
                   "Whose files the guest gets (default: the first)")
       ->type_name("NAME");
-  command.add_option("--variant", options->variant, "Use this [variant.NAME] of the config")
-      ->type_name("NAME");
+  add_variant_option(command, options->variant);
+  add_search_option(command, options->search)
+      ->description("Build and boot as this search did")
+      ->excludes("--variant");
   return [options](const Common& common) {
-    if (run::StateLock::holder(run::Folders{.state = state_folder(common)}.lock())) {
+    if (state::StateLock::holder(state::Folders{.state = state_folder(common)}.lock())) {
       shell_beside_search(common, *options);
     } else {
-      shell_after_building(common, *options);
+      open_shell(prepare_shell(common, *options)->request());
     }
     return ExitCode::Done;
   };

@@ -5,7 +5,7 @@ namespace culprit::cli {
 
 Action define_skip(CLI::App& command) {
   command.description("Have the search step around commits, also during a run");
-  return define_overrule(command, Overrule::Skip);
+  return define_overrule(command, state::Overrule::Skip);
 }
 
 }  // namespace culprit::cli

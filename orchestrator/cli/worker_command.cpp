@@ -17,7 +17,7 @@ Action define_worker(CLI::App& command) {
   command.add_flag("--tethered", options->tethered, "Stop when standard input closes");
   return [options](const Common& /*common*/) {
     const int code =
-        run::supervise([&] { return run::work_on_probe(options->folder); }, options->tethered);
+        probe::supervise([&] { return probe::work_on_probe(options->folder); }, options->tethered);
     return code == 0 ? ExitCode::Done : ExitCode::HostFailed;
   };
 }

@@ -5,11 +5,11 @@
 
 #include "compare/comparer.h"
 
-namespace culprit::run {
+namespace culprit::compare {
 
 /// A `culprit run` line for each pair of related revisions that differ within one variant.
 /// `options` are the words that lead to the same config and state.
-std::vector<std::string> bisect_commands(Lab& lab, const Comparer& comparer,
+std::vector<std::string> bisect_commands(state::Session& session, const Comparer& comparer,
                                          const std::vector<std::string>& options);
 
-}  // namespace culprit::run
+}  // namespace culprit::compare

@@ -1,50 +1,59 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "compare/standing.h"
+#include "compare/contrasts.h"
 #include "control/controller.h"
 
-namespace culprit::run {
+namespace culprit::compare {
 
 /// Builds the columns, then runs them in rounds until their differences are decided.
-class Comparer : public Strategy {
+class Comparer : public control::Strategy {
  public:
+  /// Called after each review.
+  using Listener = std::function<void(const Comparer&)>;
   enum class Start { WhereItStopped, Afresh };
 
-  /// Takes the comparison up in `lab`.
-  Comparer(Lab& lab, Lineup lineup, std::size_t most_rounds, Start start);
+  /// Starts the comparison, or goes on with it.
+  Comparer(state::Session& session, Layout layout, std::size_t most_rounds, Start start,
+           Listener listener);
 
   /// Throws model::InputError for a metric that no run has, and when no column works.
-  std::vector<Order> next(const std::vector<Order>& pending, std::size_t slots) override;
+  std::vector<state::ProbeRequest> next(const std::vector<state::ProbeRequest>& pending,
+                                        std::size_t slots) override;
+  std::optional<state::SearchId> search() const override { return id_; }
 
-  /// Brings standings() up to date.
+  /// Brings tables() up to date.
   void review();
 
-  /// Tells the searches that share these series that the machine may have changed since their last
-  /// run, so that they take no drift between their runs and these for a step.
+  /// See bisect::mark_pause().
   void mark_pause() const;
 
-  const Lineup& lineup() const { return lineup_; }
-  const std::vector<Standing>& standings() const { return standings_; }  ///< By workload.
+  const Layout& layout() const { return layout_; }
+  const std::vector<WorkloadTable>& tables() const { return tables_; }  ///< By workload.
   bool finished() const;
 
  private:
   void start_afresh() const;
-  std::optional<std::vector<Order>> builds_to_start(const std::vector<Order>& pending);
-  std::vector<Order> rounds_to_start(const std::vector<Order>& pending, std::size_t slots);
-  Order round_for(const Standing& standing, std::size_t turn);
-  void refuse_unreadable_metrics(const Standing& standing);
+  std::optional<std::vector<state::ProbeRequest>> builds_to_start(
+      const std::vector<state::ProbeRequest>& pending);
+  std::vector<state::ProbeRequest> rounds_to_start(const std::vector<state::ProbeRequest>& pending,
+                                                   std::size_t slots);
+  state::ProbeRequest round_for(const WorkloadTable& judged, std::size_t turn);
+  std::vector<const state::Series*> series_under(const std::string& workload) const;
   void refuse_if_nothing_works();
 
-  Lab& lab_;
-  Lineup lineup_;
+  state::Session& session_;
+  Layout layout_;
+  Listener listener_;
   search::ComparisonLimits limits_;
   std::string identity_;
-  std::vector<Standing> standings_;
+  state::SearchId id_ = 0;
+  std::vector<WorkloadTable> tables_;
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::compare

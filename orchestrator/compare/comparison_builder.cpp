@@ -8,21 +8,21 @@
 
 #include "support/text.h"
 
-namespace culprit::run {
+namespace culprit::compare {
 namespace {
 
 /// Collects the sentences under the table.
 class ComparisonNotes {
  public:
-  ComparisonNotes(Lab& lab, const Comparer& comparer) : lineup_(comparer.lineup()) {
-    note_twins(lab);
-    for (const Standing& standing : comparer.standings()) {
-      prefix_ = lineup_.workloads.size() > 1 ? standing.runs.workload + ": " : "";
-      note_failures(standing);
-      note_undecided(standing);
-      note_minor(standing.table);
-      for (const Contrast& contrast : standing.within_variants) {
-        if (contrast.columns.front() != standing.table.columns.front()) {
+  ComparisonNotes(state::Session& session, const Comparer& comparer) : layout_(comparer.layout()) {
+    note_twins(session);
+    for (const WorkloadTable& judged : comparer.tables()) {
+      prefix_ = layout_.workloads.size() > 1 ? judged.runs.workload + ": " : "";
+      note_failures(judged);
+      note_undecided(judged);
+      note_minor(judged.table);
+      for (const Contrast& contrast : judged.within_variants) {
+        if (contrast.columns.front() != judged.table.columns.front()) {
           note_differences(contrast);
         }
       }
@@ -32,13 +32,13 @@ class ComparisonNotes {
   std::vector<std::string> take() { return std::move(notes_); }
 
  private:
-  const std::string& label(std::size_t column) const { return lineup_.entrants[column].label; }
+  const std::string& label(std::size_t column) const { return layout_.columns[column].label; }
 
-  void note_twins(Lab& lab) {
+  void note_twins(state::Session& session) {
     std::map<std::string, std::size_t> firsts;
-    for (std::size_t column = 0; column < lineup_.entrants.size(); ++column) {
+    for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
       const auto [first, is_new] = firsts.try_emplace(
-          identity_of(lab, lineup_.entrants[column], lineup_.workloads.front()), column);
+          identity_of(session, layout_.columns[column], layout_.workloads.front()), column);
       if (!is_new) {
         notes_.push_back(fmt::format("{} is the same as {}, so they differ only by noise.",
                                      label(column), label(first->second)));
@@ -46,29 +46,29 @@ class ComparisonNotes {
     }
   }
 
-  void note_failures(const Standing& standing) {
-    for (std::size_t column = 0; column < lineup_.entrants.size(); ++column) {
-      const ColumnRuns& runs = standing.runs.columns[column];
+  void note_failures(const WorkloadTable& judged) {
+    for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
+      const ColumnRuns& runs = judged.runs.columns[column];
       if (runs.failed > 0) {
         notes_.push_back(fmt::format("{}{} failed in {} of {}{}.", prefix_, label(column),
                                      runs.failed, support::count_of(runs.failed + runs.good, "run"),
                                      runs.given_up ? ", and was given up" : ""));
       }
     }
-    const std::vector<std::size_t>& working = standing.table.columns;
+    const std::vector<std::size_t>& working = judged.table.columns;
     if (working.size() > 1 && working.front() != 0) {
       notes_.push_back(fmt::format("{}{} has no figures, so changes are from {}.", prefix_,
                                    label(0), label(working.front())));
     }
   }
 
-  void note_undecided(const Standing& standing) {
-    for (std::size_t place = 1; place < standing.table.columns.size(); ++place) {
-      if (standing.open.empty() && has_verdict(standing.table, place, model::Verdict::Undecided)) {
+  void note_undecided(const WorkloadTable& judged) {
+    for (std::size_t place = 1; place < judged.table.columns.size(); ++place) {
+      if (judged.open.empty() && has_verdict(judged.table, place, model::Verdict::Undecided)) {
         notes_.push_back(fmt::format(
             "{}{} did not decide everything. A higher --max-rounds goes on; a longer workload or a "
             "quieter host needs fewer.",
-            prefix_, support::count_of(standing.runs.rounds, "round")));
+            prefix_, support::count_of(judged.runs.rounds, "round")));
         return;
       }
     }
@@ -111,18 +111,18 @@ class ComparisonNotes {
     }
   }
 
-  const Lineup& lineup_;
+  const Layout& layout_;
   std::string prefix_;
   std::vector<std::string> notes_;
 };
 
-model::Setup setup_of_lineup(Lab& lab, const Lineup& lineup) {
-  model::Setup setup = lab.setup(lineup.entrants.front().target.variant);
+model::Setup setup_of_layout(state::Session& session, const Layout& layout) {
+  model::Setup setup = session.project.setup(layout.columns.front().target.variant);
   std::vector<std::string> machines;
   bool alike = true;
-  for (std::size_t column = 0; column < lineup.entrants.size(); column += lineup.subjects) {
-    const std::string& variant = lineup.entrants[column].target.variant;
-    const model::Setup own = lab.setup(variant);
+  for (std::size_t column = 0; column < layout.columns.size(); column += layout.subjects) {
+    const std::string& variant = layout.columns[column].target.variant;
+    const model::Setup own = session.project.setup(variant);
     machines.push_back(fmt::format("{} [{}]", own.machine, variant));
     alike = alike && own.machine == setup.machine;
     setup.instruction_clock = setup.instruction_clock || own.instruction_clock;
@@ -130,20 +130,20 @@ model::Setup setup_of_lineup(Lab& lab, const Lineup& lineup) {
   if (!alike) {
     setup.machine = fmt::to_string(fmt::join(machines, "; "));
   }
-  if (lineup.workloads.size() < lab.settings().workloads.size()) {
-    setup.workload = fmt::to_string(fmt::join(lineup.workloads, ", "));
+  if (layout.workloads.size() < session.project.settings().workloads.size()) {
+    setup.workload = fmt::to_string(fmt::join(layout.workloads, ", "));
   }
   return setup;
 }
 
-void add_standing(model::Comparison& comparison, const Standing& standing) {
-  const WorkloadRounds& runs = standing.runs;
+void add_table(model::Comparison& comparison, const WorkloadTable& judged) {
+  const WorkloadRounds& runs = judged.runs;
   for (std::size_t metric = 0; metric < runs.metrics.size(); ++metric) {
     model::Row& row = comparison.rows.emplace_back();
     row.metric = runs.metrics[metric];
     row.cells.resize(runs.columns.size());
-    for (std::size_t place = 0; place < standing.table.columns.size(); ++place) {
-      row.cells[standing.table.columns[place]] = standing.table.rows[metric].cells[place];
+    for (std::size_t place = 0; place < judged.table.columns.size(); ++place) {
+      row.cells[judged.table.columns[place]] = judged.table.rows[metric].cells[place];
     }
   }
   for (std::size_t column = 0; column < runs.columns.size(); ++column) {
@@ -178,35 +178,35 @@ bool breaks(const std::vector<ColumnRuns>& columns, std::size_t group) {
 
 }  // namespace
 
-model::Comparison build_comparison(Lab& lab, const Comparer& comparer) {
-  const Lineup& lineup = comparer.lineup();
+model::Comparison build_comparison(state::Session& session, const Comparer& comparer) {
+  const Layout& layout = comparer.layout();
   model::Comparison comparison{.finished = comparer.finished(),
-                               .setup = setup_of_lineup(lab, lineup),
-                               .confidence = lab.settings().search.confidence,
-                               .notes = ComparisonNotes(lab, comparer).take(),
-                               .cost = lab.cost_of(lab.search())};
-  for (const Entrant& entrant : lineup.entrants) {
+                               .setup = setup_of_layout(session, layout),
+                               .confidence = session.project.settings().search.confidence,
+                               .notes = ComparisonNotes(session, comparer).take(),
+                               .cost = state::cost_of(session.state, *comparer.search())};
+  for (const Column& entry : layout.columns) {
     model::Column& column = comparison.columns.emplace_back();
-    column.label = entrant.label;
-    if (entrant.target.commit) {
-      column.commit = lab.repository().commit(*entrant.target.commit);
+    column.label = entry.label;
+    if (entry.target.commit) {
+      column.commit = session.project.repository().commit(*entry.target.commit);
     }
   }
-  for (const Standing& standing : comparer.standings()) {
-    add_standing(comparison, standing);
+  for (const WorkloadTable& judged : comparer.tables()) {
+    add_table(comparison, judged);
   }
   return comparison;
 }
 
 bool shows_regression(const Comparer& comparer) {
-  const Lineup& lineup = comparer.lineup();
-  return std::ranges::any_of(comparer.standings(), [&](const Standing& standing) {
-    if (lineup.subjects == 1) {
-      return gets_worse(standing.table) || breaks(standing.runs.columns, lineup.entrants.size());
+  const Layout& layout = comparer.layout();
+  return std::ranges::any_of(comparer.tables(), [&](const WorkloadTable& judged) {
+    if (layout.subjects == 1) {
+      return gets_worse(judged.table) || breaks(judged.runs.columns, layout.columns.size());
     }
-    return std::ranges::any_of(standing.within_variants, gets_worse) ||
-           breaks(standing.runs.columns, lineup.subjects);
+    return std::ranges::any_of(judged.within_variants, gets_worse) ||
+           breaks(judged.runs.columns, layout.subjects);
   });
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::compare

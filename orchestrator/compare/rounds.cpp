@@ -11,23 +11,26 @@
 #include "config/metric_reader.h"
 #include "model/errors.h"
 
-namespace culprit::run {
+namespace culprit::compare {
 namespace {
 
-constexpr std::size_t build_failures_to_give_up = 2;
 /// A column is given up when its failed runs outnumber its good ones by this many.
 constexpr std::size_t run_failures_to_give_up = 3;
 
 /// By column; null where the column was not run.
-using RoundOfRuns = std::vector<const LedgerRun*>;
+using RoundOfRuns = std::vector<const state::Run*>;
 
 class RoundSorter {
  public:
-  RoundSorter(Lab& lab, const Lineup& lineup, const std::string& workload)
-      : lab_(lab), lineup_(lineup), workload_(workload_named(lab.settings(), workload)) {
+  RoundSorter(state::Session& session, state::SearchId search, const Layout& layout,
+              const std::string& workload)
+      : session_(session),
+        search_(search),
+        layout_(layout),
+        workload_(state::workload_named(session.project.settings(), workload)) {
     sorted_.workload = workload;
-    for (const Entrant& entrant : lineup.entrants) {
-      series_.push_back(&series_under(lab, entrant, workload));
+    for (const Column& entry : layout.columns) {
+      series_.push_back(&session.results.series(entry.target, workload));
     }
   }
 
@@ -35,7 +38,7 @@ class RoundSorter {
     name_metrics();
     const std::vector<RoundOfRuns> probes = runs_by_probe();
     sorted_.probes = probes.size();
-    for (std::size_t column = 0; column < lineup_.entrants.size(); ++column) {
+    for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
       sorted_.columns.push_back(count_runs(column, probes));
     }
     const bool contested = std::ranges::count_if(sorted_.columns, [](const ColumnRuns& column) {
@@ -56,11 +59,11 @@ class RoundSorter {
   void name_metrics() {
     for (std::size_t i = 0; i < workload_.metrics.size(); ++i) {
       model::Metric& metric = sorted_.metrics.emplace_back(workload_.metrics[i].judged);
-      if (lineup_.workloads.size() > 1) {
+      if (layout_.workloads.size() > 1) {
         metric.name = workload_.name + "." + metric.name;
       }
-      const auto first_read =
-          std::ranges::find_if(series_, [&](const Series* series) { return series->ever_read[i]; });
+      const auto first_read = std::ranges::find_if(
+          series_, [&](const state::Series* series) { return series->ever_read[i]; });
       if (first_read != series_.end()) {
         metric.unit = (*first_read)->units[i];
       }
@@ -69,21 +72,21 @@ class RoundSorter {
 
   std::vector<RoundOfRuns> runs_by_probe() {
     std::map<std::string, std::vector<std::size_t>> twins;
-    for (std::size_t column = 0; column < lineup_.entrants.size(); ++column) {
-      twins[identity_of(lab_, lineup_.entrants[column], workload_.name)].push_back(column);
+    for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
+      twins[identity_of(session_, layout_.columns[column], workload_.name)].push_back(column);
     }
-    const std::set<db::Id> own = lab_.store().probes_of(lab_.search());
+    const std::set<db::Id> own = session_.state.store().probes_of(search_);
     std::map<db::Id, RoundOfRuns> rounds;
     for (const auto& [identity, columns] : twins) {
       std::map<db::Id, std::size_t> dealt;
-      for (const LedgerRun* run :
-           lab_.runs_of(lineup_.entrants[columns.front()].target, workload_.name)) {
+      for (const state::Run* run :
+           session_.results.runs_of(layout_.columns[columns.front()].target, workload_.name)) {
         const db::Id probe = run->attempt.probe_id;
         if (own.contains(probe)) {
           // Columns that are the same thing draw lots, or the first would always have run first.
-          const auto lots = shuffled_places(columns.size(), lab_.settings().search.seed,
+          const auto lots = shuffled_places(columns.size(), session_.project.settings().search.seed,
                                             static_cast<std::uint64_t>(probe));
-          rounds[probe].resize(lineup_.entrants.size());
+          rounds[probe].resize(layout_.columns.size());
           rounds[probe][columns[lots[dealt[probe]++ % lots.size()]]] = run;
         }
       }
@@ -97,17 +100,18 @@ class RoundSorter {
   }
 
   ColumnRuns count_runs(std::size_t column, const std::vector<RoundOfRuns>& probes) {
-    ColumnRuns runs{.values = std::vector<search::Rounds>(sorted_.metrics.size()),
-                    .given_up = build_failure_of(lab_.build_of(lineup_.entrants[column].target))};
+    ColumnRuns runs{
+        .values = std::vector<search::Rounds>(sorted_.metrics.size()),
+        .given_up = build_failure_of(session_.results.build_of(layout_.columns[column].target))};
     for (const RoundOfRuns& round : probes) {
-      const LedgerRun* run = round[column];
+      const state::Run* run = round[column];
       if (run == nullptr) {
         continue;
       }
       ++(run->failure ? runs.failed : runs.good);
       if (run->failure && !runs.given_up &&
-          (run->skipped || runs.failed >= runs.good + run_failures_to_give_up)) {
-        runs.given_up = {*run->failure, run->attempt.reason, run->skipped};
+          (run->skipped() || runs.failed >= runs.good + run_failures_to_give_up)) {
+        runs.given_up = {*run->failure, run->attempt.reason, run->skipped()};
       }
     }
     return runs;
@@ -116,7 +120,7 @@ class RoundSorter {
   void add_round(const RoundOfRuns& round) {
     ++sorted_.rounds;
     for (std::size_t column = 0; column < round.size(); ++column) {
-      const LedgerRun* run = round[column];
+      const state::Run* run = round[column];
       for (std::size_t metric = 0; metric < sorted_.metrics.size(); ++metric) {
         const bool ran = run != nullptr && !run->failure;
         sorted_.columns[column].values[metric].push_back(ran ? take_value(*run, column, metric)
@@ -126,46 +130,47 @@ class RoundSorter {
   }
 
   /// In the table's unit: each column's series keeps the one that it first printed.
-  std::optional<double> take_value(const LedgerRun& run, std::size_t column, std::size_t metric) {
+  std::optional<double> take_value(const state::Run& run, std::size_t column, std::size_t metric) {
     const std::optional<double> value = run.values[metric];
     if (!value) {
       return std::nullopt;
     }
-    const Entrant& entrant = lineup_.entrants[column];
+    const Column& entry = layout_.columns[column];
     const config::Reading reading = config::in_earlier_unit(
         {config::Reading::State::Value, *value, series_[column]->units[metric]},
         sorted_.metrics[metric].unit, workload_.metrics[metric]);
     if (!reading.has_value()) {
-      throw model::InputError(fmt::format("in {}: {}", entrant.label, reading.message));
+      throw model::InputError(fmt::format("in {}: {}", entry.label, reading.message));
     }
     sorted_.measurements.push_back({.run_id = run.attempt.id,
                                     .series = run.attempt.key,
-                                    .commit = entrant.target.commit.value_or(model::CommitId()),
+                                    .commit = entry.target.commit.value_or(model::CommitId()),
                                     .metric = sorted_.metrics[metric].name,
                                     .value = reading.value,
                                     .started_at = run.attempt.started_at,
                                     .host = run.attempt.host,
-                                    .label = entrant.label});
+                                    .label = entry.label});
     return reading.value;
   }
 
-  Lab& lab_;
-  const Lineup& lineup_;
+  state::Session& session_;
+  state::SearchId search_;
+  const Layout& layout_;
   const config::Workload& workload_;
-  std::vector<const Series*> series_;  ///< By column.
+  std::vector<const state::Series*> series_;  ///< By column.
   WorkloadRounds sorted_;
 };
 
 }  // namespace
 
-WorkloadRounds gather_rounds(Lab& lab, const Lineup& lineup, const std::string& workload) {
-  return RoundSorter(lab, lineup, workload).sort();
+WorkloadRounds gather_rounds(state::Session& session, state::SearchId search, const Layout& layout,
+                             const std::string& workload) {
+  return RoundSorter(session, search, layout, workload).sort();
 }
 
-std::optional<model::Failure> build_failure_of(const BuildStatus& build) {
+std::optional<model::Failure> build_failure_of(const state::BuildStatus& build) {
   const bool skipped = build.state == model::BuildState::Skipped;
-  if (skipped ||
-      (build.state == model::BuildState::Broken && build.failures >= build_failures_to_give_up)) {
+  if (skipped || (build.state == model::BuildState::Broken && build.failure_confirmed)) {
     return model::Failure{model::FailureKind::Build, build.reason, skipped};
   }
   return std::nullopt;
@@ -181,4 +186,4 @@ std::vector<std::size_t> shuffled_places(std::size_t count, std::uint64_t seed,
   return places;
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::compare

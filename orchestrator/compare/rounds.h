@@ -6,11 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "compare/lineup.h"
+#include "compare/columns.h"
 #include "search/comparison.h"
+#include "state/searches.h"
 
 // The runs of a comparison, sorted into rounds. A round is one probe: back to back, on one host.
-namespace culprit::run {
+namespace culprit::compare {
 
 /// How one column has fared under one workload.
 struct ColumnRuns {
@@ -29,14 +30,15 @@ struct WorkloadRounds {
   std::vector<model::Measurement> measurements;
 };
 
-/// Only the runs of the comparison that the lab has taken up. A series may hold older ones, but
+/// Only the runs of this comparison. A series may hold older ones, but
 /// they met another machine, and no run of the other columns stands beside them.
-WorkloadRounds gather_rounds(Lab& lab, const Lineup& lineup, const std::string& workload);
+WorkloadRounds gather_rounds(state::Session& session, state::SearchId search, const Layout& layout,
+                             const std::string& workload);
 
 /// Why a target cannot be built, once that is certain.
-std::optional<model::Failure> build_failure_of(const BuildStatus& build);
+std::optional<model::Failure> build_failure_of(const state::BuildStatus& build);
 
 /// 0 to `count` - 1 in an order that depends on nothing but the seeds.
 std::vector<std::size_t> shuffled_places(std::size_t count, std::uint64_t seed, std::uint64_t turn);
 
-}  // namespace culprit::run
+}  // namespace culprit::compare

@@ -5,37 +5,28 @@
 
 #include <algorithm>
 #include <ctime>
+#include <map>
+#include <set>
+#include <utility>
 
 #include "control/dispatcher.h"
 #include "control/fault_judge.h"
 #include "control/importer.h"
 #include "control/interrupt.h"
+#include "control/rate_limited.h"
 #include "model/errors.h"
+#include "probe/notes.h"
 
-namespace culprit::run {
+namespace culprit::control {
 namespace {
 
 using Clock = std::chrono::steady_clock;
-
-/// Lets a chore take no more than a fiftieth of the time, however slow it is.
-class Chore {
- public:
-  void run_if_due(const std::function<void()>& chore) {
-    constexpr int rest = 50;
-    if (const auto start = Clock::now(); start >= due_) {
-      chore();
-      due_ = Clock::now() + rest * (Clock::now() - start);
-    }
-  }
-
- private:
-  Clock::time_point due_;
-};
+using state::ProbeRequest;
 
 class Controller {
  public:
-  Controller(Lab& lab, Executor& executor, Strategy& strategy, const Limits& limits)
-      : lab_(lab), executor_(executor), strategy_(strategy), limits_(limits), importer_(lab) {}
+  Controller(state::Session& session, Executor& executor, Strategy& strategy, const Limits& limits)
+      : session_(session), executor_(executor), strategy_(strategy), limits_(limits) {}
 
   Ending run(const Watcher& watcher) {
     recover();
@@ -56,17 +47,25 @@ class Controller {
 
  private:
   struct Running {
-    Probe probe;
+    probe::Probe probe;
     bool ours = true;  ///< It belongs to this search.
+    bool is_control = false;
     Clock::time_point since = Clock::now();
     std::size_t stored = 0;
+    std::size_t commands_logged = 0;
+    std::string waits_for;
   };
 
+  std::filesystem::path folder_of(const Running& running) const {
+    return session_.state.folders().probe(running.probe.id);
+  }
+
   void recover() {
-    for (const db::ProbeRow& row : lab_.store().pending_probes()) {
-      Running left{.probe = probe_from_row(row), .ours = row.search_id == lab_.search()};
-      if (executor_.adopt(left.probe, lab_.folders().probe(row.id))) {
-        spdlog::info("adopted a job that is still {}", describe_order(left.probe.order));
+    for (const db::ProbeRow& row : store_.pending_probes()) {
+      Running left{.probe = probe::from_row(row),
+                   .ours = row.search_id && row.search_id == strategy_.search()};
+      if (executor_.adopt(left.probe, folder_of(left))) {
+        spdlog::info("adopted a job that is still {}", describe(left.probe.request));
         running_.emplace(row.id, std::move(left));
       } else {
         salvage(left);
@@ -80,8 +79,8 @@ class Controller {
       DeferredSignals::check();
       if (const auto& failure = judge_.host_failure()) {
         throw model::HostError(fmt::format(
-            "the host keeps failing, and no commit is blamed for it: {}\nEverything measured is "
-            "stored. Mend the cause, then run the same command again",
+            "{}\nNo commit is blamed for it, and everything measured is stored. Mend the cause, "
+            "then run the same command again",
             *failure));
       }
       if (news && Clock::now() >= resume_at_) {
@@ -103,91 +102,118 @@ class Controller {
 
   bool out_of_time() const { return limits_.time && Clock::now() - start_ >= *limits_.time; }
 
-  /// Returns whether the strategy has more to do.
+  /// Returns whether there is more to do.
   bool start_probes() {
-    if (const auto suspect = judge_.wants_control_for()) {
-      const auto control = control_for(lab_, *suspect);
-      judge_.set_control(control ? start(*control) : std::nullopt);
-    }
-    const std::size_t jobs = lab_.settings().search.jobs;
-    if (running_.size() >= jobs) {
+    const std::size_t jobs = session_.project.settings().search.jobs;
+    if (running_.size() >= jobs ||
+        std::ranges::any_of(running_, [](const auto& entry) { return entry.second.is_control; })) {
       return true;
     }
-    std::vector<Order> pending;
+    session_.results.refresh();
+    if (const auto control = judge_.control_due()) {
+      start(*control, true);
+      return true;
+    }
+    const auto requests = strategy_.next(pending(), jobs - running_.size());
+    store_.set_readings(session_.results.take_readings());
+    for (const ProbeRequest& request : requests) {
+      const ProbeRequest step = first_step_of(session_, request);
+      if (is_being_built(step)) {
+        continue;
+      }
+      if (const auto control = judge_.control_before(step)) {
+        start(*control, true);
+        break;
+      }
+      start(step, false);
+    }
+    return !requests.empty();
+  }
+
+  std::vector<ProbeRequest> pending() const {
+    std::vector<ProbeRequest> requests;
     for (const auto& [id, running] : running_) {
-      if (running.ours) {
-        Order& order = pending.emplace_back(running.probe.order);
-        order.targets.erase(order.targets.begin(),
-                            order.targets.begin() + static_cast<std::ptrdiff_t>(running.stored));
+      if (running.ours && running.stored < running.probe.request.targets.size()) {
+        auto& targets = requests.emplace_back(running.probe.request).targets;
+        targets.erase(targets.begin(),
+                      targets.begin() + static_cast<std::ptrdiff_t>(running.stored));
       }
     }
-    std::erase_if(pending, [](const Order& order) { return order.targets.empty(); });
-    lab_.ledger().refresh();
-    const auto orders = strategy_.next(pending, jobs - running_.size());
-    for (const Order& order : orders) {
-      if (const Order step = first_step_of(lab_, order); !is_being_built(step)) {
-        start(step);
-      }
-    }
-    return !orders.empty();
+    return requests;
   }
 
-  bool is_being_built(const Order& order) const {
-    return order.kind != Order::Kind::Run && std::ranges::any_of(running_, [&](const auto& entry) {
-             const Order& other = entry.second.probe.order;
-             return other.kind != Order::Kind::Run && other.targets == order.targets;
-           });
+  bool is_being_built(const ProbeRequest& request) const {
+    return !request.runs() && std::ranges::any_of(running_, [&](const auto& entry) {
+      const ProbeRequest& other = entry.second.probe.request;
+      return !other.runs() && other.targets == request.targets;
+    });
   }
 
-  std::optional<db::Id> start(Order order) {
+  void start(ProbeRequest request, bool is_control) {
     if (out_of_time() || (limits_.runs && runs_started_ >= *limits_.runs)) {
-      return std::nullopt;
+      return;
     }
-    if (order.kind == Order::Kind::Run) {
+    if (request.runs()) {
       const std::size_t allowed =
-          limits_.runs ? *limits_.runs - runs_started_ : order.targets.size();
-      order.targets.resize(std::min(order.targets.size(), allowed));
-      runs_started_ += order.targets.size();
+          limits_.runs ? *limits_.runs - runs_started_ : request.targets.size();
+      request.targets.resize(std::min(request.targets.size(), allowed));
+      runs_started_ += request.targets.size();
     }
-    std::vector<Probe> busy;
+    std::vector<probe::Probe> busy;
     busy.reserve(running_.size());
     for (const auto& [id, running] : running_) {
       busy.push_back(running.probe);
     }
-    const Probe probe = prepare_probe(lab_, order, busy);
-    running_.emplace(probe.id, Running{probe});
-    if (order.kind == Order::Kind::Run) {
+    const probe::Probe started = prepare_probe(session_, strategy_.search(), request, busy);
+    const Running& running = running_[started.id] = {.probe = started, .is_control = is_control};
+    if (request.runs()) {
       trimming_.run_if_due([this] { trim_cache(); });
     }
-    spdlog::log(order.kind == Order::Kind::Run ? spdlog::level::debug : spdlog::level::info, "{}",
-                describe_order(order));
-    executor_.start(probe, lab_.folders().probe(probe.id));
-    return probe.id;
+    spdlog::log(request.runs() && !is_control ? spdlog::level::debug : spdlog::level::info,
+                "{}{}{}", describe(request), request.purpose.empty() ? "" : ", ", request.purpose);
+    executor_.start(started, folder_of(running));
   }
 
   /// Returns whether a probe has ended.
   bool collect(const std::vector<Executor::Ended>& ended) {
     DeferredSignals::check();
     for (auto& [id, running] : running_) {
+      log_notes(running);
       store_results(running);
     }
     for (const auto& [id, trouble] : ended) {
       Running& running = running_.at(id);
-      if (running.stored < running.probe.order.targets.size()) {
-        store(running, {.attempt = {.outcome = db::outcome::host_fault,
+      if (running.stored < running.probe.request.targets.size()) {
+        store(running, {.attempt = {.outcome = db::Outcome::HostFault,
                                     .reason = trouble,
                                     .started_at = std::time(nullptr)}});
       }
       importer_.close(running.probe);
       running_.erase(id);
     }
-    resume_at_ = std::max(resume_at_, Clock::now() + judge_.take_pause());
+    resume_at_ = std::max(resume_at_, Clock::now() + judge_.take_pause() * limits_.pause);
     return !ended.empty();
   }
 
+  void log_notes(Running& running) {
+    std::string waits_for = executor_.why_waiting(running.probe.id);
+    if (waits_for.empty()) {
+      waits_for = probe::waiting_in(folder_of(running));
+    }
+    if (waits_for != std::exchange(running.waits_for, waits_for)) {
+      store_.set_waiting(running.probe.id, waits_for);
+      if (!waits_for.empty()) {
+        spdlog::info("waiting before {}: {}", describe(running.probe.request), waits_for);
+      }
+    }
+    const auto commands = probe::commands_in(folder_of(running));
+    for (; running.commands_logged < commands.size(); ++running.commands_logged) {
+      spdlog::debug("probe {}: $ {}", running.probe.id, commands[running.commands_logged]);
+    }
+  }
+
   void store_results(Running& running) {
-    const auto folder = lab_.folders().probe(running.probe.id);
-    while (auto result = read_result(folder, running.stored)) {
+    while (auto result = probe::read_result(folder_of(running), running.stored)) {
       if (!result->refusal.empty()) {
         throw model::InputError(result->refusal);
       }
@@ -196,17 +222,22 @@ class Controller {
     }
   }
 
-  void store(Running& running, Result result) {
-    const bool last = result.attempt.outcome == db::outcome::host_fault;
-    judge_.hear(running.probe, running.stored, result);
+  void store(Running& running, probe::Result result) {
+    const bool last = result.attempt.outcome == db::Outcome::HostFault;
+    judge_.assign_fault(running.probe, running.stored, result);
     importer_.store(running.probe, running.stored, result);
+    if (const ProbeRequest& request = running.probe.request;
+        running.ours && result.attempt.outcome != db::Outcome::HostFault) {
+      judge_.note_stored({request.kind, {request.targets.at(running.stored)}, request.workload},
+                         running.is_control);
+    }
     // A worker stops at a fault of the host, and its probe's remaining runs are not to be had.
-    running.stored = last ? running.probe.order.targets.size() : running.stored + 1;
+    running.stored = last ? running.probe.request.targets.size() : running.stored + 1;
   }
 
   /// A result that may come from the new compiler or the edited file belongs to neither series.
-  void refuse_if_changed(const Probe& probe) {
-    if (const auto change = lab_.catalog().changed_since()) {
+  void refuse_if_changed(const probe::Probe& probe) {
+    if (const auto change = session_.keys.changed_since()) {
       executor_.stop_all();
       for (const auto& [id, running] : running_) {
         importer_.close(running.probe);
@@ -214,14 +245,14 @@ class Controller {
       throw model::InputError(fmt::format(
           "while culprit was {}, this changed: {}. Undo that to go on with the measurements so "
           "far, or run again to start a new series",
-          describe_order(probe.order), *change));
+          describe(probe.request), *change));
     }
   }
 
   /// Stores what a probe that was cut short had finished.
   void salvage(Running& running) {
-    const auto folder = lab_.folders().probe(running.probe.id);
-    for (; const auto result = read_result(folder, running.stored); ++running.stored) {
+    for (; const auto result = probe::read_result(folder_of(running), running.stored);
+         ++running.stored) {
       if (result->refusal.empty()) {
         importer_.store(running.probe, running.stored, *result);
       }
@@ -242,39 +273,49 @@ class Controller {
     for (const auto& [id, running] : running_) {
       needed.insert(running.probe.artifacts.begin(), running.probe.artifacts.end());
     }
-    lab_.cache().trim(lab_.settings().cache.max_size, needed);
+    session_.state.cache().trim(session_.project.settings().cache.max_size, needed);
   }
 
   std::vector<Activity> activities() const {
     std::vector<Activity> list;
     list.reserve(running_.size());
     for (const auto& [id, running] : running_) {
-      list.push_back({describe_order(running.probe.order),
+      list.push_back({describe(running.probe.request), running.waits_for,
                       std::chrono::duration<double>(Clock::now() - running.since).count()});
     }
     return list;
   }
 
-  Lab& lab_;
+  state::Session& session_;
   Executor& executor_;
   Strategy& strategy_;
   Limits limits_;
-  Importer importer_;
-  FaultJudge judge_;
+  const db::Store& store_ = session_.state.store();
+  Importer importer_{session_.state, session_.results};
+  FaultJudge judge_{session_};
   std::map<db::Id, Running> running_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point resume_at_;
   std::size_t runs_started_ = 0;
-  Chore trimming_;
-  Chore checking_;
+  RateLimited trimming_;
+  RateLimited checking_;
 };
 
 }  // namespace
 
-Ending drive(Lab& lab, Executor& executor, Strategy& strategy, const Limits& limits,
+Ending drive(state::Session& session, Executor& executor, Strategy& strategy, const Limits& limits,
              const Watcher& watcher) {
   const DeferredSignals deferred;
-  return Controller(lab, executor, strategy, limits).run(watcher);
+  return Controller(session, executor, strategy, limits).run(watcher);
 }
 
-}  // namespace culprit::run
+std::vector<Activity> activities_in(const state::State& state) {
+  std::vector<Activity> list;
+  for (const db::ProbeRow& row : state.store().pending_probes()) {
+    list.push_back({describe(probe::from_row(row).request), row.waits_for,
+                    static_cast<double>(std::time(nullptr) - row.created_at)});
+  }
+  return list;
+}
+
+}  // namespace culprit::control

@@ -4,19 +4,19 @@
 #include <vector>
 
 #include "probe/probe.h"
-#include "state/lab.h"
+#include "state/searches.h"
+#include "state/session.h"
 
-// From an order to a probe that a worker can carry out.
-namespace culprit::run {
+// From a request to a probe that a worker can carry out.
+namespace culprit::control {
 
-/// What has to be done first for `order` to be carried out: the order itself, or the build of a
+/// What has to be done first for `request` to be carried out: the request itself, or the build of a
 /// target that was never built or has left the cache.
-Order first_step_of(Lab& lab, Order order);
+state::ProbeRequest first_step_of(const state::Session& session, state::ProbeRequest request);
 
-/// The same work as `suspect` on a commit where it has passed, if there is one.
-std::optional<Order> control_for(Lab& lab, const Order& suspect);
+/// Stores the probe and writes its file. A build gets a builder that none of `busy` uses.
+probe::Probe prepare_probe(state::Session& session, std::optional<state::SearchId> search,
+                           const state::ProbeRequest& request,
+                           const std::vector<probe::Probe>& busy);
 
-/// Stores the probe and writes its briefing. A build gets a builder that none of `busy` uses.
-Probe prepare_probe(Lab& lab, const Order& order, const std::vector<Probe>& busy);
-
-}  // namespace culprit::run
+}  // namespace culprit::control

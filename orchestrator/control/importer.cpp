@@ -4,28 +4,18 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
-
-#include "state/json.h"
+#include "state/stored_json.h"
 #include "support/text.h"
+#include "vm/host/files.h"
 
-namespace culprit::run {
+namespace culprit::control {
 namespace {
 
-std::string name_of_target(const Target& target) {
-  std::string name =
-      target.commit ? target.commit->brief() : "image " + target.ready_made.substr(0, 8);
-  if (!target.revert.empty() || !target.cherry_pick.empty() || !target.patches.empty()) {
-    name += " (changed)";
-  }
-  return target.variant.empty() ? name
-                                : fmt::format("{} [{}]", name, support::one_line(target.variant));
-}
-
-db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const Result& result) {
+db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const probe::Result& result) {
   db::RunRow row{.attempt = attempt,
                  .slot = static_cast<std::int64_t>(slot),
-                 .conditions = json_text(result.conditions),
+                 .conditions = state::json_text(result.conditions),
+                 .exit_status = result.exit_status,
                  .out = result.out,
                  .err = result.err};
   if (result.times) {
@@ -38,36 +28,25 @@ db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const Result& r
 
 }  // namespace
 
-std::string describe_order(const Order& order) {
-  if (order.kind != Order::Kind::Run) {
-    return "building " + name_of_target(order.targets.front());
-  }
-  std::vector<std::string> names;
-  for (const Target& target : order.targets) {
-    if (std::ranges::count(names, name_of_target(target)) == 0) {
-      names.push_back(name_of_target(target));
-    }
-  }
-  return fmt::format("running {} ({})", fmt::join(names, ", "),
-                     support::count_of(order.targets.size(), "run"));
-}
-
-void Importer::store(const Probe& probe, std::size_t slot, const Result& result) {
+void Importer::store(const probe::Probe& probe, std::size_t slot, const probe::Result& result) {
   db::Attempt attempt = result.attempt;
   attempt.probe_id = probe.id;
   attempt.key = probe.keys.at(slot);
-  attempt.commit = probe.order.targets.at(slot).commit_hex();
+  attempt.commit = probe.request.targets.at(slot).commit_hex();
 
-  const db::Store& store = lab_.store();
+  const db::Store& store = state_.store();
   db::Transaction transaction = store.transaction();
-  const auto id = probe.order.kind == Order::Kind::Run
-                      ? store.add_run(run_row(attempt, slot, result))
-                      : store.add_build({attempt, result.clean});
+  const auto id = probe.request.runs() ? store.add_run(run_row(attempt, slot, result))
+                                       : store.add_build({attempt, result.clean});
   store.add_build_inputs(attempt.key, result.inputs);
-  if (slot + 1 == probe.order.targets.size()) {
+  if (slot + 1 == probe.request.targets.size()) {
     store.close_probe(probe.id);
   }
-  lab_.ledger().refresh();
+  results_.refresh();
+  if (probe.request.runs()) {
+    results_.series_named(attempt.key, probe.request.workload);
+  }
+  store.set_readings(results_.take_readings());
   transaction.commit();
   if (id) {
     attempt.id = *id;
@@ -75,50 +54,60 @@ void Importer::store(const Probe& probe, std::size_t slot, const Result& result)
   }
 }
 
-void Importer::close(const Probe& probe) {
-  lab_.store().close_probe(probe.id);
-  vm::remove_tree(lab_.folders().probe(probe.id));
+void Importer::close(const probe::Probe& probe) {
+  state_.store().close_probe(probe.id);
+  vm::remove_tree(state_.folders().probe(probe.id));
 }
 
-std::string Importer::values_of(const Probe& probe, std::size_t slot, db::Id run) {
-  const auto& workloads = lab_.settings().workloads;
-  const auto workload = std::ranges::find(workloads, probe.order.workload, &config::Workload::name);
-  if (workload == workloads.end()) {
-    return "done";
+void Importer::warn_once(const std::string& warning) {
+  if (warned_.insert(warning).second) {
+    spdlog::warn("warning: {}", support::one_line(warning));
   }
-  const Series& series = lab_.ledger().series(probe.keys[slot], *workload);
-  const auto found =
-      std::ranges::find(series.runs, run, [](const LedgerRun& one) { return one.attempt.id; });
+}
+
+void Importer::log_values(const std::string& name, const probe::Probe& probe,
+                          const db::Attempt& attempt) {
+  const state::Series* series = results_.series_named(attempt.key, probe.request.workload);
+  if (series == nullptr || series->runs.empty()) {
+    spdlog::info("ran {}", name);
+    return;
+  }
+  const state::Run& run = series->runs.back();
   std::vector<std::string> values;
-  for (std::size_t i = 0; found != series.runs.end() && i < found->values.size(); ++i) {
-    if (found->values[i]) {
-      values.push_back(support::one_line(fmt::format(
-          "{} {:.6g} {}", workload->metrics[i].judged.name, *found->values[i], series.units[i])));
+  for (std::size_t i = 0; i < run.values.size(); ++i) {
+    if (run.values[i]) {
+      values.push_back(support::one_line(
+          fmt::format("{} {:.6g} {}", series->names[i], *run.values[i], series->units[i])));
     }
   }
-  return values.empty() ? "no metric could be read" : fmt::to_string(fmt::join(values, ", "));
+  spdlog::info(
+      "ran {}: {}", name,
+      values.empty() ? "no metric could be read" : fmt::to_string(fmt::join(values, ", ")));
+  for (const auto& [metric, why] : run.no_figure) {
+    if (series->ever_read[metric]) {
+      warn_once(why);
+    }
+  }
 }
 
-void Importer::log(const Probe& probe, std::size_t slot, const db::Attempt& attempt) {
-  const bool ran = probe.order.kind == Order::Kind::Run;
-  const std::string name = name_of_target(probe.order.targets[slot]);
+void Importer::log(const probe::Probe& probe, std::size_t slot, const db::Attempt& attempt) {
+  const bool ran = probe.request.runs();
+  const std::string name = describe(probe.request.targets[slot]);
   const std::string reason = fmt::format("{:.200}", support::one_line(attempt.reason));
-  if (attempt.outcome == db::outcome::host_fault) {
+  if (attempt.outcome == db::Outcome::HostFault) {
     spdlog::warn("trouble with the host at {}: {}", name, reason);
-  } else if (attempt.outcome == db::outcome::skipped) {
+  } else if (attempt.outcome == db::Outcome::Skipped) {
     spdlog::info("skipped {}: {}", name, reason);
-  } else if (attempt.outcome != db::outcome::ok) {
-    spdlog::info("failed {} ({}): {}", name, attempt.outcome, reason);
+  } else if (attempt.outcome != db::Outcome::Ok) {
+    spdlog::info("failed {} ({}): {}", name, db::name_of(attempt.outcome), reason);
   } else if (ran) {
-    spdlog::info("ran {}: {}", name, values_of(probe, slot, attempt.id));
+    log_values(name, probe, attempt);
   } else {
     spdlog::info("built {} in {}", name, support::format_duration(attempt.seconds));
   }
   for (const std::string warning : nlohmann::json::parse(attempt.warnings)) {
-    if (warned_.insert(warning).second) {
-      spdlog::warn("warning: {}", support::one_line(warning));
-    }
+    warn_once(warning);
   }
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::control

@@ -4,30 +4,30 @@
 #include <string>
 
 #include "probe/probe.h"
-#include "state/lab.h"
+#include "state/results.h"
+#include "state/state.h"
 
-namespace culprit::run {
+namespace culprit::control {
 
-/// Puts workers' results into the store and the ledger, and logs each in a line.
+/// Puts workers' results into the store, and logs each in a line.
 class Importer {
  public:
-  explicit Importer(Lab& lab) : lab_(lab) {}
+  Importer(const state::State& state, state::Results& results) : state_(state), results_(results) {}
 
   /// Changes nothing if the result is already stored.
-  void store(const Probe& probe, std::size_t slot, const Result& result);
+  void store(const probe::Probe& probe, std::size_t slot, const probe::Result& result);
 
   /// The probe will give no more results. Removes its folder.
-  void close(const Probe& probe);
+  void close(const probe::Probe& probe);
 
  private:
-  void log(const Probe& probe, std::size_t slot, const db::Attempt& attempt);
-  std::string values_of(const Probe& probe, std::size_t slot, db::Id run);
+  void log(const probe::Probe& probe, std::size_t slot, const db::Attempt& attempt);
+  void log_values(const std::string& name, const probe::Probe& probe, const db::Attempt& attempt);
+  void warn_once(const std::string& warning);
 
-  Lab& lab_;
+  const state::State& state_;
+  state::Results& results_;
   std::set<std::string> warned_;
 };
 
-/// "building 0123456789ab" or "running 0123456789ab, ba9876543210 (4 runs)".
-std::string describe_order(const Order& order);
-
-}  // namespace culprit::run
+}  // namespace culprit::control

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-namespace culprit::run {
+namespace culprit::control {
 namespace {
 
 volatile std::sig_atomic_t deferring_signals = 0;
@@ -38,4 +38,4 @@ void DeferredSignals::check() {
   }
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::control

@@ -2,7 +2,7 @@
 
 #include <exception>
 
-namespace culprit::run {
+namespace culprit::control {
 
 /// Thrown once a signal has been noticed; the exit code is 128 + `signal`.
 struct Interrupted : std::exception {
@@ -27,4 +27,4 @@ class DeferredSignals {
   static void check();
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::control

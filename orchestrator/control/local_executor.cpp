@@ -7,7 +7,7 @@
 
 #include "probe/supervisor.h"
 
-namespace culprit::run {
+namespace culprit::control {
 
 std::filesystem::path own_program() {
   const std::filesystem::path link = fmt::format("/proc/{}/exe", ::getpid());
@@ -16,20 +16,20 @@ std::filesystem::path own_program() {
   return std::filesystem::equivalent(file, link, gone) ? file : link;
 }
 
-void LocalExecutor::start(const Probe& probe, const std::filesystem::path& folder) {
+void LocalExecutor::start(const probe::Probe& probe, const std::filesystem::path& folder) {
   vm::Pipe tether = vm::Pipe::open();
   // In memory, as the message may well be that the disk is full.
   vm::Descriptor messages(::memfd_create("messages", MFD_CLOEXEC));
   vm::Process process({.arguments = {own_program(), "worker", "--tethered", folder},
-                       .env = {{probe_variable, folder}},
+                       .env = {{probe::probe_variable, folder}},
                        .outlives_parent = true},
                       {.in = tether.read_end.number(), .err = messages.number()});
   workers_.emplace(probe.id, Worker{std::move(process), std::move(tether.write_end),
                                     std::move(messages), folder});
 }
 
-bool LocalExecutor::adopt(const Probe& /*probe*/, const std::filesystem::path& folder) {
-  end_leftovers(folder);
+bool LocalExecutor::adopt(const probe::Probe& /*probe*/, const std::filesystem::path& folder) {
+  probe::end_leftovers(folder);
   return false;
 }
 
@@ -48,7 +48,7 @@ std::vector<Executor::Ended> LocalExecutor::wait(std::chrono::milliseconds patie
       continue;
     }
     if (exit->signal != 0) {
-      end_leftovers(worker.folder);
+      probe::end_leftovers(worker.folder);
     }
     const std::string said =
         vm::read_file(fmt::format("/proc/self/fd/{}", worker.messages.number()), longest_message);
@@ -70,4 +70,4 @@ void LocalExecutor::end_workers() noexcept {
   workers_.clear();
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::control

@@ -6,15 +6,15 @@
 #include "vm/host/files.h"
 #include "vm/host/process.h"
 
-namespace culprit::run {
+namespace culprit::control {
 
 /// Workers on this host, each tethered to the controller by a pipe.
 class LocalExecutor : public Executor {
  public:
   ~LocalExecutor() override { end_workers(); }
 
-  void start(const Probe& probe, const std::filesystem::path& folder) override;
-  bool adopt(const Probe& probe, const std::filesystem::path& folder) override;
+  void start(const probe::Probe& probe, const std::filesystem::path& folder) override;
+  bool adopt(const probe::Probe& probe, const std::filesystem::path& folder) override;
   std::vector<Ended> wait(std::chrono::milliseconds patience) override;
   void stop_all() override { end_workers(); }
 
@@ -30,4 +30,4 @@ class LocalExecutor : public Executor {
   std::map<db::Id, Worker> workers_;
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::control

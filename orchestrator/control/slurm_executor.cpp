@@ -14,7 +14,7 @@
 #include "vm/host/files.h"
 #include "vm/host/process.h"
 
-namespace culprit::run {
+namespace culprit::control {
 namespace {
 
 constexpr auto between_looks = std::chrono::seconds(5);
@@ -77,12 +77,12 @@ SlurmExecutor::SlurmExecutor(config::Settings settings, const std::filesystem::p
   program_ = share_program(work_folder);
 }
 
-void SlurmExecutor::start(const Probe& probe, const std::filesystem::path& folder) {
+void SlurmExecutor::start(const probe::Probe& probe, const std::filesystem::path& folder) {
   std::vector<std::string> arguments{"sbatch",       "--job-name=" + job_name(probe.id),
                                      "--no-requeue", "--nodes=1",
                                      "--chdir=/",    "--output=/dev/null"};
   const auto build_jobs = settings_.build ? settings_.build->jobs : std::nullopt;
-  if (probe.order.kind != Order::Kind::Run && build_jobs) {
+  if (!probe.request.runs() && build_jobs) {
     arguments.push_back(fmt::format("--cpus-per-task={}", *build_jobs));
   } else {
     arguments.insert(arguments.end(), {"--exclusive", "--mem=0"});
@@ -127,7 +127,7 @@ std::optional<std::map<std::string, std::string>> SlurmExecutor::queue() {
   return states;
 }
 
-bool SlurmExecutor::adopt(const Probe& probe, const std::filesystem::path& folder) {
+bool SlurmExecutor::adopt(const probe::Probe& probe, const std::filesystem::path& folder) {
   auto states = queue();
   if (!states) {
     throw model::HostError("cannot ask Slurm about earlier jobs: " + complaint_);
@@ -198,4 +198,4 @@ void SlurmExecutor::stop_all() {
   jobs_.clear();
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::control

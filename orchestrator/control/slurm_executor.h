@@ -6,7 +6,7 @@
 #include "config/settings.h"
 #include "control/executor.h"
 
-namespace culprit::run {
+namespace culprit::control {
 
 /// Workers as Slurm jobs. A job is named after the database and the probe, so a controller that
 /// died right after sbatch can still find it. Files in the probe's folder tell of success; the
@@ -17,8 +17,8 @@ class SlurmExecutor : public Executor {
   SlurmExecutor(config::Settings settings, const std::filesystem::path& work_folder,
                 const std::string& store_id);
 
-  void start(const Probe& probe, const std::filesystem::path& folder) override;
-  bool adopt(const Probe& probe, const std::filesystem::path& folder) override;
+  void start(const probe::Probe& probe, const std::filesystem::path& folder) override;
+  bool adopt(const probe::Probe& probe, const std::filesystem::path& folder) override;
   std::vector<Ended> wait(std::chrono::milliseconds patience) override;
   void stop_all() override;
 
@@ -43,4 +43,4 @@ class SlurmExecutor : public Executor {
   std::string complaint_;
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::control

@@ -40,6 +40,8 @@ struct OpenStep {
     Unfinished,  ///< The search is still on it.
     Noise,       ///< Deciding would cost too much.
     NotAsked,    ///< Left out by `only` or `top`.
+    Builds,      ///< It shows between some builds of the two commits, and not between others.
+    Settings,    ///< The build settings change there too, and no commit builds both ways.
   };
   std::size_t metric = 0;
   Position before = 0;

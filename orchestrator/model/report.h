@@ -74,6 +74,15 @@ struct Undecided {
   std::size_t more_runs = 0;
 };
 
+struct FailureCount {
+  std::size_t failed = 0;
+  std::size_t runs = 0;
+
+  double rate() const {
+    return runs == 0 ? 0 : static_cast<double>(failed) / static_cast<double>(runs);
+  }
+};
+
 struct FailedStretch {
   FailureKind kind = FailureKind::Build;
   CommitId first;
@@ -84,6 +93,10 @@ struct FailedStretch {
   std::string reason;  ///< Of `first`.
   std::string id;      ///< These two as in Span.
   std::string closed;
+  std::string metric;  ///< Set if the runs complete, and fail only to give this metric.
+  /// Set where the failures were counted: on the commits before `first`, and from it to `last`.
+  std::optional<FailureCount> before;
+  std::optional<FailureCount> within;
 };
 
 /// A place where a [[build.range]] starts or ends.
@@ -114,6 +127,7 @@ struct MetricReport {
   double noise = 0;
   double jitter = 0;
   std::vector<Level> levels;
+  std::string workload;
 };
 
 /// One metric of one good run.
@@ -141,6 +155,7 @@ struct Setup {
   std::string workload;            ///< Such as "compile".
   bool instruction_clock = false;  ///< Its limits must be said wherever its figures appear.
   std::string commit_url;          ///< Holds "{commit}"; empty if there is no known forge.
+  Facts build;  ///< In words: "compiler", "config", "patches" and "root", where they apply.
 };
 
 /// Everything that any format says about a search.
@@ -171,6 +186,13 @@ struct Report {
   std::vector<Point> points;  ///< Every commit on the axis that was tried or is named, in order.
   std::vector<Measurement> measurements;
   std::map<CommitId, Commit> commits;  ///< Every commit above; `files` only for steps.
+
+  std::optional<double> seconds_left;
+  std::optional<bool> builds_repeat;  ///< Byte for byte; empty until a commit was built twice.
+  /// When something outside the repository was seen to have changed what builds give. Builds from
+  /// before then are left out.
+  std::optional<std::int64_t> environment_moved_at;
+  std::vector<std::string> compare_options;  ///< What makes `culprit compare` measure the same.
 };
 
 }  // namespace culprit::model

@@ -4,7 +4,7 @@
 
 #include "support/text.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 namespace {
 
 std::string_view what_the_tip_does(model::FailureKind kind) {
@@ -41,7 +41,13 @@ std::string place_of(const Finding& finding) {
 
 std::string describe(const Finding& finding) {
   if (finding.kind == Finding::Kind::Failure) {
-    return fmt::format("the branch {} since {}{}", what_the_tip_does(finding.failure),
+    const std::string& metric = finding.span().metric;
+    return fmt::format("the branch {}{} since {}{}",
+                       metric.empty() ? std::string(what_the_tip_does(finding.failure))
+                                      : "gives no figure for " + support::one_line(metric),
+                       finding.failure_rate < 1
+                           ? fmt::format(" in {:.0f}% of its runs", 100 * finding.failure_rate)
+                           : "",
                        place_of(finding), finding.first_is_exact ? "" : " or earlier");
   }
   const auto& change = finding.span().difference.change;
@@ -54,4 +60,4 @@ std::string describe(const Finding& finding) {
                      place_of(finding));
 }
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

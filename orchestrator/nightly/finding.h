@@ -5,7 +5,7 @@
 
 #include "model/report.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 
 /// What the nightly search has found, followed from night to night while its bounds change.
 struct Finding {
@@ -26,6 +26,7 @@ struct Finding {
   /// A creep has only the span. A failure's span runs from its first commit to its last.
   model::Step step;
   model::FailureKind failure = model::FailureKind::Build;
+  double failure_rate = 1;  ///< Below 1 where only some runs fail.
   bool first_is_exact = false;
   std::string subject;  ///< Of commit(). With the author, it tells that commit after a rebase.
   std::string author;
@@ -50,4 +51,4 @@ std::string describe(const Finding& finding);
 /// The same from night to night, whatever the estimate: `0123456789ab ("Subject")`, or a range.
 std::string place_of(const Finding& finding);
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

@@ -5,7 +5,7 @@
 #include <iterator>
 #include <tuple>
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 namespace {
 
 /// What is left of the regression, or overshot. A cost may be a share of the whole or a fixed
@@ -54,4 +54,4 @@ std::vector<Finding*> undone_by(const Finding& improvement,
   return undone;
 }
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

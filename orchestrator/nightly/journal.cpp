@@ -1,12 +1,14 @@
 #include "nightly/journal.h"
 
-#include <algorithm>
+#include <fmt/format.h>
 
-#include "state/json.h"
+#include "state/searches.h"
+#include "state/stored_json.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Night::Outcome, {{Night::Outcome::Missed, "missed"},
+NLOHMANN_JSON_SERIALIZE_ENUM(Night::Outcome, {{Night::Outcome::Unended, "unended"},
+                                              {Night::Outcome::Missed, "missed"},
                                               {Night::Outcome::Idle, "idle"},
                                               {Night::Outcome::Measured, "measured"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Finding::Kind, {{Finding::Kind::Step, "step"},
@@ -19,182 +21,189 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Finding::State, {{Finding::State::Suspected, "suspe
                                               {Finding::State::Dropped, "dropped"},
                                               {Finding::State::Withdrawn, "withdrawn"},
                                               {Finding::State::Outgrown, "outgrown"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Course, start, old_end, tip, searched_until,
-                                                settled, series)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Night, number, started_at, outcome, problem,
-                                                alerted)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(News, text, bad)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Acceptance, note, magnitude)
 
 namespace {
 
-constexpr auto course_topic = "nightly course";
-constexpr auto night_topic = "nightly night";
-constexpr auto finding_topic = "nightly finding";
-constexpr auto acceptance_topic = "nightly acceptance";
-constexpr auto news_topic = "nightly news";
-
-/// Its rows' subjects count the pieces of news heard so far.
-std::string topic_of(Audience audience) {
-  return audience == Audience::Output ? "nightly news printed" : "nightly news sent";
+template <typename Enum>
+std::string stored_name(Enum value) {
+  return nlohmann::json(value).get<std::string>();
 }
 
-std::size_t count_heard(const db::Store& store, Audience audience) {
-  const auto marks = store.annotations(topic_of(audience));
-  return marks.empty() ? 0 : std::stoul(marks.back().subject);
+template <typename Enum>
+Enum read_enum(db::Statement& row) {
+  return nlohmann::json(row.text()).get<Enum>();
 }
 
-/// Calls `field` with the name and the place of each stored value.
-template <typename SomeFinding, typename Field>
-void for_stored_fields(SomeFinding& finding, Field field) {
-  field("id", finding.id);
-  field("kind", finding.kind);
-  field("state", finding.state);
-  field("failure", finding.failure);
-  field("first_is_exact", finding.first_is_exact);
-  field("subject", finding.subject);
-  field("author", finding.author);
-  field("series", finding.series);
-  field("fixed_by", finding.fixed_by);
-  field("announced_at", finding.announced_at);
-  field("withdrawals", finding.withdrawals);
-  auto& step = finding.step;
-  field("step_kind", step.kind);
-  field("confidence", step.confidence);
-  field("merged_by", step.merged_by);
-  field("candidates", step.candidates);
-  field("runs_before", step.runs_before);
-  field("runs_after", step.runs_after);
-  field("config_changes", step.config_changes);
-  field("metric", step.span.metric);
-  field("before", step.span.before);
-  field("after", step.span.after);
-  field("commits", step.span.commits);
-  field("side", step.span.side);
-  auto& difference = step.span.difference;
-  field("level_before", difference.before);
-  field("level_after", difference.after);
-  field("change", difference.change);
-  field("regression", difference.regression);
+std::optional<model::CommitId> read_commit(db::Statement& row) {
+  const auto hex = row.optional_text();
+  return hex ? std::optional(model::CommitId::from_hex(*hex)) : std::nullopt;
 }
 
-/// JSON has no infinity, which a change from zero may be.
-double storable(double value) { return std::clamp(value, -1e300, 1e300); }
-
-nlohmann::json finding_to_json(const Finding& finding) {
-  const model::Difference& difference = finding.span().difference;
-  nlohmann::json json{{"magnitude", storable(difference.magnitude)}};
-  for_stored_fields(finding, [&](const char* name, const auto& value) { json[name] = value; });
-  if (difference.interval) {
-    json["interval"] = {storable(difference.interval->low), storable(difference.interval->high)};
-  }
-  return json;
+std::optional<std::string> hex_of(const std::optional<model::CommitId>& commit) {
+  return commit ? std::optional(commit->hex()) : std::nullopt;
 }
 
-Finding finding_from_json(const nlohmann::json& json) {
-  Finding finding;
-  for_stored_fields(finding, [&](const char* name, auto& value) { json.at(name).get_to(value); });
-  model::Difference& difference = finding.step.span.difference;
-  difference.magnitude = json.at("magnitude");
-  if (json.contains("interval")) {
-    const auto [low, high] = json["interval"].get<std::pair<double, double>>();
-    difference.interval = {low, high};
-  }
+Finding read_finding(db::Statement& row) {
+  Finding finding{.id = row.text(),
+                  .kind = read_enum<Finding::Kind>(row),
+                  .state = read_enum<Finding::State>(row),
+                  .step = nlohmann::json::parse(row.text()),
+                  .failure = model::failure_kind_named(row.text()).value(),
+                  .failure_rate = row.real(),
+                  .first_is_exact = row.integer() != 0,
+                  .subject = row.text(),
+                  .author = row.text(),
+                  .series = row.text(),
+                  .fixed_by = row.text(),
+                  .announced_at = row.integer(),
+                  .withdrawals = static_cast<unsigned>(row.integer())};
+  model::Span& span = finding.step.span;
+  span.metric = row.text();
+  span.before = read_commit(row).value();
+  span.after = read_commit(row).value();
+  span.difference.magnitude = row.real();
   return finding;
 }
 
-/// The last row about each subject, in the order in which the subjects first appeared.
-std::vector<nlohmann::json> latest_rows(const db::Store& store, const std::string& topic) {
-  std::map<std::string, std::size_t> places;
-  std::vector<std::string> details;
-  for (db::AnnotationRow& row : store.annotations(topic)) {
-    const std::size_t place = places.try_emplace(row.subject, places.size()).first->second;
-    details.resize(places.size());
-    details[place] = std::move(row.details);
-  }
-  std::vector<nlohmann::json> rows;
-  rows.reserve(details.size());
-  for (const std::string& text : details) {
-    rows.push_back(nlohmann::json::parse(text));
-  }
-  return rows;
-}
-
-template <typename Value>
-std::vector<Value> every_row(const db::Store& store, const std::string& topic) {
-  std::vector<Value> values;
-  for (const db::AnnotationRow& row : store.annotations(topic)) {
-    values.push_back(nlohmann::json::parse(row.details).get<Value>());
-  }
-  return values;
+const char* column_of(Audience audience) {
+  return audience == Audience::Output ? "printed" : "sent";
 }
 
 }  // namespace
 
-std::vector<Course> Journal::courses() const { return every_row<Course>(*store_, course_topic); }
+std::vector<Journal> Journal::all_of(const state::State& state,
+                                     const std::filesystem::path& config) {
+  std::vector<Journal> own;
+  std::vector<Journal> others;
+  db::Statement row = state.store().sql().query("SELECT id, config_file, variant FROM watches");
+  while (row.step()) {
+    const db::Id id = row.integer();
+    const std::string file = row.text();
+    if (file == state.name_of_config(config)) {
+      own.push_back({state.store(), id, row.text()});
+    } else if (state::is_orphan(state, file) || !std::filesystem::exists(config)) {
+      others.push_back({state.store(), id, row.text()});
+    }
+  }
+  return own.empty() ? others : own;
+}
+
+std::optional<Journal> Journal::find(const state::State& state, const std::filesystem::path& config,
+                                     const std::string& variant) {
+  for (const Journal& journal : all_of(state, config)) {
+    if (journal.variant() == variant) {
+      return journal;
+    }
+  }
+  return std::nullopt;
+}
+
+Journal Journal::start(const state::State& state, const std::filesystem::path& config,
+                       const std::string& variant) {
+  const auto earlier = find(state, config, variant);
+  state.store().sql().change(
+      "INSERT INTO watches VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET config_file = ?2",
+      earlier ? std::optional(earlier->watch_) : std::nullopt, state.name_of_config(config),
+      variant);
+  return find(state, config, variant).value();
+}
+
+std::vector<NightRange> Journal::ranges() const {
+  return db::all_rows(
+      sql().query("SELECT start, old_end, tip, searched_until, settled, series FROM night_ranges "
+                  "WHERE watch_id = ? ORDER BY id",
+                  watch_),
+      [](db::Statement& row) {
+        return NightRange{row.text(),       read_commit(row).value(), read_commit(row).value(),
+                          read_commit(row), read_commit(row),         row.text()};
+      });
+}
 
 std::vector<Night> Journal::nights() const {
-  return nlohmann::json(latest_rows(*store_, night_topic)).get<std::vector<Night>>();
+  return db::all_rows(
+      sql().query("SELECT number, started_at, outcome, problem, alerted FROM nights "
+                  "WHERE watch_id = ? ORDER BY number",
+                  watch_),
+      [](db::Statement& row) {
+        return Night{static_cast<std::size_t>(row.integer()), row.integer(),
+                     read_enum<Night::Outcome>(row), row.text(), row.integer() != 0};
+      });
 }
 
 std::vector<Finding> Journal::findings() const {
-  std::vector<Finding> all;
-  std::ranges::transform(latest_rows(*store_, finding_topic), std::back_inserter(all),
-                         finding_from_json);
-  return all;
+  return db::all_rows(
+      sql().query("SELECT name, kind, state, step, failure, failure_rate, first_is_exact, subject, "
+                  "author, series, fixed_by, announced_at, withdrawals, metric, before_commit, "
+                  "after_commit, magnitude FROM findings WHERE watch_id = ? "
+                  "ORDER BY length(name), name",
+                  watch_),
+      read_finding);
 }
 
 std::map<std::string, Acceptance> Journal::acceptances() const {
   std::map<std::string, Acceptance> all;
-  for (const db::AnnotationRow& row : store_->annotations(acceptance_topic)) {
-    if (const auto json = nlohmann::json::parse(row.details); json.is_null()) {
-      all.erase(row.subject);
-    } else {
-      all[row.subject] = json.get<Acceptance>();
-    }
+  db::Statement row = sql().query(
+      "SELECT name, accepted_note, accepted_magnitude FROM findings "
+      "WHERE watch_id = ? AND accepted_note IS NOT NULL",
+      watch_);
+  while (row.step()) {
+    const std::string name = row.text();
+    all[name] = {row.text(), row.real()};
   }
   return all;
 }
 
-void Journal::record(const Course& course) const {
-  store_->annotate(course_topic, course.tip.hex(), json_text(course));
+void Journal::record(const NightRange& range) const {
+  sql().change("INSERT INTO night_ranges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", watch_, range.start,
+               range.old_end.hex(), range.tip.hex(), hex_of(range.searched_until),
+               hex_of(range.settled), range.series);
 }
 
 void Journal::record(const Night& night) const {
-  store_->annotate(night_topic, std::to_string(night.number), json_text(night));
+  sql().change("INSERT OR REPLACE INTO nights VALUES (?, ?, ?, ?, ?, ?)", watch_, night.number,
+               night.started_at, stored_name(night.outcome), night.problem, night.alerted);
 }
 
 void Journal::record(const Finding& finding) const {
-  store_->annotate(finding_topic, finding.id, json_text(finding_to_json(finding)));
+  const model::Span& span = finding.span();
+  sql().change(
+      "INSERT OR REPLACE INTO findings SELECT ?1, ?2, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+      "?, "
+      "max(accepted_note), max(accepted_magnitude) FROM findings WHERE watch_id = ?1 AND name = ?2",
+      watch_, finding.id, stored_name(finding.kind), stored_name(finding.state), span.metric,
+      span.before.hex(), span.after.hex(), span.difference.magnitude,
+      model::name_of(finding.failure), finding.first_is_exact, finding.subject, finding.author,
+      finding.series, finding.fixed_by, finding.announced_at, finding.withdrawals,
+      state::json_text(finding.step), finding.failure_rate);
 }
 
-void Journal::accept(const std::string& id, const std::optional<Acceptance>& acceptance) const {
-  nlohmann::json json;
-  if (acceptance) {
-    json = Acceptance{acceptance->note, storable(acceptance->magnitude)};
-  }
-  store_->annotate(acceptance_topic, id, json_text(json));
+void Journal::accept(const Finding& finding, const std::optional<std::string>& note) const {
+  sql().change(
+      "UPDATE findings SET accepted_note = ?, accepted_magnitude = magnitude "
+      "WHERE watch_id = ? AND name = ?",
+      note, watch_, finding.id);
 }
 
 void Journal::announce(const std::vector<News>& news) const {
   for (const News& piece : news) {
-    store_->annotate(news_topic, "", json_text(piece));
+    sql().change("INSERT INTO news (watch_id, text, bad) VALUES (?, ?, ?)", watch_, piece.text,
+                 piece.bad);
   }
 }
 
 std::vector<News> Journal::unheard_by(Audience audience) const {
-  // In this order, as `status` reads while a night adds to both.
-  const auto heard = static_cast<std::ptrdiff_t>(count_heard(*store_, audience));
-  std::vector<News> news = every_row<News>(*store_, news_topic);
-  news.erase(news.begin(), news.begin() + heard);
-  return news;
+  return db::all_rows(
+      sql().query(
+          fmt::format("SELECT text, bad FROM news WHERE watch_id = ? AND NOT {} ORDER BY id",
+                      column_of(audience)),
+          watch_),
+      [](db::Statement& row) { return News{row.text(), row.integer() != 0}; });
 }
 
 void Journal::mark_heard_by(Audience audience) const {
-  const std::size_t all = store_->annotations(news_topic).size();
-  if (all != count_heard(*store_, audience)) {
-    store_->annotate(topic_of(audience), std::to_string(all), "{}");
-  }
+  sql().change(
+      fmt::format("UPDATE news SET {0} = 1 WHERE watch_id = ? AND NOT {0}", column_of(audience)),
+      watch_);
 }
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

@@ -8,11 +8,12 @@
 
 #include "db/store.h"
 #include "nightly/finding.h"
+#include "state/state.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 
 /// What a night searches. Each night's follows from the last one's.
-struct Course {
+struct NightRange {
   std::string start;  ///< The range's old end as the config named it; `old_end` pins it.
   model::CommitId old_end;
   model::CommitId tip;
@@ -21,22 +22,20 @@ struct Course {
   std::optional<model::CommitId> settled;
   std::string series;  ///< What `tip` is measured under.
 
-  bool operator==(const Course&) const = default;
+  bool operator==(const NightRange&) const = default;
 };
-
-/// A night's problem from its start until it ends in order.
-inline constexpr auto cut_short_problem = "it was interrupted or killed";
 
 struct Night {
   enum class Outcome {
+    Unended,   ///< It is under way, or was interrupted or killed.
     Missed,    ///< It had work, or could not tell, and measured nothing.
     Idle,      ///< Nothing was to be done, and the tip has no measurement.
     Measured,  ///< It measured something, or found the tip measured already.
   };
   std::size_t number = 0;
   std::int64_t started_at = 0;
-  Outcome outcome = Outcome::Missed;
-  std::string problem = cut_short_problem;
+  Outcome outcome = Outcome::Unended;
+  std::string problem;
   bool alerted = false;
 };
 
@@ -54,31 +53,46 @@ struct Acceptance {
   double magnitude = 0;  ///< Of the finding when it was accepted.
 };
 
-/// What `nightly` remembers, in the store's annotations. Rows are only added; the last one about a
-/// subject holds.
+/// What `nightly` remembers of one config and variant.
 class Journal {
  public:
-  explicit Journal(const db::Store& store) : store_(&store) {}
+  /// One for each variant that the config is followed in.
+  static std::vector<Journal> all_of(const state::State& state,
+                                     const std::filesystem::path& config);
+  static std::optional<Journal> find(const state::State& state, const std::filesystem::path& config,
+                                     const std::string& variant);
+  /// Finds it, or begins it.
+  static Journal start(const state::State& state, const std::filesystem::path& config,
+                       const std::string& variant);
+
+  const std::string& variant() const { return variant_; }
+  db::Transaction transaction() const { return store_->transaction(); }
 
   /// Oldest first, as are the next two.
-  std::vector<Course> courses() const;
+  std::vector<NightRange> ranges() const;
   std::vector<Night> nights() const;
   std::vector<Finding> findings() const;
   /// By the finding's id.
   std::map<std::string, Acceptance> acceptances() const;
 
-  void record(const Course& course) const;
+  void record(const NightRange& range) const;
   void record(const Night& night) const;
   void record(const Finding& finding) const;
-  /// An empty `acceptance` takes the earlier one back.
-  void accept(const std::string& id, const std::optional<Acceptance>& acceptance) const;
+  /// Without a `note`, it takes the acceptance back.
+  void accept(const Finding& finding, const std::optional<std::string>& note) const;
 
   void announce(const std::vector<News>& news) const;
   std::vector<News> unheard_by(Audience audience) const;
   void mark_heard_by(Audience audience) const;
 
  private:
+  Journal(const db::Store& store, db::Id watch, std::string variant)
+      : store_(&store), watch_(watch), variant_(std::move(variant)) {}
+  const db::Connection& sql() const { return store_->sql(); }
+
   const db::Store* store_;
+  db::Id watch_;
+  std::string variant_;
 };
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 
 Lineage::Lineage(const history::Repository& repository, const model::CommitId& tip)
     : repository_(&repository), line_(repository.path(std::nullopt, tip)) {
@@ -54,4 +54,4 @@ std::optional<model::CommitId> Lineage::fork_of(const model::CommitId& commit) c
   return beyond == line_.begin() ? std::nullopt : std::optional(*(beyond - 1));
 }
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

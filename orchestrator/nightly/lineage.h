@@ -7,7 +7,7 @@
 #include "history/repository.h"
 #include "model/report.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 
 /// Where commits stand on the watched branch. Repository::is_ancestor() may walk the whole history,
 /// which years of findings would have it do thousands of times a night.
@@ -35,4 +35,4 @@ class Lineage {
   mutable std::unordered_map<model::CommitId, std::optional<std::size_t>> arrivals_;
 };
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

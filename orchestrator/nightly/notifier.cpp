@@ -9,7 +9,7 @@
 #include "support/text.h"
 #include "vm/host/process.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 namespace {
 
 constexpr auto notify_timeout = std::chrono::minutes(5);
@@ -50,4 +50,4 @@ void notify(const Journal& journal, const config::Settings& settings, const std:
   journal.mark_heard_by(Audience::NotifyCommand);
 }
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

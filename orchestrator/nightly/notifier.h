@@ -6,7 +6,7 @@
 #include "config/settings.h"
 #include "nightly/journal.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 
 /// A line each.
 std::string text_of(const std::vector<News>& news);
@@ -15,4 +15,4 @@ std::string text_of(const std::vector<News>& news);
 /// fails, that is logged and the news stays for the next call.
 void notify(const Journal& journal, const config::Settings& settings, const std::string& report);
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

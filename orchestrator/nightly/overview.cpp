@@ -7,7 +7,7 @@
 #include "nightly/alert.h"
 #include "support/text.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 namespace {
 
 constexpr std::int64_t seconds_a_day = 86400;
@@ -58,17 +58,18 @@ std::string overview(const Journal& journal, const config::Settings& settings, b
   if (nights.empty()) {
     return {};
   }
-  std::string text =
-      fmt::format("Nightly: {}, the last started {}", support::count_of(nights.size(), "night"),
-                  support::format_time(nights.back().started_at));
-  if (const auto courses = journal.courses(); !courses.empty()) {
-    text += "; the tip is " + courses.back().tip.brief();
+  std::string text = fmt::format(
+      "Nightly{}: {}, the last started {}",
+      journal.variant().empty() ? "" : " [" + support::one_line(journal.variant()) + "]",
+      support::count_of(nights.size(), "night"), support::format_time(nights.back().started_at));
+  if (const auto ranges = journal.ranges(); !ranges.empty()) {
+    text += "; the tip is " + ranges.back().tip.brief();
   }
   text += ".\n";
-  if (running && nights.back().problem == cut_short_problem) {
+  if (running && nights.back().outcome == Night::Outcome::Unended) {
     nights.back().outcome = Night::Outcome::Idle;
-  } else if (!nights.back().problem.empty()) {
-    text += fmt::format("The last night: {}\n", support::one_line(nights.back().problem));
+  } else if (!problem_of(nights.back()).empty()) {
+    text += fmt::format("The last night: {}\n", problem_of(nights.back()));
   }
   text += list_alerts(nights, settings.nightly.alert_after);
   const std::size_t unsent = journal.unheard_by(Audience::NotifyCommand).size();
@@ -79,4 +80,4 @@ std::string overview(const Journal& journal, const config::Settings& settings, b
   return text + list_findings(journal);
 }
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

@@ -10,11 +10,11 @@
 #include <tuple>
 #include <utility>
 
-#include "nightly/course.h"
 #include "nightly/fixes.h"
-#include "nightly/sightings.h"
+#include "nightly/matching.h"
+#include "nightly/night_range.h"
 
-namespace culprit::run::nightly {
+namespace culprit::nightly {
 namespace {
 
 /// Estimates move a little every night, which is not worth a row.
@@ -32,19 +32,19 @@ class Tracker {
  public:
   using enum Finding::State;
 
-  Tracker(const Journal& journal, const Lineage& lineage, const Course& course,
+  Tracker(const Journal& journal, const Lineage& lineage, const NightRange& range,
           const model::Report& report)
       : journal_(journal),
         lineage_(lineage),
-        course_(course),
+        range_(range),
         report_(report),
         before_(journal.findings()),
         findings_(before_.begin(), before_.end()),
         acceptances_(journal.acceptances()) {}
 
   void track() {
-    for (Finding& seen : sightings_in(report_, lineage_.repository())) {
-      seen.series = course_.series;
+    for (Finding& seen : findings_in(report_, lineage_.repository())) {
+      seen.series = range_.series;
       take_in(seen);
     }
     for (Finding& finding : findings_) {
@@ -78,11 +78,11 @@ class Tracker {
 
   Finding* earlier_form_of(const Finding& seen) {
     Finding* best = nullptr;
-    Likeness closest = Likeness::None;
+    Match closest = Match::None;
     for (Finding& known : findings_) {
       // A step that is found inside a creep cuts it in two, and neither part is news.
       const bool taken = seen_.contains(known.id) && known.kind != Finding::Kind::Creep;
-      const Likeness how = taken ? Likeness::None : likeness(known, seen, lineage_);
+      const Match how = taken ? Match::None : match_of(known, seen, lineage_);
       if (how < closest) {
         best = &known;
         closest = how;
@@ -150,7 +150,7 @@ class Tracker {
     } else if (finding.on_branch()) {
       miss_change(finding);
     } else if (finding.state == Dropped && lineage_.holds(finding.commit()) &&
-               lineage_.precedes(finding.commit(), course_.old_end)) {
+               lineage_.precedes(finding.commit(), range_.old_end)) {
       finding.state = Standing;
       confirm(finding, Dropped);
     }
@@ -159,13 +159,13 @@ class Tracker {
   void miss_failure(Finding& finding) {
     const bool fails_otherwise =
         std::ranges::any_of(report_.failures, &model::FailedStretch::reaches_new_end);
-    const bool works = course_.old_end == course_.tip || newest_measured(report_) == course_.tip;
+    const bool works = range_.old_end == range_.tip || newest_measured(report_) == range_.tip;
     if (finding.state == Standing && (fails_otherwise || works)) {
       finding.state = Fixed;
       if (!fails_otherwise) {
         news_.push_back(
             {fmt::format("Fixed {}: the branch works again at {}; it had failed since {}",
-                         finding.id, course_.tip.brief(), place_of(finding))});
+                         finding.id, range_.tip.brief(), place_of(finding))});
       }
     }
   }
@@ -180,9 +180,9 @@ class Tracker {
       if (was_open) {
         tell("Gone", finding, " was taken off the branch by a force-push");
       }
-    } else if (!lineage_.precedes(finding.commit(), course_.old_end) &&
+    } else if (!lineage_.precedes(finding.commit(), range_.old_end) &&
                (finding.kind == Finding::Kind::Step ||
-                lineage_.precedes(course_.old_end, finding.span().before))) {
+                lineage_.precedes(range_.old_end, finding.span().before))) {
       finding.state = Withdrawn;
       // One that hovers at the threshold comes and goes, and must not be news each time.
       if (++finding.withdrawals == 1 && was_open && finding.kind == Finding::Kind::Step) {
@@ -241,7 +241,7 @@ class Tracker {
 
   const Journal& journal_;
   const Lineage& lineage_;
-  const Course& course_;
+  const NightRange& range_;
   const model::Report& report_;
   std::vector<Finding> before_;
   std::deque<Finding> findings_;
@@ -253,9 +253,9 @@ class Tracker {
 
 }  // namespace
 
-void track_findings(const Journal& journal, const Lineage& lineage, const Course& course,
+void track_findings(const Journal& journal, const Lineage& lineage, const NightRange& range,
                     const model::Report& report) {
-  Tracker(journal, lineage, course, report).track();
+  Tracker(journal, lineage, range, report).track();
 }
 
-}  // namespace culprit::run::nightly
+}  // namespace culprit::nightly

@@ -1,17 +1,15 @@
 #include "probe/host_lock.h"
 
 #include <fcntl.h>
-#include <sys/file.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cerrno>
 #include <cstdlib>
-#include <set>
+#include <system_error>
+#include <utility>
 
-#include "support/digest.h"
-
-namespace culprit::run {
+namespace culprit::probe {
 namespace {
 
 std::filesystem::path lock_folder() {
@@ -34,43 +32,46 @@ vm::Descriptor open_lock_file(const std::filesystem::path& path) {
   return vm::Descriptor::open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
 }
 
+/// "process 123, for /home/a/.culprit"
+std::string describe_holder(int process) {
+  std::string words;
+  try {
+    words = vm::read_file(fmt::format("/proc/{}/cmdline", process));
+  } catch (const std::system_error&) {
+    return "a process that has just ended";
+  }
+  // A worker's last word is its probe's folder, two levels below the state.
+  const std::size_t probes = words.rfind("/probes/");
+  const std::size_t start = words.rfind('\0', probes) + 1;
+  return fmt::format("process {}{}", process,
+                     probes == std::string::npos
+                         ? ""
+                         : ", which measures for " + words.substr(start, probes - start));
+}
+
 }  // namespace
 
-void HostLock::take(const std::string& name, int mode) {
-  const auto path = lock_folder() / ("culprit-" + name + ".lock");
-  held_.push_back(open_lock_file(path));
-  while (::flock(held_.back().number(), mode) != 0) {
-    if (errno != EINTR) {
-      vm::throw_errno("lock " + path.string());
-    }
-  }
+vm::Descriptor HostLock::take(const std::string& name, vm::LockMode mode) {
+  vm::Descriptor file = open_lock_file(lock_folder() / ("culprit-" + name + ".lock"));
+  vm::wait_for_lock(file, mode, [&](const std::vector<int>& holders) {
+    waited_ = true;
+    on_wait_(fmt::format("{} {}",
+                         name == "gate" ? "the host goes first to" : "the " + name + " is held by",
+                         holders.empty() ? "another culprit" : describe_holder(holders.front())));
+  });
+  return file;
 }
 
-void HostLock::take_host(int mode) {
+HostLock::HostLock(const machine::Lease& lease, OnWait on_wait) : on_wait_(std::move(on_wait)) {
+  for (const std::string& resource : lease.resources) {
+    held_.push_back(take(resource, vm::LockMode::Exclusive));
+  }
   // Everybody queues at a gate, or builds that overlap could keep a run waiting for ever.
-  HostLock gate;
-  gate.take("gate", LOCK_EX);
-  take("host", mode);
-}
-
-HostLock HostLock::for_building() {
-  HostLock lock;
-  lock.take_host(LOCK_SH);
-  return lock;
-}
-
-HostLock HostLock::for_running(const config::Machine& machine) {
-  HostLock lock;
-  if (machine.kind == config::MachineKind::Command) {
-    lock.take("rig-" + support::digest_of_bytes(machine.rig.run), LOCK_EX);
+  const vm::Descriptor gate = take("gate", vm::LockMode::Exclusive);
+  held_.push_back(take("host", lease.whole_host ? vm::LockMode::Exclusive : vm::LockMode::Shared));
+  if (waited_) {
+    on_wait_("");
   }
-  for (const unsigned cpu : std::set(machine.pin.begin(), machine.pin.end())) {
-    lock.take("cpu" + std::to_string(cpu), LOCK_EX);
-  }
-  const bool undisturbed = machine.clock == config::Clock::Instructions || !machine.pin.empty() ||
-                           machine.kind == config::MachineKind::Command;
-  lock.take_host(undisturbed ? LOCK_SH : LOCK_EX);
-  return lock;
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::probe

@@ -1,27 +1,31 @@
 #pragma once
 
+#include <functional>
+#include <string>
 #include <vector>
 
-#include "config/machine_settings.h"
+#include "machine/machine.h"
+#include "vm/host/file_lock.h"
 #include "vm/host/files.h"
 
-namespace culprit::run {
+namespace culprit::probe {
 
 /// Keeps every culprit on this host, whoever runs it, from disturbing another's timed runs. The
-/// constructors wait for their turn. $CULPRIT_LOCK_DIR moves the lock files.
+/// constructor waits for its turn. $CULPRIT_LOCK_DIR moves the lock files.
 class HostLock {
  public:
-  /// Any number may build at once.
-  static HostLock for_building();
-  /// A run has the host to itself, unless it counts instructions, has CPUs of its own, or happens
-  /// on another machine; a rig takes one run at a time.
-  static HostLock for_running(const config::Machine& machine);
+  /// Told for whom it waits, and an empty text once it has its turn.
+  using OnWait = std::function<void(const std::string&)>;
+
+  /// A build's lease is empty: any number may build at once.
+  HostLock(const machine::Lease& lease, OnWait on_wait);
 
  private:
-  void take(const std::string& name, int mode);
-  void take_host(int mode);
+  vm::Descriptor take(const std::string& name, vm::LockMode mode);
 
+  OnWait on_wait_;
+  bool waited_ = false;
   std::vector<vm::Descriptor> held_;
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::probe

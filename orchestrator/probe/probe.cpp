@@ -1,33 +1,45 @@
 #include "probe/probe.h"
 
-#include "state/json.h"
+#include "state/stored_json.h"
 #include "vm/host/files.h"
 
 namespace culprit::db {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attempt, artifact, outcome, reason, host, started_at, seconds,
-                                   time_limit, warnings)
+void to_json(nlohmann::json& to, Outcome outcome) { to = name_of(outcome); }
+void from_json(const nlohmann::json& from, Outcome& outcome) {
+  outcome = outcome_named(from.get<std::string>()).value_or(Outcome::HostFault);
+}
+CULPRIT_STORED(Attempt, id, probe_id, key, commit, artifact, outcome, reason, host, started_at,
+               seconds, time_limit, warnings)
+
 }  // namespace culprit::db
 
 namespace culprit::model {
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Times, real, user, sys)
+
+CULPRIT_STORED(Times, real, user, sys)
+
 }  // namespace culprit::model
 
-namespace culprit::run {
+namespace culprit::probe {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Probe, order, keys, artifacts, builder)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Briefing, probe, probe.id, config_file, config_text,
-                                   accelerators, cherry_pick, repository, work_folder)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Result, attempt, if_repeated, clean, inputs, conditions, times,
-                                   out, err, refusal)
+void to_json(nlohmann::json& to, const Probe& probe) {
+  to = {{"id", probe.id},
+        {"order", probe.request},
+        {"keys", probe.keys},
+        {"artifacts", probe.artifacts},
+        {"builder", probe.builder}};
+}
+
+void from_json(const nlohmann::json& from, Probe& probe) {
+  probe = {from.value("id", db::Id()), from.at("order"), from.at("keys"), from.at("artifacts"),
+           from.at("builder")};
+}
+
+CULPRIT_STORED(ProbeFile, probe, config_file, config_text, accelerators, cherry_pick, repository,
+               work_folder, verbose)
+CULPRIT_STORED(Result, attempt, if_repeated, clean, inputs, conditions, times, exit_status, out,
+               err, refusal)
 
 namespace {
-
-// The files are CBOR, which unlike JSON carries output and paths that are not UTF-8.
-std::string as_cbor(const nlohmann::json& value) {
-  std::string bytes;
-  nlohmann::json::to_cbor(value, bytes);
-  return bytes;
-}
 
 std::filesystem::path result_file(const std::filesystem::path& folder, std::size_t slot) {
   return folder / ("result-" + std::to_string(slot));
@@ -35,24 +47,24 @@ std::filesystem::path result_file(const std::filesystem::path& folder, std::size
 
 }  // namespace
 
-std::string probe_to_json(const Probe& probe) { return json_text(probe); }
+std::string as_stored(const Probe& probe) { return state::json_text(probe); }
 
-Probe probe_from_row(const db::ProbeRow& row) {
+Probe from_row(const db::ProbeRow& row) {
   auto probe = nlohmann::json::parse(row.request).get<Probe>();
   probe.id = row.id;
   return probe;
 }
 
-void write_briefing(const std::filesystem::path& folder, const Briefing& briefing) {
-  vm::write_file(folder / "probe", as_cbor(briefing));
+void write_probe_file(const std::filesystem::path& folder, const ProbeFile& file) {
+  vm::write_file(folder / "probe", state::as_cbor(file));
 }
 
-Briefing read_briefing(const std::filesystem::path& folder) {
-  return nlohmann::json::from_cbor(vm::read_file(folder / "probe")).get<Briefing>();
+ProbeFile read_probe_file(const std::filesystem::path& folder) {
+  return nlohmann::json::from_cbor(vm::read_file(folder / "probe")).get<ProbeFile>();
 }
 
 void publish_result(const std::filesystem::path& folder, std::size_t slot, const Result& result) {
-  vm::publish_file(result_file(folder, slot), as_cbor(result));
+  vm::publish_file(result_file(folder, slot), state::as_cbor(result));
 }
 
 std::optional<Result> read_result(const std::filesystem::path& folder, std::size_t slot) {
@@ -66,4 +78,4 @@ std::optional<Result> read_result(const std::filesystem::path& folder, std::size
   }
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::probe

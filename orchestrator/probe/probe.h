@@ -8,22 +8,22 @@
 #include "config/settings.h"
 #include "db/rows.h"
 #include "model/result.h"
-#include "state/order.h"
+#include "state/request.h"
 
 // What passes between the controller and a worker: files in the probe's folder.
-namespace culprit::run {
+namespace culprit::probe {
 
-/// An order, bound to the keys that its results will be stored under.
+/// A request, bound to the keys that its results will be stored under.
 struct Probe {
   db::Id id = 0;
-  Order order;
+  state::ProbeRequest request;
   std::vector<std::string> keys;       ///< By target: its recipe, or for a run its series.
   std::vector<std::string> artifacts;  ///< By target, for a run.
   std::size_t builder = 0;             ///< Which private checkout a build uses.
 };
 
 /// A probe with all else that a worker needs.
-struct Briefing {
+struct ProbeFile {
   Probe probe;
   std::string config_file;
   std::string config_text;
@@ -31,30 +31,32 @@ struct Briefing {
   std::vector<std::string> cherry_pick;     ///< Of a build's settings, as full hashes.
   std::string repository;
   std::string work_folder;
+  bool verbose = false;  ///< The worker notes each command that it starts.
 };
 
 /// Of a build, or of one run. Each is published as soon as it is known.
 struct Result {
   db::Attempt attempt;
-  std::string if_repeated;  ///< For a host fault that a commit could cause: the failure's kind.
+  std::optional<db::Outcome> if_repeated;  ///< For a host fault that a commit could cause.
   bool clean = true;
   std::vector<std::string> inputs;
   model::Facts conditions;
   std::optional<model::Times> times;
+  std::optional<int> exit_status;
   std::string out;
   std::string err;
   std::string refusal;  ///< In place of all the above: what is wrong with the user's input.
 };
 
 /// As the store keeps it, without the id.
-std::string probe_to_json(const Probe& probe);
-Probe probe_from_row(const db::ProbeRow& row);
+std::string as_stored(const Probe& probe);
+Probe from_row(const db::ProbeRow& row);
 
-void write_briefing(const std::filesystem::path& folder, const Briefing& briefing);
-Briefing read_briefing(const std::filesystem::path& folder);
+void write_probe_file(const std::filesystem::path& folder, const ProbeFile& file);
+ProbeFile read_probe_file(const std::filesystem::path& folder);
 
 void publish_result(const std::filesystem::path& folder, std::size_t slot, const Result& result);
 /// Nothing unless it has been published, whole.
 std::optional<Result> read_result(const std::filesystem::path& folder, std::size_t slot);
 
-}  // namespace culprit::run
+}  // namespace culprit::probe

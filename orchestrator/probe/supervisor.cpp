@@ -14,46 +14,10 @@
 #include <thread>
 #include <vector>
 
+#include "vm/host/descendants.h"
 #include "vm/host/files.h"
 
-namespace culprit::run {
-namespace {
-
-/// The processes whose file of this name in /proc satisfies `matches`.
-std::vector<pid_t> processes_with(const char* file,
-                                  const std::function<bool(const std::string&)>& matches) {
-  std::vector<pid_t> found;
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
-    const auto id = static_cast<pid_t>(std::strtol(entry.path().filename().c_str(), nullptr, 10));
-    try {
-      if (id > 0 && matches(vm::read_file(entry.path() / file))) {
-        found.push_back(id);
-      }
-    } catch (const std::system_error&) {
-      continue;  // It has just ended, or is somebody else's.
-    }
-  }
-  return found;
-}
-
-// Each child that dies hands its own children to this subreaper, until there are none.
-void end_descendants() {
-  const std::string mine = fmt::format("\nPPid:\t{}\n", ::getpid());
-  for (pid_t reaped = 0; (reaped = ::waitpid(-1, nullptr, WNOHANG)) >= 0;) {
-    if (reaped > 0) {
-      continue;
-    }
-    for (const pid_t child : processes_with("status", [&](const std::string& status) {
-           return status.find(mine) != std::string::npos;
-         })) {
-      ::kill(child, SIGKILL);
-    }
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
-}
-
-}  // namespace
-
+namespace culprit::probe {
 int supervise(const std::function<int()>& work, bool tethered) {
   sigset_t endings;
   sigemptyset(&endings);
@@ -62,7 +26,7 @@ int supervise(const std::function<int()>& work, bool tethered) {
   }
   ::sigprocmask(SIG_BLOCK, &endings, nullptr);
   const vm::Descriptor signals(::signalfd(-1, &endings, SFD_CLOEXEC));
-  ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  vm::adopt_orphans();
   const pid_t child = ::fork();
   if (child < 0) {
     vm::throw_errno("start a worker");
@@ -82,7 +46,7 @@ int supervise(const std::function<int()>& work, bool tethered) {
   ::kill(child, SIGKILL);
   int status = 0;
   ::waitpid(child, &status, 0);
-  end_descendants();
+  vm::end_children();
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
@@ -92,7 +56,7 @@ void end_leftovers(const std::filesystem::path& probe_folder) {
   constexpr int rounds = 1000;
   const std::string mark = fmt::format("{}={}{}", probe_variable, probe_folder.string(), '\0');
   for (int round = 0; round < rounds; ++round) {
-    const auto left = processes_with("environ", [&](const std::string& environment) {
+    const auto left = vm::processes_with("environ", [&](const std::string& environment) {
       return environment.find(mark) != std::string::npos;
     });
     if (left.empty()) {
@@ -105,4 +69,4 @@ void end_leftovers(const std::filesystem::path& probe_folder) {
   }
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::probe

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-namespace culprit::run {
+namespace culprit::probe {
 
 /// The variable by which a worker and all that it starts can be recognised; it holds the probe's
 /// folder.
@@ -18,4 +18,4 @@ int supervise(const std::function<int()>& work, bool tethered);
 /// still cleaning up.
 void end_leftovers(const std::filesystem::path& probe_folder);
 
-}  // namespace culprit::run
+}  // namespace culprit::probe

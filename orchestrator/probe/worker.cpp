@@ -14,13 +14,15 @@
 #include "machine/machine.h"
 #include "model/errors.h"
 #include "probe/host_lock.h"
+#include "probe/notes.h"
 #include "probe/probe.h"
-#include "state/catalog.h"
 #include "state/folders.h"
-#include "state/json.h"
+#include "state/results.h"
+#include "state/stored_json.h"
 #include "support/text.h"
+#include "vm/host/process.h"
 
-namespace culprit::run {
+namespace culprit::probe {
 namespace {
 
 std::string this_host() {
@@ -40,19 +42,21 @@ double in_seconds(std::chrono::milliseconds time) {
 template <typename Outcome>
 Result result_of(const Outcome& done) {
   Result result{
-      .attempt = {.outcome = db::outcome::ok,
+      .attempt = {.outcome = db::Outcome::Ok,
                   .host = this_host(),
                   .started_at = std::time(nullptr) - static_cast<std::int64_t>(done.seconds),
                   .seconds = done.seconds,
-                  .warnings = json_text(done.warnings)}};
+                  .warnings = state::json_text(done.warnings)}};
   if (const auto* failure = std::get_if<model::Failure>(&done.outcome)) {
     result.attempt.outcome =
-        failure->skipped ? db::outcome::skipped : model::name_of(failure->kind);
+        failure->skipped ? db::Outcome::Skipped : state::outcome_of(failure->kind);
     result.attempt.reason = support::printable(failure->reason);
   } else if (const auto* fault = std::get_if<model::HostFault>(&done.outcome)) {
-    result.attempt.outcome = db::outcome::host_fault;
+    result.attempt.outcome = db::Outcome::HostFault;
     result.attempt.reason = support::printable(fault->reason);
-    result.if_repeated = fault->if_repeated ? model::name_of(*fault->if_repeated) : "";
+    if (fault->if_repeated) {
+      result.if_repeated = state::outcome_of(*fault->if_repeated);
+    }
   }
   return result;
 }
@@ -67,22 +71,22 @@ void leave_alone(const std::vector<unsigned>& reserved) {
   ::sched_setaffinity(0, sizeof cpus, &cpus);
 }
 
-Result build_target(const Briefing& briefing, const config::Settings& settings) {
-  const Probe& probe = briefing.probe;
-  const Target& target = probe.order.targets.front();
-  const Folders folders{.work = briefing.work_folder};
+Result build_target(const ProbeFile& file, const config::Settings& settings) {
+  const Probe& probe = file.probe;
+  const state::Target& target = probe.request.targets.front();
+  const state::Folders folders{.work = file.work_folder};
   build::Request request{.settings = settings,
                          .build = config::with_ranges(settings.build.value(), target.ranges),
-                         .repository = briefing.repository,
+                         .repository = file.repository,
                          .commit = target.commit.value(),
-                         .clean = probe.order.kind == Order::Kind::CleanBuild,
+                         .clean = probe.request.kind == state::ProbeRequest::Kind::CleanBuild,
                          .revert = target.revert,
                          .cherry_pick = target.cherry_pick,
                          .patches = {target.patches.begin(), target.patches.end()},
                          .builder = folders.builders() / std::to_string(probe.builder),
                          .cache = folders.artifacts(),
                          .log = folders.log(probe.id, 0)};
-  request.build.cherry_pick = briefing.cherry_pick;
+  request.build.cherry_pick = file.cherry_pick;
   if (settings.search.jobs > 1) {
     leave_alone(settings.machine.pin);
   }
@@ -101,30 +105,31 @@ Result build_target(const Briefing& briefing, const config::Settings& settings) 
   return result;
 }
 
-Result run_target(const Briefing& briefing, const config::Settings& settings, std::size_t slot) {
-  const Probe& probe = briefing.probe;
-  const Folders folders{.work = briefing.work_folder};
+Result run_target(const ProbeFile& file, const config::Settings& settings, std::size_t slot) {
+  const Probe& probe = file.probe;
+  const state::Folders folders{.work = file.work_folder};
   const auto artifact = build::ArtifactCache(folders.artifacts()).find(probe.artifacts.at(slot));
   if (!artifact) {
     throw model::HostError("an artifact has vanished from " + folders.artifacts().string());
   }
   const vm::TemporaryFolder scratch(folders.probe(probe.id));
-  const RunRequest request{.settings = settings,
-                           .workload = workload_named(settings, probe.order.workload),
-                           .commit = probe.order.targets[slot].commit_hex(),
-                           .artifact = *artifact,
-                           .artifact_digest = probe.artifacts[slot],
-                           .scratch = scratch.path(),
-                           .cache = folders.prepared(),
-                           .log = folders.log(probe.id, static_cast<std::int64_t>(slot))};
-  model::RunResult done = run_once(request);
+  const machine::RunRequest request{
+      .workload = state::workload_named(settings, probe.request.workload),
+      .commit = probe.request.targets[slot].commit_hex(),
+      .artifact = *artifact,
+      .artifact_digest = probe.artifacts[slot],
+      .scratch = scratch.path(),
+      .cache = folders.prepared(),
+      .log = folders.log(probe.id, static_cast<std::int64_t>(slot))};
+  model::RunResult done = machine::machine_for(settings)->run(request);
 
   Result result = result_of(done);
-  const bool in_boot = result.attempt.outcome == model::name_of(model::FailureKind::Boot);
+  const bool in_boot = result.attempt.outcome == db::Outcome::Boot;
   result.attempt.time_limit =
       in_seconds(in_boot ? settings.machine.boot_timeout : request.workload.timeout);
   result.attempt.artifact = request.artifact_digest;
   result.conditions = std::move(done.conditions);
+  result.exit_status = done.exit_status;
   result.out = std::move(done.out);
   result.err = std::move(done.err);
   if (const auto* completed = std::get_if<model::Completed>(&done.outcome)) {
@@ -133,37 +138,37 @@ Result run_target(const Briefing& briefing, const config::Settings& settings, st
   return result;
 }
 
-config::Settings settings_for(const Briefing& briefing, std::size_t slot) {
-  config::Settings settings = config::parse(briefing.config_text, briefing.config_file,
-                                            briefing.probe.order.targets.at(slot).variant);
-  settings.machine.accel = briefing.accelerators.at(slot);
+config::Settings settings_for(const ProbeFile& file, std::size_t slot) {
+  config::Settings settings = config::parse(file.config_text, file.config_file,
+                                            file.probe.request.targets.at(slot).variant);
+  settings.machine.accel = file.accelerators.at(slot);
   return settings;
 }
 
-void work_through(const std::filesystem::path& folder, const Briefing& briefing) {
-  const Order& order = briefing.probe.order;
-  const bool runs = order.kind == Order::Kind::Run;
+void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
+  const state::ProbeRequest& request = file.probe.request;
+  const bool runs = request.runs();
   std::size_t slot = 0;
   try {
-    config::Settings settings = settings_for(briefing, 0);
+    config::Settings settings = settings_for(file, 0);
     const bool on_cluster = settings.executor.kind == config::ExecutorKind::Slurm;
     // On a cluster, keeping jobs apart is the scheduler's work.
-    HostLock lock;
+    std::optional<HostLock> lock;
     if (!on_cluster) {
-      lock = runs ? HostLock::for_running(settings.machine) : HostLock::for_building();
+      lock.emplace(runs ? machine::machine_for(settings)->lease() : machine::Lease(),
+                   [&](const std::string& holder) { note_waiting(folder, holder); });
     }
-    for (; slot < order.targets.size(); ++slot) {
-      if (order.targets[slot].variant != settings.variant) {
-        settings = settings_for(briefing, slot);
+    for (; slot < request.targets.size(); ++slot) {
+      if (request.targets[slot].variant != settings.variant) {
+        settings = settings_for(file, slot);
       }
-      const Result result =
-          runs ? run_target(briefing, settings, slot) : build_target(briefing, settings);
-      if (on_cluster && result.attempt.outcome != db::outcome::ok) {
+      const Result result = runs ? run_target(file, settings, slot) : build_target(file, settings);
+      if (on_cluster && result.attempt.outcome != db::Outcome::Ok) {
         // scancel signals a job's processes one by one. If that is what failed, our turn is next.
         std::this_thread::sleep_for(std::chrono::seconds(2));
       }
       publish_result(folder, slot, result);
-      if (result.attempt.outcome == db::outcome::host_fault) {
+      if (result.attempt.outcome == db::Outcome::HostFault) {
         return;
       }
     }
@@ -176,7 +181,11 @@ void work_through(const std::filesystem::path& folder, const Briefing& briefing)
 
 int work_on_probe(const std::filesystem::path& folder) {
   try {
-    work_through(folder, read_briefing(folder));
+    const ProbeFile file = read_probe_file(folder);
+    if (file.verbose) {
+      vm::observe_commands([folder](const vm::Command& command) { note_command(folder, command); });
+    }
+    work_through(folder, file);
     return EXIT_SUCCESS;
   } catch (const std::exception& problem) {
     std::fputs(problem.what(), stderr);
@@ -184,4 +193,4 @@ int work_on_probe(const std::filesystem::path& folder) {
   }
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::probe

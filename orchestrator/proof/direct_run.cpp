@@ -4,54 +4,57 @@
 
 #include "model/errors.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
 /// Among the probes' folders, which are on the disk that runs use.
-std::filesystem::path scratch_parent(const Lab& lab) {
-  const std::filesystem::path parent = lab.folders().probe(0).parent_path();
+std::filesystem::path scratch_parent(const state::State& state) {
+  const std::filesystem::path parent = state.folders().probe(0).parent_path();
   std::filesystem::create_directories(parent);
   return parent;
 }
 
 }  // namespace
 
-std::vector<Order> Provision::next(const std::vector<Order>& pending, std::size_t /*slots*/) {
-  for (const Target& target : targets_) {
-    const BuildStatus build = lab_.build_of(target);
-    if (build.state.value_or(model::BuildState::Built) != model::BuildState::Built) {
+std::vector<state::ProbeRequest> EnsureBuilt::next(const std::vector<state::ProbeRequest>& pending,
+                                                   std::size_t /*slots*/) {
+  for (const state::Target& target : targets_) {
+    const state::BuildStatus build = session_.results.build_of(target);
+    if (!build.builds()) {
       throw model::InputError(
           fmt::format("{0} does not build: {1}\n`culprit log {0}` has the whole output, and "
                       "`culprit retry {0}` "
                       "gives it another chance",
                       target.commit->brief(), build.reason));
     }
-    if (pending.empty() && (build.artifact.empty() || !lab_.cache().find(build.artifact))) {
-      return {{Order::Kind::Build, {target}}};
+    if (pending.empty() &&
+        (build.artifact.empty() || !session_.state.cache().find(build.artifact))) {
+      return {{state::ProbeRequest::Kind::Build, {target}}};
     }
   }
   return {};
 }
 
-DirectRun::DirectRun(Lab& lab, const Target& target, const std::string& workload,
-                     const std::string& purpose)
-    : scratch_(scratch_parent(lab)) {
-  const config::Settings& settings = lab.settings_of(target.variant);
-  const std::string digest = lab.build_of(target).artifact;
-  const auto artifact = digest.empty() ? std::nullopt : lab.cache().find(digest);
+DirectRun::DirectRun(const state::State& state, const state::Project& project,
+                     const state::Results& results, const state::Target& target,
+                     const std::string& workload, const std::string& purpose)
+    : scratch_(scratch_parent(state)) {
+  const config::Settings& settings = project.settings_of(target.variant);
+  const std::string digest = results.build_of(target).artifact;
+  const auto artifact = digest.empty() ? std::nullopt : state.cache().find(digest);
   if (!artifact) {
     throw model::InputError(fmt::format(
         "the cache has no build of {}. Try again when no other culprit is at work in {}",
-        target.commit->brief(), lab.folders().state.string()));
+        target.commit->brief(), state.folders().state.string()));
   }
   request_ = {.settings = settings,
-              .workload = workload_named(settings, workload),
+              .workload = state::workload_named(settings, workload),
               .commit = target.commit_hex(),
               .artifact = *artifact,
               .artifact_digest = digest,
               .scratch = scratch_.path(),
-              .cache = lab.folders().prepared(),
-              .log = lab.folders().work / (purpose + ".log")};
+              .cache = state.folders().prepared(),
+              .log = state.folders().work / (purpose + ".log")};
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

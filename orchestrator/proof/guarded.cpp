@@ -12,7 +12,7 @@
 #include "probe/supervisor.h"
 #include "vm/host/files.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
 constexpr int guarded_refusal = 2;
@@ -50,8 +50,9 @@ std::string guarded(const std::function<std::string()>& work) {
     ::setpgid(0, 0);
     ::close(tether.number());
     ::dup2(watched.number(), STDIN_FILENO);
-    ::_exit(
-        [&]() noexcept { return supervise([&] { return answer_into(answer, work); }, true); }());
+    ::_exit([&]() noexcept {
+      return probe::supervise([&] { return answer_into(answer, work); }, true);
+    }());
   }
   int status = 0;
   while (::waitpid(supervisor, &status, 0) < 0 && errno == EINTR) {
@@ -66,4 +67,4 @@ std::string guarded(const std::function<std::string()>& work) {
   return text;
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

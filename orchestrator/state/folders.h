@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <string>
 
-namespace culprit::run {
+namespace culprit::state {
 
 /// Where everything is kept.
 struct Folders {
@@ -29,4 +29,4 @@ struct Folders {
   }
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::state

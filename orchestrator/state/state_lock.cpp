@@ -7,7 +7,7 @@
 
 #include "model/errors.h"
 
-namespace culprit::run {
+namespace culprit::state {
 namespace {
 
 struct flock whole_file() { return {.l_type = F_WRLCK, .l_whence = SEEK_SET}; }
@@ -40,4 +40,4 @@ std::optional<int> StateLock::holder(const std::filesystem::path& file) {
   return lock.l_type == F_UNLCK ? std::nullopt : std::optional(lock.l_pid);
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::state

@@ -5,7 +5,7 @@
 
 #include "vm/host/files.h"
 
-namespace culprit::run {
+namespace culprit::state {
 
 /// Makes this process the only one that measures into a state folder. The kernel releases the lock
 /// however the process ends, so it is never stale.
@@ -21,4 +21,4 @@ class StateLock {
   vm::Descriptor file_;
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::state

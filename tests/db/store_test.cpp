@@ -14,9 +14,9 @@ using ::testing::ThrowsMessage;
 
 class StoreTest : public ::testing::Test {
  protected:
-  static RunRow run_in(const Store& store, const std::string& outcome) {
+  static RunRow run_in(const Store& store, Outcome outcome) {
     store.add_series("s", "{}");
-    const Id search = store.take_up_search({.kind = "run", .identity = "a"});
+    const Id search = store.resume_search({.identity = "a"});
     return {.attempt = {.probe_id = store.add_probe(search, "{}"),
                         .key = "s",
                         .commit = "'; DROP TABLE runs; --",
@@ -39,7 +39,7 @@ class StoreTest : public ::testing::Test {
 
 TEST_F(StoreTest, ImportingTwiceChangesNothingAndOutputStaysWhole) {
   const Store store(file);
-  const RunRow run = run_in(store, outcome::ok);
+  const RunRow run = run_in(store, Outcome::Ok);
   EXPECT_TRUE(store.add_run(run));
   EXPECT_FALSE(store.add_run(run));
   const auto stored = Store(file).runs_of_commit(run.attempt.commit);
@@ -52,31 +52,44 @@ TEST_F(StoreTest, ImportingTwiceChangesNothingAndOutputStaysWhole) {
 
 TEST_F(StoreTest, MeasurementsAreTheLatestReadingsOfGoodRuns) {
   const Store store(file);
-  const Id good = store.add_run(run_in(store, outcome::ok)).value();
-  const Id bad = store.add_run(run_in(store, "panic")).value();
-  store.set_readings(bad, {{.metric = "sys", .value = 100}});
-  store.set_readings(good, {{.metric = "sys", .value = 1}, {.metric = "user", .value = 10}});
-  store.set_readings(good, {{.metric = "sys", .value = 3}, {.metric = "user"}});
+  const Id good = store.add_run(run_in(store, Outcome::Ok)).value();
+  const Id bad = store.add_run(run_in(store, Outcome::Panic)).value();
+  store.set_readings({{bad, "sys", 100}, {good, "sys", 1}, {good, "user", 10}});
+  store.set_readings({{good, "sys", 3}, {good, "user"}});
   EXPECT_EQ(raw().integer("SELECT sum(value) FROM measurements"), 3);
 }
 
-TEST_F(StoreTest, TheLatestSearchIsTheOneTakenUpLast) {
+TEST_F(StoreTest, TheSearchThatWasWorkedOnLastComesFirst) {
   const Store store(file);
-  const Id first = store.take_up_search({.kind = "run", .identity = "a"});
-  store.take_up_search({.kind = "run", .identity = "b"});
-  EXPECT_EQ(store.take_up_search({.kind = "run", .identity = "a", .details = "new"}), first);
-  store.take_up_search({.kind = "doctor", .identity = "a"});
-  EXPECT_EQ(store.latest_search({"run"})->details, "new");
-  EXPECT_FALSE(store.latest_search({"nightly"}));
+  const Id first = store.resume_search({.identity = "a"});
+  store.add_probe(first, "{}");
+  store.stop_search(first, true);
+  store.resume_search({.identity = "b"});
+  EXPECT_EQ(store.searches().back().cutoff.last_probe, 1);
+
+  EXPECT_EQ(store.resume_search({.identity = "a", .details = "new"}), first);
+  const SearchRow resumed = store.searches().front();
+  EXPECT_EQ(resumed.details, "new");
+  EXPECT_FALSE(resumed.finished);
+  EXPECT_EQ(resumed.cutoff.last_probe, Cutoff().last_probe);
+}
+
+TEST_F(StoreTest, AReaderCannotWriteAndAPathIsNoUri) {
+  const auto odd = folder.path() / "a?mode=memory#%41.db";
+  Store{odd}.add_pause(7);
+  const Store reader(odd, Access::Read);
+  EXPECT_TRUE(std::filesystem::exists(odd));
+  EXPECT_THAT(reader.pauses(), ::testing::ElementsAre(7));
+  EXPECT_THROW(reader.add_pause(8), Error);
 }
 
 TEST_F(StoreTest, AnUncommittedTransactionLeavesNothing) {
   const Store store(file);
   {
     const Transaction transaction = store.transaction();
-    store.annotate("topic", "subject", "{}");
+    store.add_pause(1);
   }
-  EXPECT_TRUE(store.annotations("topic").empty());
+  EXPECT_TRUE(store.pauses().empty());
 }
 
 TEST_F(StoreTest, RefusesAFileThatIsNoDatabase) {
@@ -103,16 +116,16 @@ TEST_F(StoreTest, RefusesADamagedDatabase) {
 }
 
 TEST_F(StoreTest, MigratesWithABackupOrNotAtAll) {
-  Store{file}.annotate("topic", "subject", "{}");
+  Store{file}.add_pause(1);
   auto steps = migrations();
   const auto current = static_cast<std::int64_t>(steps.size());
-  steps.emplace_back("DELETE FROM annotations; this is not SQL");
-  EXPECT_THROW(open_database(file, steps), Error);
+  steps.emplace_back("DELETE FROM pauses; this is not SQL");
+  EXPECT_THROW(open_database(file, Access::Write, steps), Error);
   EXPECT_EQ(raw().integer("PRAGMA user_version"), current);
 
-  steps.back() = "ALTER TABLE annotations ADD COLUMN extra INTEGER DEFAULT 7";
-  EXPECT_EQ(open_database(file, steps).integer("SELECT sum(extra) FROM annotations"), 7);
-  EXPECT_EQ(Store(file.string() + ".v" + std::to_string(current)).annotations("topic").size(), 1);
+  steps.back() = "ALTER TABLE pauses ADD COLUMN extra INTEGER DEFAULT 7";
+  EXPECT_EQ(open_database(file, Access::Write, steps).integer("SELECT sum(extra) FROM pauses"), 7);
+  EXPECT_EQ(Store(file.string() + ".v" + std::to_string(current)).pauses().size(), 1);
 }
 
 }  // namespace

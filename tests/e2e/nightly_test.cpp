@@ -77,9 +77,7 @@ TEST_F(Nightly, ReadsTheChangesOfEachCommitOnlyOnce) {
   const OneNight bad = night();
   EXPECT_THAT(bad.news, ElementsAre(says("New regression F1", slow)));
   EXPECT_LE(bad.builds, 3);
-  EXPECT_EQ(sql("SELECT sum(length(details ->> 'flags')) FROM annotations "
-                "WHERE topic = 'inert commits'"),
-            32);
+  EXPECT_EQ(sql("SELECT sum(length(flags)) FROM inert_commits"), 32);
 }
 
 TEST_F(Nightly, AFixClosesOnlyTheRegressionOfItsSize) {

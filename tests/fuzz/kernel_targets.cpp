@@ -18,10 +18,10 @@ void profiles(std::string_view input) {
   for (const auto& [address, count] : samples.running) {
     taken += count;
   }
-  run::Profile profile;
-  run::Symbols(listing, listing).resolve(samples, profile);
+  proof::Profile profile;
+  proof::Symbols(listing, listing).resolve(samples, profile);
   require(profile.samples() == taken, "every sample is counted once");
-  run::add_perf_report(listing, profile);
+  proof::add_perf_report(listing, profile);
 }
 
 void kernel_files(std::string_view input) {

@@ -8,7 +8,7 @@
 #include "vm/host/files.h"
 #include "vm/host/process.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
 using ::testing::ElementsAre;
@@ -95,7 +95,7 @@ TEST(GuestProfile, FindsWhereARealKernelSpendsItsTime) {
   const vm::TemporaryFolder folder;
   const std::string fetched = vm::run({.arguments = {FETCH_KERNEL}}).out;
   ASSERT_FALSE(fetched.empty());
-  RunRequest request{.settings = {.file = folder.path() / "culprit.toml",
+  run::RunRequest request{.settings = {.file = folder.path() / "culprit.toml",
                                   .machine = {{.accel = config::Accel::Tcg}}},
                      .artifact = folder.path() / "artifact",
                      .cache = folder.path() / "cache",
@@ -106,7 +106,7 @@ TEST(GuestProfile, FindsWhereARealKernelSpendsItsTime) {
   EXPECT_THROW(profile_run(request, profile), model::InputError) << "it has no symbols yet";
 
   // The package has no System.map, so the kernel is asked for the symbols that matter here.
-  RunRequest asking = request;
+  run::RunRequest asking = request;
   asking.settings.machine.kernel_args = "nokaslr";
   asking.workload.command = "grep -F -A1 -e ' _stext' -e chacha /proc/kallsyms";
   std::filesystem::create_directory(asking.scratch = folder.path() / "first");
@@ -122,4 +122,4 @@ TEST(GuestProfile, FindsWhereARealKernelSpendsItsTime) {
 }
 
 }  // namespace
-}  // namespace culprit::run
+}  // namespace culprit::proof

@@ -4,7 +4,7 @@
 
 #include <random>
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
 TEST(Recovery, IsOfTheStepsAmountWhateverCameLater) {
@@ -47,4 +47,4 @@ TEST(Recovery, IntervalsCoverTheTruthDespiteNoiseAndJitter) {
 }
 
 }  // namespace
-}  // namespace culprit::run
+}  // namespace culprit::proof

@@ -200,8 +200,21 @@ struct Process::State {
   }
 };
 
+namespace {
+
+std::function<void(const Command&)> command_observer;
+
+}  // namespace
+
+void observe_commands(std::function<void(const Command&)> observer) {
+  command_observer = std::move(observer);
+}
+
 Process::Process(const Command& command, const Streams& streams)
     : state_(std::make_unique<State>()) {
+  if (command_observer) {
+    command_observer(command);
+  }
   state_->started = std::chrono::steady_clock::now();
   state_->id = launch(command, streams);
   state_->ended = Descriptor(static_cast<int>(::syscall(SYS_pidfd_open, state_->id, 0)));

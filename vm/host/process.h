@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -23,6 +24,9 @@ struct Command {
 
 /// `script` under `sh -c`.
 Command shell(const std::string& script);
+
+/// From now on `observer` hears each command that this process starts.
+void observe_commands(std::function<void(const Command&)> observer);
 
 /// `word` as one word of a POSIX shell command.
 std::string shell_quote(const std::string& word);

@@ -11,10 +11,10 @@
 #include "proof/explain/profilers.h"
 #include "proof/explain/symbols.h"
 #include "proof/guarded.h"
-#include "state/json.h"
+#include "state/stored_json.h"
 #include "support/text.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile::Entry, samples, file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, functions)
@@ -25,11 +25,16 @@ constexpr std::size_t enough_samples = 10'000;
 constexpr std::size_t most_profiled_runs = 10;
 
 /// Adds one more run to `profile`.
-void profile_guarded(const RunRequest& request, Profile& profile) {
+void profile_guarded(const run::RunRequest& request, Profile& profile) {
   const std::string result = guarded([&] {
-    const HostLock lock = HostLock::for_running(request.settings.machine);
+    const probe::HostLock lock(machine::machine_for(request.settings)->lease(),
+                               [](const std::string& holder) {
+                                 if (!holder.empty()) {
+                                   spdlog::info("waiting: {}", support::one_line(holder));
+                                 }
+                               });
     profile_run(request, profile);
-    return json_text(profile);
+    return state::json_text(profile);
   });
   profile = nlohmann::json::parse(result).get<Profile>();
 }
@@ -62,9 +67,13 @@ std::string describe_method(const config::Machine& machine, const std::array<Pro
 
 }  // namespace
 
-Explanation explain(Lab& lab, const StepSite& site, std::optional<std::size_t> runs) {
-  const std::array sides{lab.target_at(site.span.before, site.variant),
-                         lab.target_at(site.span.after, site.variant)};
+bisect::Explanation explain(state::Session& session, const bisect::MeasuredStep& step,
+                            std::optional<std::size_t> runs, const control::Drive& drive) {
+  const std::array sides{session.project.target_at(step.span.before, step.variant),
+                         session.project.target_at(step.span.after, step.variant)};
+  check_profiler(session.project.settings_of(step.variant));
+  EnsureBuilt builds(session, {sides.begin(), sides.end()});
+  drive(builds, {});
   std::array<Profile, 2> profiles;
   const auto least_samples = [&] { return std::min(profiles[0].samples(), profiles[1].samples()); };
   std::size_t done = 0;
@@ -72,7 +81,8 @@ Explanation explain(Lab& lab, const StepSite& site, std::optional<std::size_t> r
        ++done) {
     for (const std::size_t side : {done % 2, 1 - done % 2}) {
       spdlog::info("profiling {} (run {})", sides.at(side).commit->brief(), done + 1);
-      const DirectRun run(lab, sides.at(side), site.workload, "explain");
+      const DirectRun run(session.state, session.project, session.results, sides.at(side),
+                          step.workload, "explain");
       profile_guarded(run.request(), profiles.at(side));
     }
   }
@@ -81,14 +91,15 @@ Explanation explain(Lab& lab, const StepSite& site, std::optional<std::size_t> r
         "the workload ended before a single sample was taken. Make it run for a second or more");
   }
   const bool child_is_slower =
-      site.span.difference.regression != (site.span.side == model::Side::Old);
-  Explanation explanation{
-      compare_profiles(profiles[0], profiles[1],
-                       lab.repository().changed_files(site.span.before, site.span.after),
-                       child_is_slower),
-      describe_method(lab.settings_of(site.variant).machine, profiles, done)};
-  store_explanation(lab, site, explanation);
+      step.span.difference.regression != (step.span.side == model::Side::Old);
+  bisect::Explanation explanation{
+      compare_profiles(
+          profiles[0], profiles[1],
+          session.project.repository().changed_files(step.span.before, step.span.after),
+          child_is_slower),
+      describe_method(session.project.settings_of(step.variant).machine, profiles, done)};
+  bisect::store_explanation(session.state.store(), step, explanation);
   return explanation;
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

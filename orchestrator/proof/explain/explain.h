@@ -3,12 +3,13 @@
 #include <optional>
 
 #include "bisect/proofs.h"
-#include "state/lab.h"
+#include "control/controller.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 
-/// Profiles both sides of a step in turn, on this host, and stores what it finds. Both must have
-/// been built. Without a number of `runs` a side, it goes on until it has enough samples.
-Explanation explain(Lab& lab, const StepSite& site, std::optional<std::size_t> runs);
+/// Profiles both sides of a step in turn, on this host, and stores what it finds.
+/// Without a number of `runs` a side, it goes on until it has enough samples.
+bisect::Explanation explain(state::Session& session, const bisect::MeasuredStep& step,
+                            std::optional<std::size_t> runs, const control::Drive& drive);
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

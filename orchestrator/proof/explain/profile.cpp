@@ -5,7 +5,7 @@
 
 #include "search/stats/numbers.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
 constexpr double sure_standard_errors = 3;
@@ -106,4 +106,4 @@ std::vector<model::FunctionTime> compare_profiles(const Profile& before, const P
   return times;
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

@@ -6,7 +6,7 @@
 
 #include "model/report.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 
 /// Samples by function. Names in square brackets, such as "[idle]", stand for no one function.
 struct Profile {
@@ -29,4 +29,4 @@ std::vector<model::FunctionTime> compare_profiles(const Profile& before, const P
                                                   const std::vector<std::string>& touched,
                                                   bool gained);
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

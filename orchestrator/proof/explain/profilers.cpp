@@ -8,10 +8,10 @@
 #include "vm/host/files.h"
 #include "vm/host/process.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
-void require_completed(const RunRequest& request, const model::RunResult& result) {
+void require_completed(const run::RunRequest& request, const model::RunResult& result) {
   if (const auto* fault = std::get_if<model::HostFault>(&result.outcome)) {
     throw model::HostError(fault->reason);
   }
@@ -22,7 +22,7 @@ void require_completed(const RunRequest& request, const model::RunResult& result
   }
 }
 
-Symbols symbols_of(const RunRequest& request) {
+Symbols symbols_of(const run::RunRequest& request) {
   const auto text_of = [&](const char* name) {
     const std::filesystem::path file = request.artifact / name;
     return std::filesystem::exists(file) ? vm::read_file(file) : "";
@@ -37,7 +37,7 @@ Symbols symbols_of(const RunRequest& request) {
   return symbols;
 }
 
-void profile_guest(RunRequest request, Profile& profile) {
+void profile_guest(run::RunRequest request, Profile& profile) {
   const Symbols symbols = symbols_of(request);
   if (request.settings.machine.os == vm::Os::Linux) {
     request.settings.machine.kernel_args += " nokaslr";
@@ -45,9 +45,9 @@ void profile_guest(RunRequest request, Profile& profile) {
   // Not in the state folder: a socket's path must be short.
   const vm::TemporaryFolder folder("/tmp");
   vm::Sampler sampler(folder.path() / "qmp");
-  require_completed(request, run_once(request, {.qmp_socket = folder.path() / "qmp",
-                                                .on_start = [&] { sampler.start(); },
-                                                .on_end = [&] { sampler.stop(); }}));
+  require_completed(request, run::run_once(request, {.qmp_socket = folder.path() / "qmp",
+                                                     .on_start = [&] { sampler.start(); },
+                                                     .on_end = [&] { sampler.stop(); }}));
   symbols.resolve(sampler.finish(), profile);
 }
 
@@ -59,10 +59,10 @@ std::string under_perf(const std::string& command, const std::filesystem::path& 
       vm::shell_quote(data), vm::shell_quote(command));
 }
 
-void profile_host(RunRequest request, Profile& profile) {
+void profile_host(run::RunRequest request, Profile& profile) {
   const std::filesystem::path data = request.scratch / ".perf";
   request.workload.command = under_perf(request.workload.command, data);
-  require_completed(request, run_once(request));
+  require_completed(request, run::run_once(request));
   const vm::Output report =
       vm::run({.arguments = {"perf", "report", "--input", data, "--stdio", "--quiet", "--fields",
                              "sample,dso,sym", "--field-separator", "\t"},
@@ -101,7 +101,7 @@ void check_profiler(const config::Settings& settings) {
   }
 }
 
-void profile_run(const RunRequest& request, Profile& profile) {
+void profile_run(const run::RunRequest& request, Profile& profile) {
   if (request.settings.machine.kind == config::MachineKind::Host) {
     profile_host(request, profile);
   } else {
@@ -109,4 +109,4 @@ void profile_run(const RunRequest& request, Profile& profile) {
   }
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

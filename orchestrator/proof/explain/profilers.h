@@ -4,7 +4,7 @@
 #include "machine/machine.h"
 #include "proof/explain/profile.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 
 /// Throws model::InputError, with the fix, if runs on this machine cannot be profiled.
 void check_profiler(const config::Settings& settings);
@@ -12,6 +12,6 @@ void check_profiler(const config::Settings& settings);
 /// Makes one run, which is stored nowhere, and adds its samples to `profile`: through QMP for a
 /// guest, with perf on the host. Throws model::InputError if the run fails or the build has no
 /// symbols, and model::HostError.
-void profile_run(const RunRequest& request, Profile& profile);
+void profile_run(const run::RunRequest& request, Profile& profile);
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

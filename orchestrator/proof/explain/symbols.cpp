@@ -6,7 +6,7 @@
 #include <set>
 #include <sstream>
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
 /// Compilers name a function's clones and cold parts "f.isra.0" or "f.cold", unalike in each build.
@@ -94,4 +94,4 @@ void add_perf_report(const std::string& report, Profile& profile) {
   }
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

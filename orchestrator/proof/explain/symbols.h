@@ -7,7 +7,7 @@
 #include "proof/explain/profile.h"
 #include "vm/qemu/sampler.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 
 inline constexpr auto user_space_entry = "[user space]";
 inline constexpr auto unknown_code_entry = "[modules and other kernel code]";
@@ -34,4 +34,4 @@ class Symbols {
 /// Adds what `perf report` printed, which has resolved its samples itself.
 void add_perf_report(const std::string& report, Profile& profile);
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

@@ -6,7 +6,7 @@
 
 #include "search/stats/numbers.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
 struct TrimmedMean {
@@ -72,4 +72,4 @@ Recovery recovery_of(const std::vector<TrialPair>& pairs, const model::Differenc
   return recovery;
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

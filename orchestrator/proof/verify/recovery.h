@@ -4,7 +4,7 @@
 
 #include "model/report.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 
 /// Two runs made back to back.
 struct TrialPair {
@@ -26,4 +26,4 @@ struct Recovery {
 Recovery recovery_of(const std::vector<TrialPair>& pairs, const model::Difference& step,
                      const model::MetricReport& metric, double confidence);
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

@@ -6,7 +6,7 @@
 
 #include "model/errors.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 namespace {
 
 /// Oldest first, without `ancestor`.
@@ -47,9 +47,9 @@ std::vector<model::CommitId> commits_of_branch(const history::Repository& reposi
 
 }  // namespace
 
-Trial undoing(Lab& lab, const Target& base, const model::Span& step) {
-  const std::vector<model::CommitId> commits =
-      commits_after(lab.repository(), step.before, step.after);
+Trial undoing(const history::Repository& repository, const state::Target& base,
+              const model::Span& step) {
+  const std::vector<model::CommitId> commits = commits_after(repository, step.before, step.after);
   const std::string what =
       commits.size() == 1 ? step.after.brief() : step.before.brief() + ".." + step.after.brief();
   Trial trial{.base = base, .changed = base};
@@ -63,15 +63,15 @@ Trial undoing(Lab& lab, const Target& base, const model::Span& step) {
   return trial;
 }
 
-Trial fixing(Lab& lab, const Target& base, const Fix& fix) {
+Trial fixing(const history::Repository& repository, const state::Target& base, const Fix& fix) {
   Trial trial{.base = base, .changed = base};
   std::vector<std::string> parts;
   if (!fix.branch.empty()) {
-    trial.changed.cherry_pick = commits_of_branch(lab.repository(), *base.commit, fix.branch);
+    trial.changed.cherry_pick = commits_of_branch(repository, *base.commit, fix.branch);
     parts.push_back("branch " + fix.branch);
   }
   for (const std::string& revision : fix.commits) {
-    trial.changed.cherry_pick.push_back(resolve_fix(lab.repository(), *base.commit, revision));
+    trial.changed.cherry_pick.push_back(resolve_fix(repository, *base.commit, revision));
     parts.push_back("cherry-pick of " + trial.changed.cherry_pick.back().brief());
   }
   for (const std::filesystem::path& patch : fix.patches) {
@@ -110,4 +110,4 @@ std::optional<model::CommitId> last_commit_before_undoing(const history::Reposit
   return earliest;
 }
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

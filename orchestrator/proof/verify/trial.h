@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "state/lab.h"
+#include "state/session.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 
 /// A proposed fix; all of its parts are applied together.
 struct Fix {
@@ -21,15 +21,16 @@ struct Fix {
 /// A commit as it is, and with a change.
 struct Trial {
   std::string name;  ///< Such as "revert of 0123456789ab".
-  Target base;
-  Target changed;
+  state::Target base;
+  state::Target changed;
 };
 
 /// Reverts the step's commits on `base`, or applies them if only the old end's branch has them.
-Trial undoing(Lab& lab, const Target& base, const model::Span& step);
+Trial undoing(const history::Repository& repository, const state::Target& base,
+              const model::Span& step);
 
 /// Throws model::InputError if the fix names an unknown revision, or one that `base` has already.
-Trial fixing(Lab& lab, const Target& base, const Fix& fix);
+Trial fixing(const history::Repository& repository, const state::Target& base, const Fix& fix);
 
 /// The new end or, if that is broken, the last commit before it at which `metric` was measured.
 model::CommitId last_working_commit(const model::Report& report, const std::string& metric);
@@ -39,4 +40,4 @@ std::optional<model::CommitId> last_commit_before_undoing(const history::Reposit
                                                           const model::Report& report,
                                                           const model::Span& step);
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

@@ -9,22 +9,23 @@
 #include "proof/verify/recovery.h"
 #include "proof/verify/trial.h"
 
-namespace culprit::run {
+namespace culprit::proof {
 
 /// One metric's step, which a trial should take back.
 struct Claim {
-  StepSite site;
+  bisect::MeasuredStep step;
   model::MetricReport metric;
 };
 
 /// Runs a trial against its base in pairs, until it is known how much of each step comes back.
 /// Pairs from an earlier call count too.
-class Verifier : public Strategy {
+class Verifier : public control::Strategy {
  public:
-  Verifier(Lab& lab, Trial trial, std::vector<Claim> claims)
-      : lab_(lab), trial_(std::move(trial)), claims_(std::move(claims)) {}
+  Verifier(state::Session& session, Trial trial, std::vector<Claim> claims)
+      : session_(session), trial_(std::move(trial)), claims_(std::move(claims)) {}
 
-  std::vector<Order> next(const std::vector<Order>& pending, std::size_t slots) override;
+  std::vector<state::ProbeRequest> next(const std::vector<state::ProbeRequest>& pending,
+                                        std::size_t slots) override;
 
   /// As far as it has been measured.
   model::Verification verdict(const Claim& claim) const;
@@ -35,9 +36,9 @@ class Verifier : public Strategy {
   std::vector<TrialPair> pairs(const Claim& claim) const;
   Recovery recovery(const Claim& claim, const std::vector<TrialPair>& measured) const;
 
-  Lab& lab_;
+  state::Session& session_;
   Trial trial_;
   std::vector<Claim> claims_;
 };
 
-}  // namespace culprit::run
+}  // namespace culprit::proof

@@ -91,7 +91,7 @@ std::string html_steps(const model::Report& report, const HtmlWriter& writer) {
   for (const Culprit& culprit : culprits_of(report)) {
     Blocks blocks = account_of(report, culprit, lines_on_a_page);
     blocks.emplace_back(Paragraph{"To measure it again:"});
-    blocks.emplace_back(Verbatim{.lines = {reproduction_of(culprit)}});
+    blocks.emplace_back(Verbatim{.lines = {reproduction_of(report, culprit)}});
     std::string figures;
     for (const model::Step* step : culprit.steps) {
       figures += pair_figure(metric_named(report, step->span.metric), *step);

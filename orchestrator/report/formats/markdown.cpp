@@ -134,7 +134,7 @@ std::string as_markdown(const model::Report& report) {
   for (const Culprit& culprit : culprits) {
     Blocks blocks = account_of(report, culprit, lines_in_an_issue);
     blocks.emplace_back(Paragraph{"To measure it again:"});
-    blocks.emplace_back(Verbatim{.lines = {reproduction_of(culprit)}});
+    blocks.emplace_back(Verbatim{.lines = {reproduction_of(report, culprit)}});
     text += fmt::format("\n### {}. {}\n{}", culprit.number,
                         markdown_text(verdict_on(report, culprit)), markdown_blocks(blocks));
   }

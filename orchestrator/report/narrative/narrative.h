@@ -27,7 +27,7 @@ std::string verdict_on(const model::Report& report, const Culprit& culprit);
 /// Its sizes, its commit, and what verify and explain found; at most `most` lines of each list.
 Blocks account_of(const model::Report& report, const Culprit& culprit, std::size_t most);
 /// The command that measures both sides of it again.
-std::string reproduction_of(const Culprit& culprit);
+std::string reproduction_of(const model::Report& report, const Culprit& culprit);
 
 /// What `culprit verify` found, in a sentence.
 std::string describe_trial(const model::Metric& metric, const model::Verification& verification);

@@ -4,6 +4,7 @@
 
 #include "report/narrative/narrative.h"
 #include "support/text.h"
+#include "vm/host/process.h"
 
 namespace culprit::report {
 namespace {
@@ -173,9 +174,13 @@ Blocks account_of(const model::Report& report, const Culprit& culprit, std::size
   return blocks;
 }
 
-std::string reproduction_of(const Culprit& culprit) {
+std::string reproduction_of(const model::Report& report, const Culprit& culprit) {
   const model::Span& span = culprit.largest().span;
-  return fmt::format("culprit compare {} {}", span.before.brief(), span.after.brief());
+  std::string line = fmt::format("culprit compare {} {}", span.before.brief(), span.after.brief());
+  for (const std::string& word : report.compare_options) {
+    line += " " + vm::shell_quote(word);
+  }
+  return line;
 }
 
 std::string describe_trial(const model::Metric& metric, const model::Verification& verification) {

@@ -1,0 +1,145 @@
+#include "bisect/search_range.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "history/inert.h"
+#include "model/errors.h"
+#include "state/stored_json.h"
+#include "support/digest.h"
+#include "support/text.h"
+
+namespace culprit::bisect {
+namespace {
+
+constexpr std::size_t longest_line = 5'000'000;
+
+/// The flags of as much of `chain` as the stored pieces cover, and at least of its first commit.
+std::vector<bool> stored_inert_start(const db::Store& store, const std::string& subject,
+                                     search::ChainCache::Chain chain) {
+  std::vector<bool> inert{false};
+  db::Statement piece = store.sql().query(
+      "SELECT first, last, flags FROM inert_commits WHERE subject = ? ORDER BY id", subject);
+  while (piece.step()) {
+    const std::string first = piece.text();
+    const std::string last = piece.text();
+    const std::string flags = piece.text();
+    const auto rest = chain.subspan(inert.size() - 1);
+    if (flags.size() < rest.size() && first == rest.front().hex() &&
+        last == rest[flags.size()].hex()) {
+      for (const char flag : flags) {
+        inert.push_back(flag == '1');
+      }
+    }
+  }
+  return inert;
+}
+
+}  // namespace
+
+SearchRange::SearchRange(const db::Store& store, const state::Project& project,
+                         const state::Results& results, const SearchSpec& spec)
+    : store_(store),
+      project_(project),
+      results_(results),
+      variant_(spec.variant),
+      chains_(
+          project.repository(), [this](auto chain) { return settings_along(chain); },
+          [this](auto chain) { return inert_along(chain); }) {
+  chains_.between(spec.old_end, spec.new_end);
+}
+
+state::Target SearchRange::target_of(const search::Subject& subject) const {
+  return {.commit = subject.commit, .variant = variant_, .ranges = ranges_in(subject.settings)};
+}
+
+state::ProbeRequest SearchRange::request_of(const search::Task& task,
+                                            const std::string& workload) const {
+  using enum state::ProbeRequest::Kind;
+  state::ProbeRequest request{.kind = task.kind == search::Task::Kind::Build ? Build : CleanBuild};
+  if (task.kind == search::Task::Kind::Run) {
+    request = {.kind = Run, .workload = workload};
+  }
+  for (const search::Subject& subject : task.subjects) {
+    request.targets.push_back(target_of(subject));
+  }
+  return request;
+}
+
+search::Task SearchRange::task_of(const state::ProbeRequest& request) {
+  using enum search::Task::Kind;
+  const auto build = request.kind == state::ProbeRequest::Kind::Build ? Build : CleanBuild;
+  search::Task task{.kind = request.runs() ? Run : build};
+  for (const state::Target& target : request.targets) {
+    task.subjects.push_back({target.commit.value(), settings_for(target.ranges)});
+  }
+  return task;
+}
+
+std::size_t SearchRange::settings_for(const std::vector<std::size_t>& ranges) {
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(settings_, ranges) - settings_.begin());
+  if (index == settings_.size()) {
+    settings_.push_back(ranges);
+  }
+  return index;
+}
+
+std::vector<search::SettingsSpan> SearchRange::settings_along(search::ChainCache::Chain chain) {
+  if (chain.size() > longest_line) {
+    throw model::InputError(
+        fmt::format("the range is longer than the limit of {}. Search it in parts",
+                    support::count_of(longest_line, "commit")));
+  }
+  std::vector<search::SettingsSpan> spans;
+  for (const build::Segment& segment : project_.range_rules(variant_).segments(chain)) {
+    spans.push_back({segment.first, settings_for(segment.active)});
+  }
+  return spans;
+}
+
+// Reading every commit's changes can take minutes, so the answer is stored, in pieces: a line that
+// grows every night then has only its new commits read.
+std::optional<std::vector<bool>> SearchRange::inert_along(search::ChainCache::Chain chain) {
+  const config::Settings& settings = project_.settings_of(variant_);
+  history::Relevance relevance{.paths = settings.source.paths, .ignore = settings.source.ignore};
+  std::vector<std::string> recipes;
+  std::size_t built = 0;
+  for (const auto& ranges : settings_) {
+    const state::Target way{chain.front(), {}, variant_, ranges};
+    recipes.push_back(results_.keys().recipe_of(way));
+    built += results_.commits_tried(way).size();
+  }
+  // What builds read is known well enough once both ends have been built.
+  if (settings.build->system == config::System::Linux && built < 2) {
+    return std::nullopt;
+  }
+  const std::string subject = support::digest_of_bytes(
+      state::json_text({chain.front(), relevance.paths, relevance.ignore, recipes.front()}));
+  std::vector<bool> inert = stored_inert_start(store_, subject, chain);
+  const auto rest = chain.subspan(inert.size() - 1);
+  if (rest.size() == 1) {
+    return inert;
+  }
+  for (const std::string& recipe : recipes) {
+    const auto inputs = store_.build_inputs(recipe);
+    relevance.inputs.insert(inputs.begin(), inputs.end());
+  }
+  auto more = history::inert_positions(project_.repository(), rest, relevance);
+  if (more.empty()) {
+    return more;
+  }
+  std::string flags;
+  for (std::size_t i = 1; i < more.size(); ++i) {
+    inert.push_back(more[i]);
+    flags += more[i] ? '1' : '0';
+  }
+  if (store_.writable()) {
+    store_.sql().change("INSERT INTO inert_commits VALUES (NULL, ?, ?, ?, ?)", subject,
+                        rest.front().hex(), rest.back().hex(), flags);
+  }
+  return inert;
+}
+
+}  // namespace culprit::bisect

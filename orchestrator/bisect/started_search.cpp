@@ -1,0 +1,143 @@
+#include "bisect/started_search.h"
+
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <iterator>
+#include <utility>
+
+#include "bisect/opened_search.h"
+#include "bisect/proofs.h"
+#include "model/errors.h"
+#include "state/overrules.h"
+#include "state/saved_reports.h"
+#include "support/digest.h"
+#include "support/text.h"
+
+namespace culprit::bisect {
+
+StartedSearch::StartedSearch(state::Session& session, state::SearchKind kind,
+                             const std::string& ends, const SearchSpec& spec, Completion completion)
+    : session_(session),
+      bisection_(session.state.store(), session.project, session.results, spec),
+      completion_(std::move(completion)) {
+  bisection_.plan();
+  std::string identity = ends;
+  for (const WorkloadState& state : bisection_.states()) {
+    identity += state.gathered.series.front();
+  }
+  const state::State& state = session.state;
+  const config::Settings& settings = session.project.settings();
+  const auto previous = state::latest_search(state, settings.file, searches_of_ranges);
+  db::Transaction transaction = state.store().transaction();
+  id_ = state::resume_search(state, settings, kind, support::digest_of_bytes(identity),
+                             spec_to_json(spec));
+  session.keys.record(state.store(), id_, previous ? std::optional(previous->id) : std::nullopt);
+  const model::Report known = save();
+  transaction.commit();
+  earlier_cost_ = known.cost;
+  spdlog::info("{} {}: {}, on {}", known.cost.builds > 0 ? "continuing" : "searching",
+               support::one_line(spec.range), support::count_of(known.length - 1, "commit"),
+               spec.setup.machine);
+}
+
+void StartedSearch::run(const control::Drive& drive, const control::Limits& limits,
+                        Listener listener) {
+  listener_ = std::move(listener);
+  drive(*this, limits);
+}
+
+model::Report StartedSearch::save() {
+  const state::State& state = session_.state;
+  model::Report report = build_report(state, session_.project, session_.results, bisection_, id_);
+  if (completion_) {
+    completion_(report, session_.project.repository());
+  }
+  db::Transaction transaction = state.store().transaction();
+  session_.keys.record(state.store(), id_);
+  state::save_report(state, id_, report);
+  transaction.commit();
+  return report;
+}
+
+model::Report StartedSearch::report() {
+  const db::Store& store = session_.state.store();
+  session_.results.refresh();
+  bisection_.plan();
+  db::Transaction transaction = store.transaction();
+  model::Report report = save();
+  store.stop_search(id_, report.finished);
+  transaction.commit();
+  store.checkpoint();
+  add_proofs(report, store, id_);
+  std::ranges::copy(session_.state.options_for(session_.project.settings().file),
+                    std::back_inserter(report.compare_options));
+  return report;
+}
+
+std::vector<state::ProbeRequest> StartedSearch::next(
+    const std::vector<state::ProbeRequest>& pending, std::size_t slots) {
+  auto requests = bisection_.plan(pending, slots);
+  for (const WorkloadState& state : bisection_.states()) {
+    std::vector<const state::Series*> series;
+    series.reserve(state.gathered.series.size());
+    for (const std::string& key : state.gathered.series) {
+      series.push_back(session_.results.series_named(key, state.workload));
+    }
+    state::refuse_unread_metrics(series, state.answer.report.finished ? 1 : 2);
+    refuse_if_nothing_works(state);
+  }
+  const model::Report findings = findings_of(session_.project, bisection_);
+  spdlog::debug("planned: {} named, {} open, {} failing; next: {}",
+                support::count_of(findings.steps.size(), "step"), findings.undecided.size(),
+                findings.failures.size(),
+                requests.empty() ? "nothing" : describe(requests.front()));
+  if (listener_) {
+    listener_(findings);
+  }
+  saving_.run_if_due([this] { save(); });
+  return requests;
+}
+
+void StartedSearch::refuse_if_nothing_works(const WorkloadState& state) {
+  constexpr int command_not_found = 127;
+  const SearchSpec& spec = bisection_.spec();
+  const search::Record& record = state.gathered.record;
+  if (std::ranges::any_of(record.runs, [](const auto& run) { return !run.observation.failure; })) {
+    return;
+  }
+  // Where the shell finds no such program at either end, more builds would only say the same.
+  const auto lacks_program = [&](const model::CommitId& end) {
+    return std::ranges::count(session_.results.runs_of(
+                                  session_.project.target_at(end, spec.variant), state.workload),
+                              command_not_found, &state::Run::exit_status) > 0;
+  };
+  if (!state.answer.report.finished &&
+      !(lacks_program(spec.old_end) && lacks_program(spec.new_end))) {
+    return;
+  }
+  std::string reason;
+  model::CommitId example = spec.old_end;
+  std::vector<state::Target> tried;
+  for (const auto& [subject, build] : record.builds) {
+    tried.push_back(bisection_.range().target_of(subject));
+    if (reason.empty() || subject.commit == spec.new_end) {
+      example = subject.commit;
+      reason = build.reason;
+    }
+  }
+  if (!record.runs.empty()) {
+    example = record.runs.front().subject.commit;
+    reason = record.runs.front().reason;
+  }
+  // The cause then lies outside the commits, and once it is mended they deserve another try.
+  state::forgive_failures(session_.state, session_.results, tried, "nothing in the range worked");
+  throw model::InputError(fmt::format(
+      "no commit that was tried in {} {}. For {}: {}\nSee `culprit log {}`, then mend {} or the "
+      "host",
+      spec.range, record.runs.empty() ? "builds or can be tested" : "runs the workload",
+      example.brief(), reason, example.brief(), session_.project.settings().file.string()));
+}
+
+}  // namespace culprit::bisect

@@ -1,0 +1,45 @@
+#include "cli/output.h"
+
+#include <cerrno>
+#include <cstdio>
+
+#include "model/errors.h"
+#include "nightly/journal_report.h"
+#include "report/render.h"
+#include "vm/host/files.h"
+
+namespace culprit::cli {
+
+void write_result(const std::string& text, const std::filesystem::path& file) {
+  if (file.empty() || file == "-") {
+    // A reader such as `head` may leave early.
+    if ((std::fwrite(text.data(), 1, text.size(), stdout) != text.size() ||
+         std::fflush(stdout) != 0) &&
+        errno != EPIPE) {
+      vm::throw_errno("write to standard output");
+    }
+  } else if (std::filesystem::is_directory(file)) {
+    throw model::InputError(file.string() + " is a folder. Name a file to write");
+  } else if (std::filesystem::is_symlink(file) || std::filesystem::is_other(file)) {
+    vm::write_file(file, text);
+  } else {
+    vm::publish_file(file, text);
+  }
+}
+
+void publish_nightly_files(const state::State& state, const config::Settings& settings,
+                           std::optional<model::Report>& report) {
+  if (const auto row = nightly::latest_nightly_search(state, settings); row && !report) {
+    report = nightly::report_of(state, {state, *row, settings.file, settings},
+                                state::Detail::WithMeasurements);
+  }
+  if (report) {
+    const std::filesystem::path& folder = state.folders().state;
+    write_result(report::render(*report, report::Format::Html),
+                 settings.nightly.html.value_or(folder / "report.html"));
+    write_result(report::render(*report, report::Format::Junit),
+                 settings.nightly.junit.value_or(folder / "junit.xml"));
+  }
+}
+
+}  // namespace culprit::cli

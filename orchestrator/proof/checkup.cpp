@@ -1,0 +1,186 @@
+#include "proof/checkup.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "build/build.h"
+#include "machine/machine.h"
+#include "model/errors.h"
+#include "state/overrules.h"
+#include "support/text.h"
+
+namespace culprit::proof {
+namespace {
+
+/// Builds one target, and runs each workload until it has failed or has run often enough.
+class Checkup : public control::Strategy {
+ public:
+  Checkup(state::Session& session, state::Target target, std::size_t runs)
+      : session_(session), target_(std::move(target)), wanted_(runs) {
+    for (const config::Workload& workload : session.project.settings().workloads) {
+      for (const state::Run* run : runs_of(workload.name)) {
+        last_earlier_run_ = std::max(last_earlier_run_, run->attempt.id);
+      }
+    }
+  }
+
+  /// Only those of this checkup: the noise is to be that of the host as it is now.
+  std::vector<const state::Run*> runs_of(const std::string& workload) const {
+    auto runs = session_.results.runs_of(target_, workload);
+    std::erase_if(runs,
+                  [&](const state::Run* run) { return run->attempt.id <= last_earlier_run_; });
+    return runs;
+  }
+
+  std::vector<state::ProbeRequest> next(const std::vector<state::ProbeRequest>& pending,
+                                        std::size_t /*slots*/) override {
+    for (const config::Workload& workload : session_.project.settings().workloads) {
+      const auto runs = runs_of(workload.name);
+      if (pending.empty() && session_.results.build_of(target_).builds() && runs.size() < wanted_ &&
+          (runs.empty() || !runs.back()->failure)) {
+        return {{state::ProbeRequest::Kind::Run, {target_}, workload.name}};
+      }
+    }
+    return {};
+  }
+
+ private:
+  state::Session& session_;
+  state::Target target_;
+  std::size_t wanted_;
+  db::Id last_earlier_run_ = 0;
+};
+
+void diagnose_noise(const model::Metric& metric, const std::string& unit,
+                    const std::vector<double>& values, const Diagnose& diagnose) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  double squares = 0;
+  for (const double value : values) {
+    squares += (value - mean) * (value - mean);
+  }
+  const std::string level =
+      fmt::format("{}: {:.5g}{}{}", metric.name, mean, unit.empty() ? "" : " ", unit);
+  if (values.size() < 2 || mean == 0) {
+    diagnose(mean == 0 ? Health::Warning : Health::Ok,
+             level + "; its noise cannot be told from that");
+    return;
+  }
+  const double noise = std::sqrt(squares / (count - 1)) / std::abs(mean);
+  // Two samples of this size tell a step at the threshold at about four standard errors.
+  const double runs_a_side = std::ceil(2 * std::pow(4 * noise / metric.threshold, 2));
+  const bool noisy = metric.bisect && noise > metric.threshold / 2;
+  diagnose(noisy ? Health::Warning : Health::Ok,
+           fmt::format("{}, noise {:.1f}% from run to run{}", level, 100 * noise,
+                       noisy ? fmt::format(". A step of {:g}% will take some {:.0f} runs a side; a "
+                                           "longer workload or a quieter host would save most",
+                                           100 * metric.threshold, runs_a_side)
+                             : ""));
+}
+
+bool diagnose_workload(const config::Workload& workload, const state::Series& series,
+                       const std::vector<const state::Run*>& runs, const Diagnose& diagnose) {
+  if (const state::Run& last = *runs.back(); last.failure) {
+    diagnose(Health::Failed, fmt::format("{} ({}): {}", workload.name,
+                                         model::name_of(*last.failure), last.attempt.reason));
+    return false;
+  }
+  diagnose(Health::Ok, fmt::format("{}: {}, the last in {}", workload.name,
+                                   support::count_of(runs.size(), "run"),
+                                   support::format_duration(runs.back()->attempt.seconds)));
+  bool healthy = true;
+  for (std::size_t i = 0; i < workload.metrics.size(); ++i) {
+    std::vector<double> values;
+    for (const state::Run* run : runs) {
+      if (run->values[i]) {
+        values.push_back(*run->values[i]);
+      }
+    }
+    if (values.empty()) {
+      diagnose(Health::Failed, series.problems[i]);
+      healthy = false;
+    } else {
+      diagnose_noise(workload.metrics[i].judged, series.units[i], values, diagnose);
+    }
+  }
+  return healthy;
+}
+
+/// Makes every check, so that one visit tells all that is missing.
+std::optional<model::CommitId> diagnose_setup(const state::Project& project,
+                                              const std::string& named, const Diagnose& diagnose) {
+  const config::Settings& settings = project.settings();
+  std::optional<model::CommitId> commit;
+  bool complete = true;
+  const auto check = [&](const std::string& what, const std::function<void()>& attempt) {
+    try {
+      attempt();
+      diagnose(Health::Ok, what);
+    } catch (const model::InputError& problem) {
+      diagnose(Health::Missing, problem.what());
+      complete = false;
+    }
+  };
+  check("the repository", [&] {
+    const config::Source& source = settings.source;
+    if (!named.empty()) {
+      commit = project.repository().resolve(named, source.branch);
+    } else if (!source.range.empty()) {
+      commit = project.repository().resolve_range(source.range, source.branch).new_end;
+    } else {
+      commit = project.repository().resolve(source.branch.empty() ? "HEAD" : source.branch);
+    }
+  });
+  const auto machine = machine::machine_for(settings);
+  check("the build's tools", [&] { build::check_tools(settings); });
+  check("the machine's tools", [&] { machine->check(); });
+  for (const std::string& source : machine->noise_sources()) {
+    diagnose(Health::Warning, source);
+  }
+  return complete ? commit : std::nullopt;
+}
+
+}  // namespace
+
+bool check_up(state::Session& session, const std::string& commit, std::size_t runs,
+              const control::Drive& drive, const Diagnose& diagnose) {
+  const config::Settings& settings = session.project.settings();
+  diagnose(Health::Ok, "the config, " + settings.file.string());
+  const auto chosen = diagnose_setup(session.project, commit, diagnose);
+  if (!chosen) {
+    return false;
+  }
+  const state::Target target = session.project.target_at(*chosen, settings.variant);
+  diagnose(Health::Ok, "the machine: " + session.project.setup(settings.variant).machine);
+  // The trouble was likely with the setup: before, and if it fails now.
+  const auto forgive = [&] {
+    state::forgive_failures(session.state, session.results, {target}, "doctor");
+  };
+  forgive();
+  Checkup checkup(session, target, runs);
+  drive(checkup, {});
+
+  const state::BuildStatus built = session.results.build_of(target);
+  bool healthy = built.builds();
+  if (healthy) {
+    diagnose(Health::Ok, "the build of " + chosen->brief());
+    for (const config::Workload& workload : settings.workloads) {
+      healthy = diagnose_workload(workload, session.results.series(target, workload.name),
+                                  checkup.runs_of(workload.name), diagnose) &&
+                healthy;
+    }
+  } else {
+    diagnose(Health::Failed, fmt::format("the build of {}: {}", chosen->brief(), built.reason));
+  }
+  if (!healthy) {
+    diagnose(Health::Hint, fmt::format("`culprit log {}` has the whole output.", chosen->brief()));
+    forgive();
+  }
+  return healthy;
+}
+
+}  // namespace culprit::proof

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "bisect/opened_search.h"
+#include "control/controller.h"
+#include "proof/verify/trial.h"
+
+// What `culprit verify` does.
+namespace culprit::proof {
+
+struct TrialOutcome {
+  model::CommitId base;
+  std::vector<std::pair<model::Metric, model::Verification>> verdicts;
+  control::Ending ending = control::Ending::Finished;
+};
+
+/// Undoes the `steps` of one commit, largest first, or tries `fix`, and stores the outcome: on the
+/// new end, and if that gives no figure, where the steps still held.
+std::vector<TrialOutcome> verify(state::Session& session, const bisect::OpenedSearch& search,
+                                 const model::Report& report,
+                                 const std::vector<const model::Step*>& steps, const Fix& fix,
+                                 const control::Drive& drive, const control::Limits& limits);
+
+}  // namespace culprit::proof

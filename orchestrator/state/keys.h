@@ -1,0 +1,67 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+
+#include "db/store.h"
+#include "model/result.h"
+#include "state/project.h"
+#include "state/request.h"
+
+namespace culprit::state {
+
+/// Names the recipe that builds a target and the series that its runs belong to. A key is the
+/// digest of all that could change a result, so unlike things never mix.
+class Keys {
+ public:
+  virtual ~Keys() = default;
+  virtual std::string recipe_of(const Target& target) = 0;
+  virtual std::string series_of(const Target& target, const std::string& workload) = 0;
+};
+
+/// The keys that a search used; any other is empty. Nothing is asked of today's compiler or QEMU.
+class RecordedKeys : public Keys {
+ public:
+  RecordedKeys(const db::Store& store, db::Id search) : keys_(store.keys_of(search)) {}
+  std::string recipe_of(const Target& target) override;
+  std::string series_of(const Target& target, const std::string& workload) override;
+  /// Under any build settings.
+  std::set<std::string> all_series_of(const std::string& workload) const;
+
+ private:
+  std::map<std::string, std::string> keys_;  ///< By role.
+};
+
+/// The keys of the config and the tools as they are now.
+class CurrentKeys : public Keys {
+ public:
+  explicit CurrentKeys(const Project& project) : project_(project) {}
+  std::string recipe_of(const Target& target) override;
+  std::string series_of(const Target& target, const std::string& workload) override;
+
+  /// Stores the keys given out so far, as used by `search`. A new series that takes the place of
+  /// one of the `previous` search is logged and stored with the reason.
+  void record(const db::Store& store, std::optional<db::Id> search,
+              std::optional<db::Id> previous = {}) const;
+  /// What has changed on the host, or in the config's files, since a key was worked out.
+  std::optional<std::string> changed_since() const;
+
+ private:
+  struct Entry {
+    std::string key;
+    model::Facts facts;
+    std::function<model::Facts()> facts_now;
+    bool is_series = false;
+  };
+  const Entry& entry_for(const std::string& role, const std::function<model::Facts()>& facts_now,
+                         bool is_series);
+  const Entry& recipe_entry(const Target& target);
+
+  const Project& project_;
+  std::map<std::string, Entry> entries_;  ///< By role.
+};
+
+}  // namespace culprit::state

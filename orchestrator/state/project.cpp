@@ -1,0 +1,114 @@
+#include "state/project.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+#include <utility>
+
+#include "build/build.h"
+#include "machine/machine.h"
+#include "model/errors.h"
+#include "support/text.h"
+
+namespace culprit::state {
+namespace {
+
+void refuse_auto_on_a_cluster(const config::Settings& settings) {
+  if (settings.executor.kind == config::ExecutorKind::Slurm &&
+      settings.machine.kind == config::MachineKind::Qemu &&
+      settings.machine.clock == config::Clock::Real &&
+      settings.machine.accel == config::Accel::Auto) {
+    throw model::InputError(fmt::format(
+        "{}: a trial boot here says nothing of the cluster's nodes. Set accel = \"kvm\" or "
+        "\"tcg\" under [machine]",
+        settings.file.string()));
+  }
+}
+
+}  // namespace
+
+Project::Project(config::Settings settings, Source source, Complete complete)
+    : settings_(std::move(settings)), source_(std::move(source)), complete_(std::move(complete)) {}
+
+Project Project::to_read(config::Settings settings, Source source) {
+  return {std::move(settings), std::move(source), [](config::Settings& /*variant*/) {}};
+}
+
+Project Project::to_measure(config::Settings settings, Source source, config::Accel accelerator) {
+  const auto complete = [source, accelerator](config::Settings& variant) {
+    if (variant.build) {
+      build::check_tools(variant);
+      variant.build = build::with_pinned_picks(source.repository(), *variant.build);
+    }
+    machine::machine_for(variant)->check();
+    refuse_auto_on_a_cluster(variant);
+    if (variant.machine.accel == config::Accel::Auto) {
+      variant.machine.accel = accelerator == config::Accel::Auto
+                                  ? machine::machine_for(variant)->choose_accelerator()
+                                  : accelerator;
+    }
+  };
+  return {std::move(settings), std::move(source), complete};
+}
+
+const config::Settings& Project::settings_of(const std::string& variant) const {
+  if (const auto known = variants_.find(variant); known != variants_.end()) {
+    return known->second;
+  }
+  config::Settings settings = variant == settings_.variant
+                                  ? settings_
+                                  : config::parse(settings_.text, settings_.file, variant);
+  complete_(settings);
+  return variants_.emplace(variant, std::move(settings)).first->second;
+}
+
+const build::RangeRules& Project::range_rules(const std::string& variant) const {
+  const config::Settings& settings = settings_of(variant);
+  if (!settings.build) {
+    throw model::InputError(
+        fmt::format("{} does not say how to build a commit. Add a [build] section with `system` "
+                    "or `command`",
+                    settings.file.string()));
+  }
+  return range_rules_.try_emplace(variant, repository(), settings).first->second;
+}
+
+Target Project::target_at(const model::CommitId& commit, const std::string& variant) const {
+  return {.commit = commit, .variant = variant, .ranges = range_rules(variant).active_at(commit)};
+}
+
+model::Setup Project::setup(const std::string& variant) const {
+  constexpr std::array systems{"command", "linux", "netbsd", "freebsd"};
+  const config::Settings& settings = settings_of(variant);
+  std::vector<std::string> workloads;
+  workloads.reserve(settings.workloads.size());
+  for (const config::Workload& workload : settings.workloads) {
+    const bool plain = settings.workloads.size() == 1 && workload.preset.empty();
+    workloads.push_back(plain ? support::one_line(workload.command) : workload.name);
+  }
+  model::Setup setup{
+      .system = systems.at(settings.build ? static_cast<std::size_t>(settings.build->system) : 0),
+      .machine = machine::machine_for(settings)->description(),
+      .workload = fmt::to_string(fmt::join(workloads, ", ")),
+      .instruction_clock = settings.machine.clock == config::Clock::Instructions,
+      .commit_url = settings.source.commit_url};
+  if (setup.commit_url.empty() && settings.build) {
+    setup.commit_url = repository().commit_url();
+  }
+  return setup;
+}
+
+const config::Workload& workload_named(const config::Settings& settings, const std::string& name) {
+  std::vector<std::string> names;
+  for (const config::Workload& workload : settings.workloads) {
+    if (workload.name == name) {
+      return workload;
+    }
+    names.push_back(workload.name);
+  }
+  throw model::InputError(fmt::format("{} has no workload named \"{}\". Choose from: {}",
+                                      settings.file.string(), name, fmt::join(names, ", ")));
+}
+
+}  // namespace culprit::state

@@ -1,0 +1,294 @@
+#include "state/results.h"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <utility>
+
+#include "model/errors.h"
+
+namespace culprit::state {
+namespace {
+
+constexpr std::array<std::pair<model::FailureKind, db::Outcome>, 5> failure_outcomes{
+    {{model::FailureKind::Build, db::Outcome::Build},
+     {model::FailureKind::Boot, db::Outcome::Boot},
+     {model::FailureKind::Panic, db::Outcome::Panic},
+     {model::FailureKind::Timeout, db::Outcome::Timeout},
+     {model::FailureKind::Workload, db::Outcome::Workload}}};
+
+bool limit_was_raised(const db::Attempt& attempt, std::chrono::milliseconds limit) {
+  const bool hit_it =
+      attempt.outcome == db::Outcome::Timeout || attempt.seconds >= attempt.time_limit;
+  return hit_it && std::chrono::duration<double>(limit).count() > attempt.time_limit;
+}
+
+void take_success(BuildStatus& status, const db::BuildRow& row) {
+  status.state = model::BuildState::Built;
+  status.artifact = row.attempt.artifact;
+  status.clean = row.clean;
+  status.reason.clear();
+  status.failures.clear();
+  status.successes.push_back(&row);
+  if (row.clean) {
+    status.trusted.insert(row.attempt.artifact);
+    status.needs_clean = true;
+  }
+}
+
+void take_failure(BuildStatus& status, const db::BuildRow& row) {
+  status.reason = row.attempt.reason;
+  status.needs_clean = true;
+  if (row.attempt.outcome == db::Outcome::Skipped) {
+    status.state = model::BuildState::Skipped;
+  } else if (row.clean) {
+    status.state = model::BuildState::Broken;
+    status.failures.push_back(row.attempt.id);
+  } else {
+    status.state.reset();
+  }
+}
+
+}  // namespace
+
+db::Outcome outcome_of(model::FailureKind kind) {
+  return std::ranges::find(failure_outcomes, kind, [](const auto& row) { return row.first; })
+      ->second;
+}
+
+std::optional<model::FailureKind> failure_in(db::Outcome outcome) {
+  const auto* found =
+      std::ranges::find(failure_outcomes, outcome, [](const auto& row) { return row.second; });
+  return found == failure_outcomes.end() ? std::nullopt : std::optional(found->first);
+}
+
+Results::Results(const db::Store& store, const Project& project, Keys& keys, db::Cutoff cutoff)
+    : store_(store), project_(project), keys_(keys), cutoff_(cutoff) {
+  refresh();
+}
+
+void Results::refresh() {
+  for (db::BuildRow& stored : store_.builds(last_build_)) {
+    last_build_ = stored.attempt.id;
+    if (stored.attempt.probe_id > cutoff_.last_probe ||
+        stored.attempt.outcome == db::Outcome::HostFault) {
+      continue;
+    }
+    const db::BuildRow& row = builds_.emplace_back(std::move(stored));
+    by_recipe_[row.attempt.key][model::CommitId::from_hex(row.attempt.commit)].push_back(&row);
+    if (row.clean && row.attempt.outcome == db::Outcome::Ok) {
+      clean_successes_.insert(row.attempt.id);
+    }
+  }
+  for (const db::OverruleRow& overrule : store_.overrules(last_overrule_)) {
+    last_overrule_ = overrule.id;
+    if (overrule.id > cutoff_.last_overrule) {
+      continue;
+    }
+    if (overrule.skip) {
+      skipped_.insert(model::CommitId::from_hex(overrule.commit));
+    } else {
+      skipped_.erase(model::CommitId::from_hex(overrule.commit));
+      forgiven_until_[overrule.commit] = overrule.last_probe;
+    }
+  }
+  outages_ = store_.outages();
+  for (auto& [key, loaded] : series_) {
+    load_new_runs(key.first, loaded);
+  }
+}
+
+bool Results::forgiven(const db::Attempt& attempt) const {
+  const auto retry = forgiven_until_.find(attempt.commit);
+  return retry != forgiven_until_.end() && attempt.probe_id <= retry->second;
+}
+
+bool Results::in_outage(const db::Attempt& attempt, bool is_build) const {
+  return std::ranges::any_of(outages_, [&](const db::OutageRow& outage) {
+    return outage.builds == is_build && outage.first <= attempt.id && attempt.id <= outage.last;
+  });
+}
+
+db::Id Results::last_clean_success() const {
+  return clean_successes_.empty() ? 0 : *clean_successes_.rbegin();
+}
+
+bool Results::built_between(db::Id first, db::Id last) const {
+  const auto between = clean_successes_.upper_bound(first);
+  return between != clean_successes_.end() && *between < last;
+}
+
+BuildStatus Results::build_of(const Target& target) const {
+  if (!target.commit) {
+    return {.state = model::BuildState::Built, .artifact = target.ready_made, .clean = true};
+  }
+  BuildStatus status;
+  const auto recipe = by_recipe_.find(keys_.recipe_of(target));
+  if (recipe != by_recipe_.end() && recipe->second.contains(*target.commit)) {
+    const auto limit = project_.settings_of(target.variant).build.value().timeout;
+    for (const db::BuildRow* row : recipe->second.at(*target.commit)) {
+      const db::Attempt& attempt = row->attempt;
+      if (attempt.outcome == db::Outcome::Ok) {
+        take_success(status, *row);
+      } else if (!forgiven(attempt) && !in_outage(attempt, true) &&
+                 !limit_was_raised(attempt, limit)) {
+        take_failure(status, *row);
+      }
+    }
+    // Only a commit of the same recipe can serve as a control.
+    const auto is_control = [&](const auto& other) {
+      return other.first != *target.commit &&
+             std::ranges::any_of(other.second, [](const db::BuildRow* row) {
+               return row->attempt.outcome == db::Outcome::Ok;
+             });
+    };
+    status.failure_confirmed = status.failures.size() >= 2 &&
+                               (built_between(status.failures.front(), status.failures.back()) ||
+                                std::ranges::none_of(recipe->second, is_control));
+  }
+  // What once built from clean is more likely the victim of an outage than broken.
+  if (status.state == model::BuildState::Broken && !status.trusted.empty() &&
+      !status.failure_confirmed) {
+    status.state = model::BuildState::Built;
+  }
+  if (skipped_.contains(*target.commit)) {
+    status.state = model::BuildState::Skipped;
+    status.skipped_by_hand = true;
+    status.reason = "skipped with `culprit skip`";
+  }
+  return status;
+}
+
+std::set<model::CommitId> Results::commits_tried(const Target& way) const {
+  std::set<model::CommitId> commits = skipped_;
+  if (const auto tried = by_recipe_.find(keys_.recipe_of(way)); tried != by_recipe_.end()) {
+    for (const auto& [commit, rows] : tried->second) {
+      commits.insert(commit);
+    }
+  }
+  return commits;
+}
+
+const Series& Results::series(const Target& way, const std::string& workload) {
+  return load(keys_.series_of(way, workload),
+              workload_named(project_.settings_of(way.variant), workload));
+}
+
+const Series* Results::series_named(const std::string& key, const std::string& workload) {
+  const auto& workloads = project_.settings().workloads;
+  const auto found = std::ranges::find(workloads, workload, &config::Workload::name);
+  return found == workloads.end() ? nullptr : &load(key, *found);
+}
+
+const Series& Results::load(const std::string& key, const config::Workload& workload) {
+  const std::pair name(key, workload.name);
+  if (!series_.contains(name)) {
+    Loaded loaded{workload, config::MetricReader(workload)};
+    for (const config::Metric& metric : workload.metrics) {
+      loaded.series.names.push_back(metric.judged.name);
+    }
+    loaded.series.units.resize(workload.metrics.size());
+    loaded.series.ever_read.resize(workload.metrics.size());
+    loaded.series.problems.resize(workload.metrics.size());
+    load_new_runs(key, loaded);
+    series_.emplace(name, std::move(loaded));
+  }
+  return series_.at(name).series;
+}
+
+void Results::load_new_runs(const std::string& key, Loaded& loaded) {
+  store_.visit_runs(key, loaded.last, [&](const db::RunRow& row) {
+    loaded.last = row.attempt.id;
+    if (row.attempt.outcome == db::Outcome::HostFault ||
+        row.attempt.probe_id > cutoff_.last_probe) {
+      return;
+    }
+    Run run{.attempt = row.attempt, .exit_status = row.exit_status};
+    if (row.attempt.outcome == db::Outcome::Ok) {
+      read_metrics(row, loaded, run);
+    } else {
+      run.failure = failure_in(row.attempt.outcome).value_or(model::FailureKind::Workload);
+    }
+    loaded.series.runs.push_back(std::move(run));
+  });
+}
+
+void Results::read_metrics(const db::RunRow& row, Loaded& loaded, Run& run) {
+  std::optional<model::Times> times;
+  if (row.real) {
+    times = {*row.real, row.user.value_or(0), row.sys.value_or(0)};
+  }
+  Series& series = loaded.series;
+  series.completed_commits.insert(row.attempt.commit);
+  auto readings = loaded.reader.read(row.out, row.err, times);
+  bool searchable = false;
+  std::string problem;
+  for (std::size_t i = 0; i < readings.size(); ++i) {
+    const config::Metric& metric = loaded.workload.metrics[i];
+    config::Reading& reading = readings[i];
+    if (reading.has_value() && series.ever_read[i]) {
+      reading = config::in_earlier_unit(reading, series.units[i], metric);
+    }
+    if (reading.has_value()) {
+      series.ever_read[i] = true;
+      series.units[i] = reading.unit;
+      searchable = searchable || metric.judged.bisect;
+    } else {
+      run.no_figure[i] = series.problems[i] = reading.message;
+      problem = metric.judged.bisect ? reading.message : problem;
+    }
+    run.values.push_back(reading.has_value() ? std::optional(reading.value) : std::nullopt);
+    readings_.push_back({row.attempt.id, metric.judged.name, run.values.back(), reading.unit});
+  }
+  if (!searchable && !problem.empty()) {
+    run.failure = model::FailureKind::Workload;
+    run.attempt.reason = problem;
+    run.values.clear();
+  }
+}
+
+std::vector<const Run*> Results::runs_of(const Target& target, const std::string& workload) {
+  const BuildStatus build = build_of(target);
+  const std::string commit = target.commit_hex();
+  std::vector<const Run*> runs;
+  for (const Run& run : series(target, workload).runs) {
+    if (run.attempt.commit == commit && counts(run, target, build, workload)) {
+      runs.push_back(&run);
+    }
+  }
+  return runs;
+}
+
+bool Results::counts(const Run& run, const Target& target, const BuildStatus& build,
+                     const std::string& workload) const {
+  if (!build.trusted.empty() && !build.trusted.contains(run.attempt.artifact)) {
+    return false;
+  }
+  if (!run.failure) {
+    return true;
+  }
+  const config::Settings& settings = project_.settings_of(target.variant);
+  const bool raised = (run.failure == model::FailureKind::Boot &&
+                       limit_was_raised(run.attempt, settings.machine.boot_timeout)) ||
+                      (run.failure == model::FailureKind::Timeout &&
+                       limit_was_raised(run.attempt, workload_named(settings, workload).timeout));
+  return !raised && !forgiven(run.attempt) && !in_outage(run.attempt, false);
+}
+
+void refuse_unread_metrics(const std::vector<const Series*>& series, std::size_t commits) {
+  std::set<std::pair<const Series*, std::string>> completed;
+  for (const Series* one : series) {
+    for (const std::string& commit : one->completed_commits) {
+      completed.emplace(one, commit);
+    }
+  }
+  for (std::size_t metric = 0; completed.size() >= commits && metric < series[0]->units.size();
+       ++metric) {
+    if (std::ranges::none_of(series, [&](const Series* one) { return one->ever_read[metric]; })) {
+      throw model::InputError(completed.begin()->first->problems[metric] +
+                              "\nThe runs so far are stored, and will be read again.");
+    }
+  }
+}
+
+}  // namespace culprit::state

@@ -1,0 +1,127 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "config/metric_reader.h"
+#include "db/store.h"
+#include "model/evidence.h"
+#include "state/keys.h"
+#include "state/project.h"
+
+namespace culprit::state {
+
+/// What the attempts to build one commit with one recipe come to.
+struct BuildStatus {
+  std::optional<model::BuildState> state;  ///< Empty: it has yet to be tried, or tried from clean.
+  std::string artifact;
+  bool clean = false;
+  bool needs_clean = false;  ///< Any further build of it has to be a clean one.
+  bool skipped_by_hand = false;
+  std::string reason;
+  std::set<std::string> trusted;  ///< What clean builds gave; runs of anything else were stale.
+  std::vector<const db::BuildRow*> successes;  ///< Oldest first.
+  std::vector<db::Id> failures;                ///< Its clean builds since it last built.
+  /// It failed both before and after another commit built; or twice, if none ever has.
+  bool failure_confirmed = false;
+
+  /// As far as is known.
+  bool builds() const { return !state || *state == model::BuildState::Built; }
+};
+
+/// A run that the host did not spoil.
+struct Run {
+  db::Attempt attempt;
+  std::optional<std::int64_t> exit_status;
+  /// Also set if the workload exited well and printed none of the metrics that are searched.
+  std::optional<model::FailureKind> failure;
+  std::vector<std::optional<double>> values;     ///< By metric; empty after a failure.
+  std::map<std::size_t, std::string> no_figure;  ///< By metric: why it has no value.
+
+  bool skipped() const { return attempt.outcome == db::Outcome::Skipped; }
+};
+
+/// The runs of one series, with the metrics as the config now defines them.
+struct Series {
+  std::vector<Run> runs;
+  std::vector<std::string> names;     ///< By metric.
+  std::vector<std::string> units;     ///< Likewise.
+  std::vector<bool> ever_read;        ///< Likewise.
+  std::vector<std::string> problems;  ///< Likewise: why it could last not be read.
+  std::set<std::string> completed_commits;
+};
+
+/// The store's builds, runs and overrules, in memory and interpreted. It never writes.
+class Results {
+ public:
+  Results(const db::Store& store, const Project& project, Keys& keys, db::Cutoff cutoff = {});
+
+  /// Takes in what has been stored since, also by another process. Pointers to runs end here.
+  void refresh();
+
+  Keys& keys() const { return keys_; }
+  BuildStatus build_of(const Target& target) const;
+  /// Those that were built in this way or tried to be, and those that a person has skipped.
+  std::set<model::CommitId> commits_tried(const Target& way) const;
+  /// Of every recipe, oldest first, without those that the host spoiled.
+  const std::deque<db::BuildRow>& builds() const { return builds_; }
+  /// The id of the last clean build that succeeded, or 0.
+  db::Id last_clean_success() const;
+
+  const Series& series(const Target& way, const std::string& workload);
+  /// Null for a workload that the config no longer has.
+  const Series* series_named(const std::string& key, const std::string& workload);
+  /// Those that count, oldest first.
+  std::vector<const Run*> runs_of(const Target& target, const std::string& workload);
+  /// False for the run of a stale build, for a failure that `retry` forgave or an outage caused,
+  /// and for one at a time limit that has since been raised.
+  bool counts(const Run& run, const Target& target, const BuildStatus& build,
+              const std::string& workload) const;
+  bool in_outage(const db::Attempt& attempt, bool is_build) const;
+
+  /// What has been read from runs' output since the last call, for the view `measurements`.
+  std::vector<db::ReadingRow> take_readings() { return std::exchange(readings_, {}); }
+
+ private:
+  struct Loaded {
+    config::Workload workload;
+    config::MetricReader reader;
+    Series series;
+    db::Id last = 0;
+  };
+  const Series& load(const std::string& key, const config::Workload& workload);
+  void load_new_runs(const std::string& key, Loaded& loaded);
+  void read_metrics(const db::RunRow& row, Loaded& loaded, Run& run);
+  bool forgiven(const db::Attempt& attempt) const;
+  bool built_between(db::Id first, db::Id last) const;
+
+  const db::Store& store_;
+  const Project& project_;
+  Keys& keys_;
+  db::Cutoff cutoff_;
+  std::deque<db::BuildRow> builds_;
+  db::Id last_build_ = 0;
+  std::set<db::Id> clean_successes_;
+  std::map<std::string, std::map<model::CommitId, std::vector<const db::BuildRow*>>> by_recipe_;
+  std::map<std::pair<std::string, std::string>, Loaded> series_;  ///< By key and workload.
+  std::vector<db::ReadingRow> readings_;
+  std::set<model::CommitId> skipped_;
+  std::map<std::string, db::Id> forgiven_until_;
+  db::Id last_overrule_ = 0;
+  std::vector<db::OutageRow> outages_;
+};
+
+db::Outcome outcome_of(model::FailureKind kind);
+/// Nothing for an outcome that is not the commit's fault.
+std::optional<model::FailureKind> failure_in(db::Outcome outcome);
+
+/// Throws model::InputError for a metric that no run of `series` gave, once `commits` of them have
+/// completed: one that prints nothing has failed, but several point to a mistake in the config.
+void refuse_unread_metrics(const std::vector<const Series*>& series, std::size_t commits);
+
+}  // namespace culprit::state

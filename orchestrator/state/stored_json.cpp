@@ -1,0 +1,92 @@
+#include "state/stored_json.h"
+
+namespace culprit::model {
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Side, {{Side::Old, "old"}, {Side::New, "new"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Step::Kind, {{Step::Kind::Commit, "commit"},
+                                          {Step::Kind::Range, "range"},
+                                          {Step::Kind::Interaction, "interaction"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(OpenStep::Reason, {{OpenStep::Reason::Unfinished, "unfinished"},
+                                                {OpenStep::Reason::Noise, "noise"},
+                                                {OpenStep::Reason::NotAsked, "not_asked"},
+                                                {OpenStep::Reason::Builds, "builds"},
+                                                {OpenStep::Reason::Settings, "settings"}})
+NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::Undecided, "undecided"},
+                                       {Verdict::Baseline, "baseline"},
+                                       {Verdict::Better, "better"},
+                                       {Verdict::Worse, "worse"},
+                                       {Verdict::WithinNoise, "within_noise"}})
+
+void to_json(nlohmann::json& to, FailureKind kind) { to = name_of(kind); }
+void from_json(const nlohmann::json& from, FailureKind& kind) {
+  kind = failure_kind_named(from.get<std::string>()).value();
+}
+
+CULPRIT_STORED(Commit, id, parents, author, email, committed_at, subject, body, files)
+CULPRIT_STORED(Metric, name, unit, higher_is_better, threshold, min_change, bisect)
+CULPRIT_STORED(Interval, low, high)
+CULPRIT_STORED(Difference, before, after, change, interval, magnitude, regression)
+CULPRIT_STORED(Level, position, value)
+CULPRIT_STORED(Estimate, builds, runs)
+CULPRIT_STORED(Span, metric, before, after, commits, difference, side, id, closed)
+CULPRIT_STORED(Verification, trial, difference, recovered, problem)
+CULPRIT_STORED(FunctionTime, name, file, before, after, touched, margin)
+CULPRIT_STORED(Step, span, kind, confidence, merged_by, candidates, runs_before, runs_after,
+               config_changes, verifications, profile, profile_method, accepted, earlier)
+CULPRIT_STORED(Undecided::Suspect, before, after, chance)
+CULPRIT_STORED(Undecided, span, reason, candidates, more_runs)
+CULPRIT_STORED(FailureCount, failed, runs)
+CULPRIT_STORED(FailedStretch, kind, first, last, commits, first_is_exact, reaches_new_end, reason,
+               id, closed, metric, before, within)
+CULPRIT_STORED(SettingsSwitch, commit, description, effects)
+CULPRIT_STORED(MachineShift, metric, from, until, change)
+CULPRIT_STORED(Point, commit, position)
+CULPRIT_STORED(MetricReport, metric, total, remainder, noise, jitter, levels, workload)
+CULPRIT_STORED(Measurement, run_id, series, commit, metric, value, started_at, host, label)
+CULPRIT_STORED(Cost, builds, runs, seconds)
+CULPRIT_STORED(Setup, system, machine, workload, instruction_clock, commit_url, build)
+CULPRIT_STORED(Report, finished, nightly, range, old_end, new_end, merge_base, length, setup,
+               confidence, not_reproduced, expected, remaining, metrics, steps, minor_steps,
+               undecided, gradual, failures, switches, machine_shifts, longest_unmeasured, notes,
+               cost, points, measurements, commits, seconds_left, builds_repeat,
+               environment_moved_at, compare_options)
+
+CULPRIT_STORED(Failure, kind, reason, skipped)
+CULPRIT_STORED(Column, label, commit, failure)
+CULPRIT_STORED(Cell, runs, centre, interval, difference, verdict)
+CULPRIT_STORED(Row, metric, cells)
+CULPRIT_STORED(Comparison, finished, setup, confidence, columns, rows, bisect_commands, notes, cost,
+               measurements)
+
+}  // namespace culprit::model
+
+namespace culprit::state {
+
+CULPRIT_STORED(Target, commit, ready_made, variant, ranges, revert, cherry_pick, patches)
+
+void to_json(nlohmann::json& to, const ProbeRequest& request) {
+  to = {{"run", request.runs()},
+        {"clean", request.kind == ProbeRequest::Kind::CleanBuild},
+        {"targets", request.targets},
+        {"workload", request.workload}};
+}
+
+void from_json(const nlohmann::json& from, ProbeRequest& request) {
+  using enum ProbeRequest::Kind;
+  request.kind = from.at("clean").get<bool>() ? CleanBuild : Build;
+  request.kind = from.at("run").get<bool>() ? Run : request.kind;
+  from.at("targets").get_to(request.targets);
+  from.at("workload").get_to(request.workload);
+}
+
+std::string json_text(const nlohmann::json& value) {
+  return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
+std::string as_cbor(const nlohmann::json& value) {
+  std::string bytes;
+  nlohmann::json::to_cbor(value, bytes);
+  return bytes;
+}
+
+}  // namespace culprit::state
