@@ -132,11 +132,12 @@ CREATE TABLE night_ranges (
   tip TEXT NOT NULL,
   searched_until TEXT,
   settled TEXT,
-  series TEXT NOT NULL
+  series TEXT NOT NULL,
+  environment_moved_at INTEGER
 ) STRICT;
 INSERT INTO night_ranges
 SELECT id, 1, details ->> 'start', details ->> 'old_end', details ->> 'tip',
-       details ->> 'searched_until', details ->> 'settled', details ->> 'series'
+       details ->> 'searched_until', details ->> 'settled', details ->> 'series', NULL
 FROM annotations WHERE topic = 'nightly course';
 
 CREATE TABLE nights (

@@ -20,6 +20,16 @@ double measured_build_cost(const Gathered& gathered) {
   return std::clamp(cost, cheapest_build, dearest_build);
 }
 
+/// A nightly search whose old end has moved up would else plan over the runs of all its years.
+void forget_runs_before(const model::CommitId& commit, std::vector<search::RunRecord>& runs) {
+  const auto first =
+      std::ranges::find(runs, commit, [](const auto& run) { return run.subject.commit; });
+  if (first != runs.end()) {
+    const std::size_t block = first->observation.block;
+    std::erase_if(runs, [&](const auto& run) { return run.observation.block < block; });
+  }
+}
+
 }  // namespace
 
 Bisection::Bisection(const db::Store& store, const state::Project& project, state::Results& results,
@@ -28,7 +38,10 @@ Bisection::Bisection(const db::Store& store, const state::Project& project, stat
       project_(project),
       results_(results),
       spec_(std::move(spec)),
-      range_(store, project, results, spec_) {}
+      range_(store, project, results, spec_),
+      lines_(project.repository(), [this](const model::CommitId& commit) {
+        return range_.task_of({.targets = {project_.target_at(commit, spec_.variant)}}).subjects[0];
+      }) {}
 
 search::Question Bisection::question_for(const Gathered& gathered, std::size_t slots) const {
   const config::Search& search = project_.settings().search;
@@ -45,6 +58,21 @@ search::Question Bisection::question_for(const Gathered& gathered, std::size_t s
   return {spec_.old_end, spec_.new_end, policy, spec_.suspects, spec_.searched_until};
 }
 
+confirm::Confirmed Bisection::confirmed_plan(const Gathered& gathered, std::size_t slots) {
+  const confirm::Planner planner = [&](search::Record record) {
+    if (spec_.searched_until == spec_.old_end) {
+      forget_runs_before(spec_.old_end, record.runs);
+    }
+    return search::plan_search(range_.chains(), record, question_for(gathered, slots));
+  };
+  if (!spec_.confirms) {
+    return {planner(gathered.record)};
+  }
+  const auto rate =
+      spec_.failure_rate ? spec_.failure_rate : project_.settings().search.failure_rate;
+  return confirm::plan_and_confirm(gathered, lines_, {slots, rate, spec_.searched_until}, planner);
+}
+
 WorkloadState Bisection::plan_workload(const config::Workload& workload,
                                        const std::vector<state::ProbeRequest>& pending,
                                        std::size_t slots) {
@@ -59,8 +87,10 @@ WorkloadState Bisection::plan_workload(const config::Workload& workload,
         state.gathered.record.pending.push_back(range_.task_of(request));
       }
     }
-    state.answer = search::plan_search(range_.chains(), state.gathered.record,
-                                       question_for(state.gathered, slots));
+    auto [answer, purposes] = confirmed_plan(state.gathered, slots);
+    state.answer = std::move(answer);
+    state.purposes = std::move(purposes);
+    state.purposes.resize(state.answer.tasks.size());
   }
   return state;
 }
@@ -82,8 +112,9 @@ std::vector<state::ProbeRequest> Bisection::plan(const std::vector<state::ProbeR
       turns, {}, [](const WorkloadState* state) { return state->gathered.record.runs.size(); });
   std::vector<state::ProbeRequest> requests;
   for (const WorkloadState* state : turns) {
-    for (const search::Task& task : state->answer.tasks) {
-      requests.push_back(range_.request_of(task, state->workload));
+    for (std::size_t task = 0; task < state->purposes.size(); ++task) {
+      requests.push_back(range_.request_of(state->answer.tasks[task], state->workload));
+      requests.back().purpose = state->purposes[task];
     }
   }
   requests.resize(std::min(requests.size(), slots));

@@ -7,6 +7,7 @@
 #include "bisect/gather.h"
 #include "bisect/search_range.h"
 #include "bisect/search_spec.h"
+#include "confirm/confirm.h"
 #include "model/report.h"
 #include "search/planner.h"
 #include "state/results.h"
@@ -18,6 +19,7 @@ struct WorkloadState {
   std::string workload;
   Gathered gathered;
   search::Answer answer;
+  std::vector<std::string> purposes;  ///< By task.
 };
 
 /// The plan for a range, under each of its workloads, from the results so far.
@@ -38,6 +40,7 @@ class Bisection {
  private:
   WorkloadState plan_workload(const config::Workload& workload,
                               const std::vector<state::ProbeRequest>& pending, std::size_t slots);
+  confirm::Confirmed confirmed_plan(const Gathered& gathered, std::size_t slots);
   search::Question question_for(const Gathered& gathered, std::size_t slots) const;
 
   const db::Store& store_;
@@ -45,6 +48,7 @@ class Bisection {
   state::Results& results_;
   SearchSpec spec_;
   SearchRange range_;
+  confirm::Lines lines_;
   std::vector<WorkloadState> states_;
 };
 

@@ -39,7 +39,7 @@ class Gatherer {
            const SearchRange& range, const SearchSpec& spec, const config::Workload& workload)
       : store_(store),
         results_(results),
-        spec_(spec),
+
         workload_(workload),
         sees_commit_(machine::machine_for(settings)->workload_sees_commit()) {
     for (const config::Metric& metric : workload.metrics) {
@@ -53,9 +53,6 @@ class Gatherer {
     std::ranges::sort(runs_, {}, [](const PlacedRun& placed) {
       return std::pair(placed.run->attempt.probe_id, placed.run->attempt.id);
     });
-    if (spec.searched_until == spec.old_end) {
-      forget_runs_before(spec.old_end);
-    }
     add_runs();
   }
 
@@ -83,27 +80,26 @@ class Gatherer {
     }
   }
 
-  void add_build(const search::Subject& subject, const state::BuildStatus& status) {
-    // Much hangs on an end, so one that fails to build gets a second chance.
-    const bool end = subject.commit == spec_.old_end || subject.commit == spec_.new_end;
-    if (!status.state ||
-        (end && status.state == model::BuildState::Broken && status.failures.size() < 2)) {
-      return;
-    }
-    const bool tells_apart = sees_commit_ || status.artifact.empty();
-    const std::size_t artifact =
-        artifacts_(status.artifact + (tells_apart ? subject.commit.hex() : ""));
-    gathered_.record.builds[subject] = {{*status.state, artifact}, status.clean, status.reason};
+  confirm::Artifact artifact_of(const search::Subject& subject, const std::string& digest) {
+    return artifacts_(digest + (sees_commit_ || digest.empty() ? subject.commit.hex() : ""));
   }
 
-  /// A nightly search whose old end has moved up would else plan over the runs of all its years.
-  void forget_runs_before(const model::CommitId& commit) {
-    const auto first =
-        std::ranges::find(runs_, commit, [](const PlacedRun& run) { return run.subject.commit; });
-    if (first != runs_.end()) {
-      const db::Id probe = first->run->attempt.probe_id;
-      std::erase_if(runs_, [&](const PlacedRun& run) { return run.run->attempt.probe_id < probe; });
+  void add_build(const search::Subject& subject, const state::BuildStatus& status) {
+    if (!status.state) {
+      return;
     }
+    gathered_.record.builds[subject] = {
+        {*status.state, artifact_of(subject, status.artifact)}, status.clean, status.reason};
+    confirm::BuildHistory& history = gathered_.builds[subject];
+    for (const db::BuildRow* build : status.successes) {
+      const db::Attempt& attempt = build->attempt;
+      history.successes.push_back({attempt.probe_id, artifact_of(subject, attempt.artifact),
+                                   build->clean, attempt.started_at});
+    }
+    if (!status.failures.empty()) {
+      history.failing_since = status.failures.front()->probe_id;
+    }
+    history.failure_confirmed = status.failure_confirmed;
   }
 
   void add_runs() {
@@ -145,6 +141,10 @@ class Gatherer {
       record.builds[placed.subject].evidence.state = model::BuildState::Skipped;
       return;
     }
+    gathered_.artifacts.push_back(artifact_of(placed.subject, run.attempt.artifact));
+    for (const auto& [metric, why] : run.no_figure) {
+      gathered_.no_figure[{placed.subject, metric}] = why;
+    }
     record.runs.push_back({.subject = placed.subject,
                            .observation = {.subject = subjects_(placed.subject),
                                            .block = blocks_(run.attempt.probe_id),
@@ -170,7 +170,6 @@ class Gatherer {
 
   const db::Store& store_;
   state::Results& results_;
-  const SearchSpec& spec_;
   const config::Workload& workload_;
   bool sees_commit_;
   Gathered gathered_;

@@ -3,13 +3,12 @@
 #include <vector>
 
 #include "bisect/search_range.h"
-#include "search/record.h"
+#include "confirm/evidence.h"
 
 // From the results to the planner's evidence.
 namespace culprit::bisect {
 
-struct Gathered {
-  search::Record record;
+struct Gathered : confirm::Evidence {
   std::vector<model::Measurement> measurements;
   std::vector<std::string> series;
   double build_seconds = 0;  ///< Medians; 0 if there is none yet.

@@ -34,7 +34,12 @@ void add_workload(model::Report& report, const model::Report& part) {
   append_to(report.undecided, part.undecided);
   append_to(report.gradual, part.gradual);
   append_to(report.machine_shifts, part.machine_shifts);
-  append_new_to(report.failures, part.failures, &model::FailedStretch::first);
+  append_new_to(report.failures, part.failures,
+                [](const auto& failure) { return std::pair(failure.first, failure.metric); });
+  if (part.builds_repeat && report.builds_repeat != false) {
+    report.builds_repeat = part.builds_repeat;
+  }
+  report.environment_moved_at = std::max(report.environment_moved_at, part.environment_moved_at);
   append_new_to(report.notes, part.notes, std::identity());
   append_new_to(report.points, part.points, &model::Point::position);
   for (std::size_t i = 0; i < part.switches.size(); ++i) {
@@ -78,16 +83,13 @@ void describe_switches(model::Report& report, const Bisection& bisection) {
     model::SettingsSwitch& change = report.switches[i];
     change.description =
         describe_switch(bisection, i < switched.size() ? switched[i] : search::SwitchedSettings());
-    for (const model::Span& effect : change.effects) {
+    // The settings were measured alone only where one commit was built both ways.
+    std::erase_if(change.effects, [&](const model::Span& effect) {
       if (effect.commits > 0) {
-        append_new_to(report.notes,
-                      {fmt::format("No commit between {} and {} works under both sets of build "
-                                   "settings, so the change there may come from the settings or "
-                                   "from a commit. None is blamed for it.",
-                                   effect.before.brief(), effect.after.brief())},
-                      std::identity());
+        report.undecided.push_back({.span = effect, .reason = model::OpenStep::Reason::Settings});
       }
-    }
+      return effect.commits > 0;
+    });
   }
 }
 

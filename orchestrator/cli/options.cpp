@@ -83,6 +83,13 @@ double parse_change(const std::string& option, const std::string& text) {
                         text, "a change such as 12% or -7%");
 }
 
+double parse_rate(const std::string& option, const std::string& text) {
+  const auto rate = config::parse_percentage(text);
+  return required_value(rate >= config::least_failure_rate && rate <= 1.0 ? rate : std::nullopt,
+                        option, text,
+                        "a share from 0.1% to 100%, such as 5% for one run in twenty");
+}
+
 std::uint64_t parse_bytes(const std::string& option, const std::string& text) {
   return required_value(config::parse_size(text), option, text, "a size such as 500M or 2GiB");
 }

@@ -32,8 +32,9 @@ void add_variant_option(CLI::App& command, std::string& variant);
 /// Refuses "0", "-1" and "many" with a message that says what is wanted.
 CLI::Validator at_least_one();
 
-// Both throw model::InputError, naming `option`.
+// These throw model::InputError, naming `option`.
 double parse_change(const std::string& option, const std::string& text);
+double parse_rate(const std::string& option, const std::string& text);
 std::uint64_t parse_bytes(const std::string& option, const std::string& text);
 
 }  // namespace culprit::cli

@@ -90,14 +90,23 @@ Action define_run(CLI::App& command) {
           [&search](const std::string& text) { search.expect = parse_change("--expect", text); },
           "Stop unless the ends differ by about this much, such as 12%")
       ->type_name("CHANGE");
+  command
+      .add_option_function<std::string>(
+          "--failure-rate",
+          [&search](const std::string& text) {
+            search.failure_rate = parse_rate("--failure-rate", text);
+          },
+          "Also find where runs start to fail as rarely as this, such as 5%")
+      ->type_name("SHARE");
   command.add_option("--variant", search.variant, "Use this [variant.NAME] of the config")
       ->type_name("NAME");
   command.add_option("--workload", search.workloads, "Use only this workload; may be repeated")
       ->allow_extra_args(false)
       ->type_name("NAME");
   command.add_flag("--dry-run", options->dry_run, "Only say what the search is likely to cost");
-  command.add_flag("--fail-on-regression", options->fail_on_regression,
-                   "Exit with 1 if there is a regression, or if the new end fails");
+  command.add_flag(
+      "--fail-on-regression", options->fail_on_regression,
+      "Exit with 1 if there is a regression, or if the new end fails, even if only now and then");
   add_output_options(command, options->output);
   return [options](const Common& common) { return run_and_print(common, *options); };
 }

@@ -39,6 +39,12 @@ Search parse_search(Table table, double& threshold) {
   if (const auto value = table.get("seed")) {
     search.seed = value->whole_number(0, std::numeric_limits<std::uint64_t>::max());
   }
+  if (const auto value = table.get("failure_rate")) {
+    search.failure_rate = value->percentage();
+    if (*search.failure_rate < least_failure_rate || *search.failure_rate > 1) {
+      value->refuse(R"(this must be from 0.1% to 100%. For one run in twenty, write "5%".)");
+    }
+  }
   table.refuse_unknown_keys();
   return search;
 }

@@ -13,6 +13,9 @@
 
 namespace culprit::config {
 
+/// Rarer failures take more runs to find than a search can plan over.
+inline constexpr double least_failure_rate = 0.001;
+
 /// [search]. Its threshold is each metric's default, and is found there.
 struct Search {
   double confidence = 0.99;
@@ -20,6 +23,7 @@ struct Search {
   unsigned jobs = 1;
   std::optional<double> build_cost;
   std::uint64_t seed = 1;
+  std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
 };
 
 enum class ExecutorKind { Local, Slurm };

@@ -175,7 +175,7 @@ std::optional<ProbeRequest> FaultJudge::control_before(const ProbeRequest& reque
   }
   const state::BuildStatus build = session_.results.build_of(request.targets.front());
   const bool controlled =
-      build.failures.empty() || build.failures.front() < session_.results.last_clean_success();
+      build.failures.empty() || build.failures.front()->id < session_.results.last_clean_success();
   return controlled ? std::nullopt : control_for(request);
 }
 

@@ -109,14 +109,19 @@ Journal Journal::start(const state::State& state, const std::filesystem::path& c
 }
 
 std::vector<NightRange> Journal::ranges() const {
-  return db::all_rows(
-      sql().query("SELECT start, old_end, tip, searched_until, settled, series FROM night_ranges "
-                  "WHERE watch_id = ? ORDER BY id",
-                  watch_),
-      [](db::Statement& row) {
-        return NightRange{row.text(),       read_commit(row).value(), read_commit(row).value(),
-                          read_commit(row), read_commit(row),         row.text()};
-      });
+  return db::all_rows(sql().query("SELECT start, old_end, tip, searched_until, settled, series, "
+                                  "environment_moved_at FROM night_ranges "
+                                  "WHERE watch_id = ? ORDER BY id",
+                                  watch_),
+                      [](db::Statement& row) {
+                        return NightRange{row.text(),
+                                          read_commit(row).value(),
+                                          read_commit(row).value(),
+                                          read_commit(row),
+                                          read_commit(row),
+                                          row.text(),
+                                          row.optional_integer()};
+                      });
 }
 
 std::vector<Night> Journal::nights() const {
@@ -154,9 +159,9 @@ std::map<std::string, Acceptance> Journal::acceptances() const {
 }
 
 void Journal::record(const NightRange& range) const {
-  sql().change("INSERT INTO night_ranges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", watch_, range.start,
-               range.old_end.hex(), range.tip.hex(), hex_of(range.searched_until),
-               hex_of(range.settled), range.series);
+  sql().change("INSERT INTO night_ranges VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)", watch_,
+               range.start, range.old_end.hex(), range.tip.hex(), hex_of(range.searched_until),
+               hex_of(range.settled), range.series, range.environment_moved_at);
 }
 
 void Journal::record(const Night& night) const {

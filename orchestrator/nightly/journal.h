@@ -20,7 +20,8 @@ struct NightRange {
   std::optional<model::CommitId> searched_until;
   /// The newest commit that works and up to which nothing is left to search.
   std::optional<model::CommitId> settled;
-  std::string series;  ///< What `tip` is measured under.
+  std::string series;                                ///< What `tip` is measured under.
+  std::optional<std::int64_t> environment_moved_at;  ///< The last such move that was acted on.
 
   bool operator==(const NightRange&) const = default;
 };

@@ -22,6 +22,11 @@
 namespace culprit::nightly {
 namespace {
 
+/// Ends the search of a range that is about to be replaced.
+struct EnvironmentMoved {
+  std::int64_t at = 0;
+};
+
 class OneNight {
  public:
   OneNight(state::Session& session, const Journal& journal, const control::Drive& drive,
@@ -82,11 +87,7 @@ class OneNight {
 
   void follow(const model::CommitId& tip) {
     const Lineage lineage(session_.project.repository(), tip);
-    auto [range, news] = next_range(session_, ranges_, lineage, tip);
-    db::Transaction transaction = journal_.transaction();
-    record(range);
-    journal_.announce(news);
-    transaction.commit();
+    const NightRange range = adopt(next_range(session_, ranges_, lineage, tip));
     if (range.old_end == tip) {
       result_.summary = fmt::format("Nothing to search: no commit follows {}.", tip.brief());
       night_.outcome = result_.trouble ? night_.outcome : Night::Outcome::Idle;
@@ -94,6 +95,14 @@ class OneNight {
       return;
     }
     search(lineage, range);
+  }
+
+  NightRange adopt(const NextRange& next) {
+    db::Transaction transaction = journal_.transaction();
+    record(next.range);
+    journal_.announce(next.news);
+    transaction.commit();
+    return next.range;
   }
 
   void record(const NightRange& range) {
@@ -118,8 +127,11 @@ class OneNight {
     return spec;
   }
 
-  control::Limits limits_left() const {
+  control::Limits limits_left(const model::Cost& cost) const {
     control::Limits left = limits_;
+    if (left.runs) {
+      *left.runs -= std::min(*left.runs, cost.runs - earlier_cost_->runs);
+    }
     if (left.time) {
       *left.time -= std::chrono::duration_cast<std::chrono::milliseconds>(
           std::chrono::steady_clock::now() - start_);
@@ -138,12 +150,28 @@ class OneNight {
     bisect::mark_pause(session_.state.store(), series);
     bisect::StartedSearch started(session_, state::SearchKind::Nightly, range.start, spec,
                                   earlier_steps_in(journal_));
-    // A host that fails halfway must not hide what was confirmed until then.
-    const bool went_well = attempt([&] { started.run(drive_, limits_left(), listener_); });
+    earlier_cost_ = earlier_cost_.value_or(started.earlier_cost());
+    const auto listener = [&](const model::Report& findings) {
+      if (findings.environment_moved_at > range.environment_moved_at) {
+        throw EnvironmentMoved{*findings.environment_moved_at};
+      }
+      if (listener_) {
+        listener_(findings);
+      }
+    };
+    bool went_well = false;
+    try {
+      // A host that fails halfway must not hide what was confirmed until then.
+      went_well =
+          attempt([&] { started.run(drive_, limits_left(started.earlier_cost()), listener); });
+    } catch (const EnvironmentMoved& moved) {
+      search(lineage, adopt(after_move_of_environment(range, moved.at)));
+      return;
+    }
     model::Report report = started.report();
     // Even if nothing is left to try, a search that was refused proves nothing absent.
     report.finished = report.finished && went_well;
-    judge_night(report, started.earlier_cost(), range.tip);
+    judge_night(report, *earlier_cost_, range.tip);
     conclude(lineage, range, report);
     add_journal_state(report, journal_);
     result_.report = std::move(report);
@@ -185,6 +213,7 @@ class OneNight {
   const config::Settings& settings_ = session_.project.settings();
   std::vector<NightRange> ranges_ = journal_.ranges();
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::optional<model::Cost> earlier_cost_;  ///< Of the search, before tonight.
   Night night_;
   NightResult result_;
 };

@@ -122,6 +122,18 @@ NextRange next_range(state::Session& session, const std::vector<NightRange>& ear
   return next;
 }
 
+NextRange after_move_of_environment(NightRange range, std::int64_t moved_at) {
+  range.environment_moved_at = moved_at;
+  if (range.settled && range.settled != range.tip) {
+    start_at(range, *range.settled);
+  }
+  const std::string news = fmt::format(
+      "The build environment has changed: commits that were built before measure differently when "
+      "they are built now. Only new builds are compared, from {} on; what was found before stands.",
+      range.old_end.brief());
+  return {std::move(range), {{news}}};
+}
+
 std::optional<model::CommitId> newest_measured(const model::Report& report) {
   std::optional<model::Position> newest;
   for (const model::MetricReport& metric : report.metrics) {

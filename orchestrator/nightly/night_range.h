@@ -21,6 +21,10 @@ struct NextRange {
 NextRange next_range(state::Session& session, const std::vector<NightRange>& earlier,
                      const Lineage& lineage, const model::CommitId& tip);
 
+/// Builds from before a move of the environment no longer compare. The range then starts anew at
+/// the last settled commit, as searching the past again would cost as much as it did at first.
+NextRange after_move_of_environment(NightRange range, std::int64_t moved_at);
+
 /// The newest commit that was measured under every metric, if the report has one.
 std::optional<model::CommitId> newest_measured(const model::Report& report);
 

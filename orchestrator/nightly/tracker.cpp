@@ -44,7 +44,9 @@ class Tracker {
 
   void track() {
     for (Finding& seen : findings_in(report_, lineage_.repository())) {
-      seen.series = range_.series;
+      seen.series = range_.series + (range_.environment_moved_at
+                                         ? fmt::format(" since {}", *range_.environment_moved_at)
+                                         : "");
       take_in(seen);
     }
     for (Finding& finding : findings_) {
@@ -157,6 +159,15 @@ class Tracker {
   }
 
   void miss_failure(Finding& finding) {
+    // A tip that works once does not end a failure that only some runs have.
+    const bool counted = finding.failure_rate < 1 || !finding.span().metric.empty();
+    const bool has_ended = std::ranges::any_of(report_.failures, [&](const auto& failure) {
+      return failure.within && failure.metric == finding.span().metric &&
+             !failure.reaches_new_end && lineage_.precedes(finding.commit(), failure.last);
+    });
+    if (counted && !has_ended && lineage_.holds(finding.commit())) {
+      return;
+    }
     const bool fails_otherwise =
         std::ranges::any_of(report_.failures, &model::FailedStretch::reaches_new_end);
     const bool works = range_.old_end == range_.tip || newest_measured(report_) == range_.tip;

@@ -11,6 +11,7 @@
 
 #include "build/artifact_cache.h"
 #include "build/build.h"
+#include "build/checkout_guard.h"
 #include "machine/machine.h"
 #include "model/errors.h"
 #include "probe/host_lock.h"
@@ -121,7 +122,9 @@ Result run_target(const ProbeFile& file, const config::Settings& settings, std::
       .scratch = scratch.path(),
       .cache = folders.prepared(),
       .log = folders.log(probe.id, static_cast<std::int64_t>(slot))};
+  const build::CheckoutGuard guard(settings, folders.builders());
   model::RunResult done = machine::machine_for(settings)->run(request);
+  guard.check(*artifact);
 
   Result result = result_of(done);
   const bool in_boot = result.attempt.outcome == db::Outcome::Boot;

@@ -132,7 +132,7 @@ std::optional<model::CommitId> diagnose_setup(const state::Project& project,
     } else if (!source.range.empty()) {
       commit = project.repository().resolve_range(source.range, source.branch).new_end;
     } else {
-      commit = project.repository().resolve(source.branch.empty() ? "HEAD" : source.branch);
+      commit = project.repository().tip_of(source.branch);
     }
   });
   const auto machine = machine::machine_for(settings);

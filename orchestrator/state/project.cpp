@@ -93,8 +93,9 @@ model::Setup Project::setup(const std::string& variant) const {
       .workload = fmt::to_string(fmt::join(workloads, ", ")),
       .instruction_clock = settings.machine.clock == config::Clock::Instructions,
       .commit_url = settings.source.commit_url};
-  if (setup.commit_url.empty() && settings.build) {
-    setup.commit_url = repository().commit_url();
+  if (settings.build) {
+    setup.build = build::recipe_summary(settings, *settings.build);
+    setup.commit_url = setup.commit_url.empty() ? repository().commit_url() : setup.commit_url;
   }
   return setup;
 }

@@ -43,7 +43,7 @@ void take_failure(BuildStatus& status, const db::BuildRow& row) {
     status.state = model::BuildState::Skipped;
   } else if (row.clean) {
     status.state = model::BuildState::Broken;
-    status.failures.push_back(row.attempt.id);
+    status.failures.push_back(&row.attempt);
   } else {
     status.state.reset();
   }
@@ -142,9 +142,10 @@ BuildStatus Results::build_of(const Target& target) const {
                return row->attempt.outcome == db::Outcome::Ok;
              });
     };
-    status.failure_confirmed = status.failures.size() >= 2 &&
-                               (built_between(status.failures.front(), status.failures.back()) ||
-                                std::ranges::none_of(recipe->second, is_control));
+    status.failure_confirmed =
+        status.failures.size() >= 2 &&
+        (built_between(status.failures.front()->id, status.failures.back()->id) ||
+         std::ranges::none_of(recipe->second, is_control));
   }
   // What once built from clean is more likely the victim of an outage than broken.
   if (status.state == model::BuildState::Broken && !status.trusted.empty() &&
@@ -234,7 +235,8 @@ void Results::read_metrics(const db::RunRow& row, Loaded& loaded, Run& run) {
       series.units[i] = reading.unit;
       searchable = searchable || metric.judged.bisect;
     } else {
-      run.no_figure[i] = series.problems[i] = reading.message;
+      run.no_figure[i] = metric.judged.name + ": " + reading.cause;
+      series.problems[i] = reading.message;
       problem = metric.judged.bisect ? reading.message : problem;
     }
     run.values.push_back(reading.has_value() ? std::optional(reading.value) : std::nullopt);

@@ -26,7 +26,7 @@ struct BuildStatus {
   std::string reason;
   std::set<std::string> trusted;  ///< What clean builds gave; runs of anything else were stale.
   std::vector<const db::BuildRow*> successes;  ///< Oldest first.
-  std::vector<db::Id> failures;                ///< Its clean builds since it last built.
+  std::vector<const db::Attempt*> failures;    ///< Its clean builds since it last built.
   /// It failed both before and after another commit built; or twice, if none ever has.
   bool failure_confirmed = false;
 

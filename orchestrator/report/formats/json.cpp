@@ -110,10 +110,19 @@ Json json_numbered_steps(const model::Report& report) {
 }
 
 std::string_view json_reason(model::OpenStep::Reason reason) {
-  if (reason == model::OpenStep::Reason::Unfinished) {
-    return "unfinished";
+  switch (reason) {
+    case model::OpenStep::Reason::Noise:
+      return "noise";
+    case model::OpenStep::Reason::NotAsked:
+      return "not_asked";
+    case model::OpenStep::Reason::Builds:
+      return "builds";
+    case model::OpenStep::Reason::Settings:
+      return "settings";
+    case model::OpenStep::Reason::Unfinished:
+      break;
   }
-  return reason == model::OpenStep::Reason::Noise ? "noise" : "not_asked";
+  return "unfinished";
 }
 
 Json json_undecided(const model::Undecided& open) {
@@ -129,14 +138,18 @@ Json json_undecided(const model::Undecided& open) {
 }
 
 Json json_failure(const model::FailedStretch& failure) {
-  return with_nightly_state({{"kind", model::name_of(failure.kind)},
-                             {"first", failure.first.hex()},
-                             {"last", failure.last.hex()},
-                             {"commits", failure.commits},
-                             {"first_is_exact", failure.first_is_exact},
-                             {"reaches_new_end", failure.reaches_new_end},
-                             {"reason", failure.reason}},
-                            failure);
+  return with_nightly_state(
+      {{"kind", model::name_of(failure.kind)},
+       {"first", failure.first.hex()},
+       {"last", failure.last.hex()},
+       {"commits", failure.commits},
+       {"first_is_exact", failure.first_is_exact},
+       {"reaches_new_end", failure.reaches_new_end},
+       {"reason", failure.reason},
+       {"metric", failure.metric.empty() ? Json() : Json(failure.metric)},
+       {"rate_before", json_or_null(failure.before, &model::FailureCount::rate)},
+       {"rate_after", json_or_null(failure.within, &model::FailureCount::rate)}},
+      failure);
 }
 
 Json json_switch(const model::SettingsSwitch& each) {
@@ -207,7 +220,8 @@ Json json_setup(const model::Setup& setup) {
           {"machine", setup.machine},
           {"workload", setup.workload},
           {"clock", setup.instruction_clock ? "instructions" : "real"},
-          {"commit_url", setup.commit_url}};
+          {"commit_url", setup.commit_url},
+          {"build", setup.build}};
 }
 
 Json json_column(const model::Column& column) {
@@ -274,6 +288,8 @@ std::string as_json(const model::Report& report) {
                     {"setup", json_setup(report.setup)},
                     {"switches", json_list(report.switches, json_switch)},
                     {"machine_shifts", json_list(report.machine_shifts, json_shift)},
+                    {"builds_repeat", json_or_null(report.builds_repeat)},
+                    {"environment_moved_at", json_or_null(report.environment_moved_at)},
                     {"notes", report.notes},
                     {"metrics", json_list(report.metrics, json_metric_report)},
                     {"points", json_list(report.points, point)},

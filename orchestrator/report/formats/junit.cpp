@@ -125,9 +125,12 @@ std::string as_junit(const model::Report& report) {
   }
   for (const model::FailedStretch& failure : report.failures) {
     tests.push_back(as_followed(
-        {std::string(model::name_of(failure.kind)), "failure from " + failure.first.brief(),
+        {std::string(model::name_of(failure.kind)),
+         (failure.metric.empty() ? "failure" : "no " + failure.metric) + " from " +
+             failure.first.brief(),
          failure.reaches_new_end ? Failed : Skipped,
-         fmt::format("{} {}", cite(report, failure.first), failed_how(failure.kind)),
+         fmt::format("{} {}{}", cite(report, failure.first), failed_how(failure),
+                     failure.within ? " in " + share(failure.within->rate()) + " of the runs" : ""),
          failure.reason},
         failure));
   }

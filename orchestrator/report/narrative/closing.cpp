@@ -28,6 +28,14 @@ std::string describe_openness(const model::Undecided& open) {
                                ? ""
                                : fmt::format(" Deciding would take about {}.",
                                              support::count_of(open.more_runs, "more run"));
+  if (open.reason == Reason::Builds) {
+    return "Some builds of these commits differ like this and others do not, so none is blamed.";
+  }
+  if (open.reason == Reason::Settings) {
+    return "The build settings change here too, and no commit works under both, so the cause may "
+           "be "
+           "the settings or a commit. None is blamed.";
+  }
   if (open.reason == Reason::Noise) {
     return "The noise is too large to decide." + cost;
   }
@@ -97,7 +105,22 @@ Section gradual_section(const model::Report& report) {
                       std::move(items));
 }
 
-std::string describe_failure(const model::Report& report, const model::FailedStretch& failure) {
+std::string share_of_runs(const model::FailureCount& count) {
+  return fmt::format("{} of {} ({:.0f}%)", count.failed, support::count_of(count.runs, "run"),
+                     100 * count.rate());
+}
+
+std::string describe_counted_failure(const model::Report& report,
+                                     const model::FailedStretch& failure) {
+  std::string text =
+      fmt::format("From {} to {}, {} {}{}.", cite(report, failure.first), failure.last.brief(),
+                  share_of_runs(*failure.within), failed_how(failure),
+                  failure.before ? "; before it, " + share_of_runs(*failure.before) : "");
+  text += failure.first_is_exact ? "" : " The trouble may start earlier.";
+  return text + (failure.reaches_new_end ? " The new end still has it." : "");
+}
+
+std::string describe_breakage(const model::Report& report, const model::FailedStretch& failure) {
   std::string text =
       failure.first == failure.last
           ? fmt::format("{} {}.", cite(report, failure.first), failed_how(failure.kind))
@@ -105,7 +128,12 @@ std::string describe_failure(const model::Report& report, const model::FailedStr
                         support::count_of(failure.commits, "commit"), cite(report, failure.first),
                         failure.last.brief(), failed_how(failure.kind));
   text += failure.first_is_exact ? " The commit before works." : " The trouble may start earlier.";
-  text += failure.reaches_new_end ? " The new end is still broken." : "";
+  return text + (failure.reaches_new_end ? " The new end is still broken." : "");
+}
+
+std::string describe_failure(const model::Report& report, const model::FailedStretch& failure) {
+  std::string text = failure.within ? describe_counted_failure(report, failure)
+                                    : describe_breakage(report, failure);
   text += failure.closed.empty() ? "" : " " + failure.closed;
   return failure.id.empty() ? text : failure.id + ": " + text;
 }
@@ -171,6 +199,12 @@ Section method_section(const model::Report& report) {
           share(each.noise), share(each.jitter)));
     }
   }
+  if (report.builds_repeat) {
+    items.emplace_back(*report.builds_repeat
+                           ? "Builds repeat byte for byte, so one fresh build confirms a step."
+                           : "Builds do not repeat byte for byte, so each step was confirmed with "
+                             "several fresh builds of both commits.");
+  }
   items.push_back(fmt::format("Intervals are at {} confidence.", share(report.confidence)));
   if (report.longest_unmeasured > 0) {
     items.push_back(fmt::format(
@@ -200,8 +234,21 @@ std::string_view failed_how(model::FailureKind kind) {
   return "failed the workload";
 }
 
+std::string failed_how(const model::FailedStretch& failure) {
+  return failure.metric.empty() ? std::string(failed_how(failure.kind))
+                                : "gave no figure for " + failure.metric;
+}
+
 std::vector<std::string> describe_setup(const model::Setup& setup) {
   std::vector<std::string> items;
+  std::vector<std::string> build;
+  build.reserve(setup.build.size());
+  for (const auto& [what, words] : setup.build) {
+    build.push_back(what + " " + shortened(words, 200));
+  }
+  if (!build.empty()) {
+    items.push_back(fmt::format("Built with: {}.", fmt::join(build, "; ")));
+  }
   if (!setup.workload.empty()) {
     items.push_back("Workload: " + shortened(setup.workload, 300) + ".");
   }

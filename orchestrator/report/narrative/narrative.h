@@ -41,7 +41,8 @@ std::vector<Section> closing(const model::Report& report);
 
 /// "did not build", "hung", ...
 std::string_view failed_how(model::FailureKind kind);
-/// The workload, the machine, and the limits of the instruction clock where it was used.
+std::string failed_how(const model::FailedStretch& failure);
+/// The build, the workload, the machine, and the limits of the instruction clock where it was used.
 std::vector<std::string> describe_setup(const model::Setup& setup);
 std::string describe_cost(const model::Cost& cost);
 

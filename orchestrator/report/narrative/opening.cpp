@@ -42,8 +42,14 @@ std::string describe_findings(const model::Report& report) {
   if (!report.gradual.empty()) {
     found.emplace_back("a slow creep");
   }
-  if (std::ranges::any_of(report.failures, &model::FailedStretch::reaches_new_end)) {
-    found.emplace_back("a broken new end");
+  for (const model::FailedStretch& failure : report.failures) {
+    std::string what = failure.within ? "a new end that fails now and then" : "a broken new end";
+    if (!failure.metric.empty()) {
+      what = "a new end without " + failure.metric;
+    }
+    if (failure.reaches_new_end && std::ranges::count(found, what) == 0) {
+      found.push_back(what);
+    }
   }
   return found.empty() ? "no step" : listed(found);
 }
@@ -116,6 +122,13 @@ Blocks caveats(const model::Report& report) {
     blocks.emplace_back(Paragraph{describe_progress(report)});
   } else if (report.steps.empty()) {
     blocks.emplace_back(Paragraph{"No commit was shown to make a step as large as the threshold."});
+  }
+  if (report.environment_moved_at) {
+    blocks.emplace_back(Paragraph{fmt::format(
+        "The build environment has changed: commits that were built before {} measure differently "
+        "when they are built again. The cause lies outside the repository, such as a library or a "
+        "tool. Only builds since then are compared.",
+        support::format_time(*report.environment_moved_at))});
   }
   return blocks;
 }

@@ -1,0 +1,1 @@
+culprit_library(confirm PUBLIC culprit_search)

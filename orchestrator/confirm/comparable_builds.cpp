@@ -1,0 +1,236 @@
+#include "confirm/comparable_builds.h"
+
+#include <algorithm>
+#include <iterator>
+
+namespace culprit::confirm {
+namespace {
+
+/// So many commits must have changed alike for the environment to have moved: more where builds are
+/// known to vary by chance, and fewer if no more were built before.
+constexpr std::size_t witnesses_of_a_move = 3;
+constexpr std::size_t witnesses_among_varying_builds = 5;
+constexpr std::size_t least_witnesses = 2;
+/// A commit is built until those of its builds that agree outnumber the others by so many.
+constexpr std::size_t lead_of_typical_builds = 2;
+/// If so many show no typical level, all of them count.
+constexpr std::size_t most_builds_to_choose_from = 10;
+
+std::vector<Build> clean_among(std::vector<Build> builds) {
+  std::erase_if(builds, [](const Build& build) { return !build.clean; });
+  return builds;
+}
+
+}  // namespace
+
+ComparableBuilds::ComparableBuilds(const Evidence& evidence, const ArtifactLevels& levels)
+    : evidence_(evidence), levels_(levels) {
+  for (const auto& [subject, history] : evidence.builds) {
+    builds_[subject] = history.successes;
+  }
+  look_for_moves();
+  const bool waits_for_witness = !checks_.empty();
+  for (const auto& [subject, builds] : builds_) {
+    const std::vector<Build> clean = clean_among(builds);
+    for (const Build& build : clean) {
+      // A reused tree that gave the same bytes speaks for it, and one that gave others was stale.
+      if (std::ranges::count(builds, build.artifact, &Build::artifact) > 1 && !repeat_) {
+        repeat_ = true;
+      }
+      if (build.artifact != clean.front().artifact) {
+        repeat_ = false;
+      }
+    }
+    if (!waits_for_witness) {
+      choose_typical_builds(subject, clean);
+    }
+  }
+}
+
+std::vector<ComparableBuilds::Change> ComparableBuilds::changes() const {
+  std::vector<Change> found;
+  for (const auto& [subject, builds] : builds_) {
+    std::optional<Build> last;
+    for (const Build& build : builds) {
+      if (!build.clean || !levels_.known(build.artifact)) {
+        continue;
+      }
+      if (const int difference = last ? levels_.difference(last->artifact, build.artifact) : 0) {
+        found.push_back({subject, *last, build, difference});
+      }
+      last = build;
+    }
+  }
+  std::ranges::sort(found, {}, [](const Change& change) { return change.after.order; });
+  return found;
+}
+
+ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change) const {
+  constexpr auto purpose = "to see whether the build environment has moved";
+  Witnesses witnesses;
+  std::map<std::int64_t, Check> untried;
+  for (const auto& [subject, all] : builds_) {
+    const std::vector<Build> builds = clean_among(all);
+    const auto before = std::find_if(builds.rbegin(), builds.rend(), [&](const Build& build) {
+      return build.order < change.before.order && levels_.known(build.artifact);
+    });
+    if (subject == change.subject || before == builds.rend() ||
+        !evidence_.record.builds.contains(subject) ||
+        evidence_.record.builds.at(subject).evidence.state != model::BuildState::Built) {
+      continue;
+    }
+    const auto after = std::ranges::find_if(builds, [&](const Build& build) {
+      return build.order > change.after.order && levels_.known(build.artifact);
+    });
+    if (after != builds.end()) {
+      const bool alike = levels_.difference(before->artifact, after->artifact) == change.difference;
+      ++(alike ? witnesses.changed : witnesses.unchanged);
+    } else if (builds.back().order > change.after.order) {
+      // Fewer runs could not show that it no longer works.
+      const std::size_t runs = std::abs(change.difference) == 1 ? 4 : levels_.runs_to_compare();
+      untried[-before->order] = run_in_turn({subject}, runs, purpose);
+    } else {
+      untried[before->order] = rebuild(subject, purpose);
+    }
+  }
+  for (auto& [order, check] : untried) {
+    witnesses.untried.push_back(std::move(check));
+  }
+  return witnesses;
+}
+
+void ComparableBuilds::look_for_moves() {
+  bool by_chance = false;
+  for (const Change& change : changes()) {
+    if (moved_at_ && change.before.order < moved_at_->order) {
+      continue;
+    }
+    const Witnesses witnesses = witnesses_of(change);
+    const std::size_t all = witnesses.changed + witnesses.unchanged + witnesses.untried.size();
+    const std::size_t needed = by_chance ? witnesses_among_varying_builds
+                                         : std::clamp(all, least_witnesses, witnesses_of_a_move);
+    if (witnesses.changed >= needed && witnesses.changed > 2 * witnesses.unchanged) {
+      moved_at_ = change.after;
+      by_chance = vary_ = false;
+      for (auto& [subject, builds] : builds_) {
+        std::erase_if(builds, [&](const Build& build) { return build.order < change.after.order; });
+      }
+      continue;
+    }
+    vary_ = true;
+    if (!by_chance && witnesses.unchanged == 0 && !witnesses.untried.empty()) {
+      checks_.push_back(witnesses.untried.front());
+      return;
+    }
+    by_chance = by_chance || witnesses.unchanged > 0;
+  }
+}
+
+void ComparableBuilds::choose_typical_builds(const Subject& subject,
+                                             const std::vector<Build>& builds) {
+  if (!vary_ || builds.size() < 2 || builds.size() >= most_builds_to_choose_from ||
+      !evidence_.record.builds.contains(subject) ||
+      evidence_.record.builds.at(subject).evidence.state != model::BuildState::Built) {
+    return;
+  }
+  std::vector<Artifact> measured;
+  for (const Build& build : builds) {
+    if (levels_.known(build.artifact)) {
+      measured.push_back(build.artifact);
+    }
+  }
+  std::size_t agreeing = 0;
+  Artifact typical = 0;
+  for (const Artifact one : measured) {
+    const auto count = static_cast<std::size_t>(std::ranges::count_if(
+        measured, [&](Artifact other) { return levels_.difference(one, other) == 0; }));
+    if (count >= agreeing) {
+      agreeing = count;
+      typical = one;
+    }
+  }
+  if (agreeing == measured.size()) {
+    return;
+  }
+  typical_[subject] = typical;
+  if (2 * agreeing < measured.size() + lead_of_typical_builds) {
+    constexpr auto purpose = "because its builds measure differently";
+    checks_.push_back(levels_.known(builds.back().artifact)
+                          ? rebuild(subject, purpose)
+                          : run_in_turn({subject}, levels_.runs_to_compare(), purpose));
+  }
+}
+
+const std::vector<Build>& ComparableBuilds::builds_of(const Subject& subject) const {
+  static const std::vector<Build> none;
+  return builds_.contains(subject) ? builds_.at(subject) : none;
+}
+
+std::size_t ComparableBuilds::clean_builds_of(const Subject& subject) const {
+  return static_cast<std::size_t>(std::ranges::count_if(builds_of(subject), &Build::clean));
+}
+
+bool ComparableBuilds::counts(const Subject& subject, Artifact artifact) const {
+  const auto typical = typical_.find(subject);
+  return (!moved_at_ || std::ranges::count(builds_of(subject), artifact, &Build::artifact) > 0) &&
+         (typical == typical_.end() || levels_.difference(typical->second, artifact) == 0);
+}
+
+bool ComparableBuilds::latest_counts(const Subject& subject) const {
+  const std::vector<Build>& builds = builds_of(subject);
+  return builds.empty() ? !moved_at_ : counts(subject, builds.back().artifact);
+}
+
+Evidence ComparableBuilds::comparable() const {
+  Evidence kept = evidence_;
+  std::erase_if(kept.record.builds, [&](const auto& entry) {
+    return entry.second.evidence.state == model::BuildState::Built &&
+           builds_of(entry.first).empty();
+  });
+  for (auto& [subject, build] : kept.record.builds) {
+    if (typical_.contains(subject)) {
+      build.evidence.artifact = typical_.at(subject);
+    }
+  }
+  kept.record.runs.clear();
+  kept.artifacts.clear();
+  bool paused = false;
+  for (std::size_t i = 0; i < evidence_.artifacts.size(); ++i) {
+    const search::RunRecord& run = evidence_.record.runs[i];
+    paused = paused || run.observation.after_pause;
+    if (counts(run.subject, evidence_.artifacts[i])) {
+      kept.record.runs.emplace_back(run).observation.after_pause = std::exchange(paused, false);
+      kept.artifacts.push_back(evidence_.artifacts[i]);
+    }
+  }
+  return kept;
+}
+
+bool ComparableBuilds::built_within(const Subject& subject, const Subject& witness) const {
+  const std::vector<Build>& around = builds_of(witness);
+  if (around.empty() || !around.back().clean) {
+    return false;
+  }
+  // Where builds repeat, other bytes came from a stale tree and say nothing of the environment.
+  const auto first = repeat_ == false
+                         ? std::ranges::find_if(around, &Build::clean)
+                         : std::ranges::find(around, around.back().artifact, &Build::artifact);
+  return std::ranges::any_of(builds_of(subject), [&](const Build& build) {
+    return build.clean && first->order < build.order && build.order < around.back().order;
+  });
+}
+
+std::optional<Check> ComparableBuilds::to_build_alike(const Subject& one,
+                                                      const Subject& other) const {
+  if (built_within(one, other) || built_within(other, one)) {
+    return std::nullopt;
+  }
+  const auto last_clean = [this](const Subject& subject) {
+    const std::vector<Build> builds = clean_among(builds_of(subject));
+    return builds.empty() ? 0 : builds.back().order;
+  };
+  return rebuild(last_clean(one) < last_clean(other) ? one : other,
+                 "to see that the difference follows the commit");
+}
+
+}  // namespace culprit::confirm

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "confirm/artifact_levels.h"
+#include "confirm/evidence.h"
+
+namespace culprit::confirm {
+
+/// Which builds may be compared. Where two clean builds of one commit measure differently, either
+/// the build environment has moved, and only the builds since then count; or builds vary by chance,
+/// and a commit is represented by those of its builds that agree with most of the others.
+class ComparableBuilds {
+ public:
+  ComparableBuilds(const Evidence& evidence, const ArtifactLevels& levels);
+
+  /// The evidence without the builds that do not count, and without their runs.
+  Evidence comparable() const;
+  /// What must be found out before anything is concluded.
+  const std::vector<Check>& checks() const { return checks_; }
+
+  /// Since the environment last moved, oldest first.
+  const std::vector<Build>& builds_of(const Subject& subject) const;
+  std::size_t clean_builds_of(const Subject& subject) const;
+  /// Whether a run of it would be of a build that counts.
+  bool latest_counts(const Subject& subject) const;
+
+  /// Whether clean builds repeat byte for byte; nothing until a commit was built twice.
+  std::optional<bool> repeat() const { return repeat_; }
+  /// Builds of one commit have measured differently.
+  bool vary() const { return vary_; }
+  /// The first build that is known to have met the present environment.
+  const std::optional<Build>& moved_at() const { return moved_at_; }
+
+  /// Whether a clean build of `subject` was made between two builds of `witness`.
+  bool built_within(const Subject& subject, const Subject& witness) const;
+  /// The rebuild that it takes for one of the two to have been built within the other's builds.
+  std::optional<Check> to_build_alike(const Subject& one, const Subject& other) const;
+
+ private:
+  /// Two clean builds of one subject in a row, which measure differently.
+  struct Change {
+    Subject subject;
+    Build before;
+    Build after;
+    int difference = 0;
+  };
+  /// What became of the other subjects that were built before a change.
+  struct Witnesses {
+    std::size_t changed = 1;
+    std::size_t unchanged = 0;
+    std::vector<Check> untried;
+  };
+
+  std::vector<Change> changes() const;
+  Witnesses witnesses_of(const Change& change) const;
+  void look_for_moves();
+  void choose_typical_builds(const Subject& subject, const std::vector<Build>& builds);
+  bool counts(const Subject& subject, Artifact artifact) const;
+
+  const Evidence& evidence_;
+  const ArtifactLevels& levels_;
+  std::map<Subject, std::vector<Build>> builds_;
+  std::map<Subject, Artifact> typical_;  ///< Only where builds disagree.
+  std::vector<Check> checks_;
+  std::optional<Build> moved_at_;
+  std::optional<bool> repeat_;
+  bool vary_ = false;
+};
+
+}  // namespace culprit::confirm

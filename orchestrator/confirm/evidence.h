@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "search/record.h"
+
+namespace culprit::confirm {
+
+using search::Subject;
+using search::Task;
+
+/// Equal for builds that the workload cannot tell apart.
+using Artifact = std::size_t;
+
+struct Build {
+  std::int64_t order = 0;  ///< Higher for one that started later.
+  Artifact artifact = 0;
+  bool clean = true;
+  std::int64_t started_at = 0;
+};
+
+struct BuildHistory {
+  std::vector<Build> successes;  ///< Oldest first.
+  /// The order of its first failed clean build since it last built.
+  std::optional<std::int64_t> failing_since;
+  /// It failed both before and after another commit built.
+  bool failure_confirmed = false;
+};
+
+/// The planner's evidence, and which build gave each figure.
+struct Evidence {
+  search::Record record;
+  std::vector<Artifact> artifacts;  ///< By run.
+  std::map<Subject, BuildHistory> builds;
+  /// By subject and metric: why a run that completed gave no figure.
+  std::map<std::pair<Subject, std::size_t>, std::string> no_figure;
+};
+
+/// A task, and what it is for.
+struct Check {
+  Task task;
+  std::string purpose;
+};
+
+inline Check rebuild(const Subject& subject, std::string purpose) {
+  return {{Task::Kind::CleanBuild, {subject}}, std::move(purpose)};
+}
+
+/// One block in which each of `subjects` runs so many times, in turn.
+inline Check run_in_turn(const std::vector<Subject>& subjects, std::size_t times,
+                         std::string purpose) {
+  Check check{{Task::Kind::Run}, std::move(purpose)};
+  for (std::size_t turn = 0; turn < times; ++turn) {
+    check.task.subjects.insert(check.task.subjects.end(), subjects.begin(), subjects.end());
+  }
+  return check;
+}
+
+}  // namespace culprit::confirm

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <vector>
+
+#include "model/report.h"
+
+// Where along a line of commits the share of runs that fail changes. Each commit has one of a few
+// rates, and keeps its parent's unless it is one of the rare commits that change it.
+namespace culprit::confirm {
+
+enum Direction : std::size_t { Up, Down };
+
+/// What is believed of the gap between two commits that have runs.
+struct RateGap {
+  std::array<double, 2> chance{};  ///< Of a change, by Direction.
+  double high_rate = 0;            ///< The higher of its two rates, if there is a change.
+};
+
+/// `priors` has the chance of a change for each gap between `counts`. Changes smaller than about
+/// `least_change` are not told from none.
+std::vector<RateGap> rate_changes(const std::vector<model::FailureCount>& counts,
+                                  const std::vector<double>& priors, double least_change);
+
+}  // namespace culprit::confirm

@@ -1,0 +1,204 @@
+#include "confirm/steps.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+
+namespace culprit::confirm {
+namespace {
+
+using Reason = model::OpenStep::Reason;
+
+/// Where builds do not repeat, a round builds both commits afresh and runs them side by side. The
+/// rounds that show the step must outnumber the others by this lead. Chance shows a step in at most
+/// one round of four, so each more makes an innocent commit at least three times rarer.
+constexpr int lead_of_rounds = 2;
+constexpr int lead_where_builds_vary = 5;
+constexpr int most_rounds = 20;
+/// One odd build makes two steps with one commit between them, or one step at an end.
+constexpr std::size_t builds_between_two_steps = 3;
+constexpr std::size_t builds_of_an_end = 2;
+
+class StepExperiments {
+ public:
+  StepExperiments(const model::Report& report, const Evidence& evidence,
+                  const ArtifactLevels& levels, const ComparableBuilds& builds)
+      : evidence_(evidence),
+        levels_(levels),
+        builds_(builds),
+        ends_{report.old_end, report.new_end} {
+    const auto count = [&](const model::Span& span) {
+      ++spans_at_[{span.metric, span.before}];
+      ++spans_at_[{span.metric, span.after}];
+    };
+    std::ranges::for_each(report.steps, count, &model::Step::span);
+    std::ranges::for_each(report.undecided, count, &model::Undecided::span);
+  }
+
+  /// Nothing if the step stands.
+  std::optional<Reason> doubt_about(const model::Span& span) {
+    const auto [before, after] = subjects_of(evidence_, span.before, span.after);
+    return builds_.repeat() == false ? doubt_after_rounds(span, {before, after})
+                                     : doubt_after_rebuild(span, before, after);
+  }
+
+  /// A search that went on from a build that is merely slow would meet ever more of them.
+  void vet_ends_of(const model::Span& span) {
+    constexpr auto purpose = "because builds vary";
+    const auto [before, after] = subjects_of(evidence_, span.before, span.after);
+    for (const Subject& end : {before, after}) {
+      const std::vector<Build>& builds = builds_.builds_of(end);
+      if (builds_.clean_builds_of(end) == 1 || (builds.size() == 1 && !builds.back().clean)) {
+        checks.push_back(rebuild(end, purpose));
+      } else if (!builds.empty() && !levels_.known(builds.back().artifact)) {
+        checks.push_back(run_in_turn({end}, levels_.runs_to_compare(), purpose));
+      }
+    }
+  }
+
+  /// A minor step is not worth a build. It stands if the builds made for others vouch for it.
+  bool vouched_for(const model::Span& span) const {
+    const auto [before, after] = subjects_of(evidence_, span.before, span.after);
+    return builds_.repeat() == true &&
+           std::ranges::any_of(evidence_.builds,
+                               [&, one = before, other = after](const auto& entry) {
+                                 const Subject& witness = entry.first;
+                                 return (witness == one || builds_.built_within(one, witness)) &&
+                                        (witness == other || builds_.built_within(other, witness));
+                               });
+  }
+
+  std::vector<Check> checks;
+
+ private:
+  std::optional<Reason> doubt_after_rebuild(const model::Span& span, const Subject& before,
+                                            const Subject& after) {
+    if (auto check = builds_.to_build_alike(before, after)) {
+      checks.push_back(std::move(*check));
+      return Reason::Unfinished;
+    }
+    for (const Subject& side : {before, after}) {
+      const std::size_t at_end = std::ranges::count(ends_, side.commit) > 0 ? builds_of_an_end : 1;
+      const std::size_t needed =
+          spans_at_[{span.metric, side.commit}] > 1 ? builds_between_two_steps : at_end;
+      if (builds_.builds_of(side).size() < needed) {
+        checks.push_back(rebuild(side, "because no other build measures like it"));
+        return Reason::Unfinished;
+      }
+    }
+    return std::nullopt;
+  }
+
+  /// The builds of both sides in their order, but for each one's first: the search chose the pair
+  /// for the difference that those showed.
+  std::map<std::int64_t, std::pair<std::size_t, Artifact>> fresh_builds(
+      const std::array<Subject, 2>& sides) const {
+    std::map<std::int64_t, std::pair<std::size_t, Artifact>> fresh;
+    for (const std::size_t side : {0, 1}) {
+      const std::vector<Build>& builds = builds_.builds_of(sides.at(side));
+      for (std::size_t i = 1; i < builds.size(); ++i) {
+        if (builds[i].clean) {
+          fresh[builds[i].order] = {side, builds[i].artifact};
+        }
+      }
+    }
+    return fresh;
+  }
+
+  std::optional<Reason> doubt_after_rounds(const model::Span& span,
+                                           const std::array<Subject, 2>& sides) {
+    constexpr auto purpose = "to compare fresh builds, as builds do not repeat";
+    const auto& metrics = evidence_.record.metrics;
+    const auto metric = static_cast<std::size_t>(
+        std::ranges::find(metrics, span.metric, &model::Metric::name) - metrics.begin());
+    const double size = relative_change(span.difference.before, span.difference.after);
+    const std::size_t runs = levels_.runs_to_see(size, metric);
+    const int needed = builds_.vary() ? lead_where_builds_vary : lead_of_rounds;
+
+    std::array<std::optional<Artifact>, 2> round;
+    int lead = 0;
+    int rounds = 0;
+    for (const auto& [order, build] : fresh_builds(sides)) {
+      round.at(build.first) = build.second;
+      const auto change = round[0] && round[1]
+                              ? levels_.paired_change(*round[0], *round[1], metric, runs)
+                              : std::nullopt;
+      if (change) {
+        lead += *change / size >= 0.5 ? 1 : -1;
+        ++rounds;
+        round = {};
+      }
+      if (lead >= needed) {
+        return std::nullopt;
+      }
+    }
+    if (rounds >= most_rounds || lead <= -needed || is_stuck(round, runs)) {
+      return Reason::Builds;
+    }
+    for (const std::size_t side : {0, 1}) {
+      if (!round.at(side)) {
+        checks.push_back(rebuild(sides.at(side), purpose));
+      }
+    }
+    if (round[0] && round[1]) {
+      checks.push_back(run_in_turn({sides[0], sides[1]}, runs, purpose));
+    }
+    return Reason::Unfinished;
+  }
+
+  /// The round's builds have had ample runs, and still too few gave a figure.
+  bool is_stuck(const std::array<std::optional<Artifact>, 2>& round, std::size_t runs) const {
+    constexpr std::size_t ample = 20;
+    return round[0] && round[1] &&
+           std::min(levels_.failures(*round[0]).runs, levels_.failures(*round[1]).runs) >
+               ample * runs;
+  }
+
+  const Evidence& evidence_;
+  const ArtifactLevels& levels_;
+  const ComparableBuilds& builds_;
+  std::array<model::CommitId, 2> ends_;
+  std::map<std::pair<std::string, model::CommitId>, int> spans_at_;  ///< By metric and commit.
+};
+
+}  // namespace
+
+std::pair<Subject, Subject> subjects_of(const Evidence& evidence, const model::CommitId& one,
+                                        const model::CommitId& other) {
+  const auto built = [&](const model::CommitId& commit) {
+    std::vector<Subject> subjects;
+    for (auto entry = evidence.record.builds.lower_bound({commit, 0});
+         entry != evidence.record.builds.end() && entry->first.commit == commit; ++entry) {
+      subjects.push_back(entry->first);
+    }
+    std::ranges::stable_partition(subjects, [&](const Subject& subject) {
+      return evidence.record.builds.at(subject).evidence.state == model::BuildState::Built;
+    });
+    return subjects.empty() ? std::vector<Subject>{{commit, 0}} : subjects;
+  };
+  const std::vector<Subject> ones = built(one);
+  const std::vector<Subject> others = built(other);
+  for (const Subject& subject : ones) {
+    if (std::ranges::count(others, subject.settings, &Subject::settings) > 0) {
+      return {subject, {other, subject.settings}};
+    }
+  }
+  return {ones.front(), others.front()};
+}
+
+std::vector<Check> confirm_steps(model::Report& report, const Evidence& evidence,
+                                 const ArtifactLevels& levels, const ComparableBuilds& builds) {
+  StepExperiments experiments(report, evidence, levels, builds);
+  for (const model::Undecided& open : report.undecided) {
+    if (builds.vary() && open.reason != Reason::NotAsked) {
+      experiments.vet_ends_of(open.span);
+    }
+  }
+  hold_back(report, [&](const model::Step& step) { return experiments.doubt_about(step.span); });
+  std::erase_if(report.minor_steps,
+                [&](const model::Step& step) { return !experiments.vouched_for(step.span); });
+  return std::move(experiments.checks);
+}
+
+}  // namespace culprit::confirm

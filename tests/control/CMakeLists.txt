@@ -1,0 +1,6 @@
+add_subdirectory(simulation)
+culprit_tests(control culprit_simulation culprit_nightly)
+
+add_executable(faults_bench bench/faults_bench.cpp)
+target_link_libraries(faults_bench PRIVATE culprit_simulation culprit_options)
+set_target_properties(faults_bench PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,0 +1,1 @@
+culprit_library(simulation PUBLIC culprit_bisect culprit_testing)
