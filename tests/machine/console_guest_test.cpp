@@ -21,9 +21,9 @@ class ConsoleGuest : public MachineFixture {
     std::filesystem::resize_file(request.artifact / "disk2.img", vm::mebibyte);
   }
 
-  void assemble(unsigned work) const {
+  void assemble(unsigned work, const char* resets = "-URESETS") const {
     const vm::Output output =
-        vm::run({.arguments = {"cc", fmt::format("-DWORK={}", work), "-nostdlib", "-static",
+        vm::run({.arguments = {"cc", fmt::format("-DWORK={}", work), resets, "-nostdlib", "-static",
                                "-Wl,-Ttext=0x7c00,--oformat=binary", "-o",
                                request.artifact / "disk.img", TINY_GUEST}});
     ASSERT_TRUE(output.exit.ok()) << output.err;
@@ -48,6 +48,18 @@ TEST_F(ConsoleGuest, IsTypedAtAndTimedByItsInstructions) {
   EXPECT_NEAR(interval(result, "count"), 8, 1);
   EXPECT_GT(interval(result, "boot"), 0);
   EXPECT_THAT(result.warnings, ::testing::ElementsAre(HasSubstr("`from` of the interval lost")));
+}
+
+TEST_F(ConsoleGuest, MayEndItselfRightAfterItsLastLineButNotBefore) {
+  assemble(1'000'000, "-DRESETS");
+  machine.clock = config::Clock::Instructions;
+  workload.console->until = "^done";
+  const auto result = run();
+  ASSERT_EQ(outcome_of(result), "completed") << log();
+  EXPECT_GE(interval(result, "real"), 0.032);
+
+  workload.console->until = "^later";
+  EXPECT_THAT(outcome_of(run()), StartsWith("panic: the guest reset or powered off during"));
 }
 
 TEST_F(ConsoleGuest, APatternThatNeverComesIsATimeoutWithTheConsolesLastWords) {

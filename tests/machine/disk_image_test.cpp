@@ -19,7 +19,11 @@ using ::testing::HasSubstr;
 class DiskImage : public MachineFixture {
  protected:
   DiskImage() {
-    request.artifact = packaged_kernel();
+    // All of its modules would take long to index and to copy.
+    shell("from=" + vm::shell_quote(packaged_kernel()) + R"sh(; cd artifact && cp "$from/kernel" .
+        mkdir modules && find "$from/modules" -type f '(' -name 'virtio*' -o -name 'scsi_[cm]o*' \
+          -o -name 'sd_mod.*' -o -name 't10-pi.*' -o -name 'crc*' -o -name 'ext4.*' -o -name 'jbd2.*' \
+          -o -name 'mbcache.*' -o -name 'loop.*' ')' -exec cp -t modules {} +)sh");
     machine.password = "open sesame";
     vm::add_userland(system, {});
     vm::add_libraries(system, system);
@@ -96,7 +100,7 @@ TEST_F(DiskImage, TakesALoneBsdKernelInAnOverlay) {
   machine.qemu_args = {"-kernel", request.artifact / "kernel",        "-initrd", "drivers",
                        "-append", "console=ttyS0 quiet root=/dev/vda"};
   machine.os = vm::Os::NetBsd;
-  request.artifact = folder / "artifact";
+  request.artifact = folder / "lone kernel";
   vm::write_file(request.artifact / "kernel", "the new kernel");
   workload.command = "sleep 0.2; cat /netbsd; echo error >&2";
   const auto result = run();

@@ -32,6 +32,10 @@ work:   dec %ecx
         jnz work
         mov $done, %si
         call print
+#ifdef RESETS
+        mov $0xfe, %al
+        out %al, $0x64          // The keyboard controller's reset line
+#endif
         jmp ready
 
 print:  mov $0x3f8, %dx

@@ -17,6 +17,9 @@ class QemuCommandLine {
       : machine_(machine), launch_(launch) {
     add({qemu_program(machine), "-nodefaults", "-no-user-config", "-no-reboot", "-display",
          "none"});
+    if (launch.outlives_guest) {
+      add({"-no-shutdown"});
+    }
     add_processor();
     add_clock();
     add_ports();

@@ -34,6 +34,7 @@ struct Launch {
   std::filesystem::path results_port;
   std::filesystem::path qmp_socket;
   bool qmp_on_stdin = false;          ///< Which is then a socket.
+  bool outlives_guest = false;        ///< QEMU only pauses when the guest resets or powers off.
   std::vector<std::string> firmware;  ///< Arguments; none for the board's own.
   std::string download_server;        ///< A command line, started for each connection.
 };

@@ -28,9 +28,10 @@ void pin_thread(int thread, std::span<const unsigned> cpus) {
 }  // namespace
 
 QemuProcess::QemuProcess(const MachineSpec& machine, Launch launch, const Session& session)
-    : counts_instructions_(machine.clock == Clock::Instructions) {
-  const bool reads_clock = session.workload.console || !session.workload.intervals.empty();
-  launch.qmp_on_stdin = machine.pin.size() > 1 || (counts_instructions_ && reads_clock);
+    : counts_instructions_(machine.clock == Clock::Instructions &&
+                           (session.workload.console || !session.workload.intervals.empty())) {
+  launch.qmp_on_stdin = machine.pin.size() > 1 || counts_instructions_;
+  launch.outlives_guest = counts_instructions_;
   const Command command{.arguments = qemu_arguments(machine, launch),
                         .folder = session.folders.work,
                         .env = {{"TMPDIR", session.folders.scratch}},
@@ -72,7 +73,20 @@ void QemuProcess::pin_threads(const std::vector<unsigned>& cpus) {
   }
 }
 
+void QemuProcess::quit_if_guest_ended() {
+  if (counts_instructions_ && !final_seconds_) {
+    if (const auto state = qmp_->execute({{"execute", "query-status"}});
+        state && state->at("status") == "shutdown") {
+      final_seconds_ = seconds();
+      qmp_->execute({{"execute", "quit"}});
+    }
+  }
+}
+
 double QemuProcess::seconds() {
+  if (final_seconds_) {
+    return *final_seconds_;
+  }
   if (!counts_instructions_) {
     return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
   }

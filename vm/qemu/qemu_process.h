@@ -18,7 +18,12 @@ class QemuProcess {
   QemuProcess(const MachineSpec& machine, Launch launch, const Session& session);
 
   const std::string& command_line() const { return command_line_; }
-  Process& process() { return *process_; }
+  /// Empty while it runs. It does not wait.
+  std::optional<Exit> exit() { return process_->wait({}); }
+  /// To be called while the guest is silent. Where it times the console by instructions, QEMU
+  /// outlives the guest, whose last line may be unread yet.
+  void quit_if_guest_ended();
+  int exit_descriptor() const { return process_->exit_descriptor(); }
   /// Has what QEMU itself prints.
   int complaint_descriptor() const { return complaints_.read_end.number(); }
 
@@ -29,6 +34,7 @@ class QemuProcess {
   void pin_threads(const std::vector<unsigned>& cpus);
 
   bool counts_instructions_;
+  std::optional<double> final_seconds_;
   std::string command_line_;
   Pipe complaints_ = Pipe::open();
   std::optional<Process> process_;

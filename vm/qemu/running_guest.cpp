@@ -46,6 +46,7 @@ class RunningGuest {
       progress_.enter(Stage::Shell);
     } else if (session.workload.console) {
       dialogue_.emplace(session.workload, clock());
+      watcher_.note_booted();  // The prompt that it waits for may well be a loader's.
     }
   }
 
@@ -53,7 +54,7 @@ class RunningGuest {
     std::optional<SessionResult> result;
     while (!result) {
       wait_for_news();
-      const std::optional<Exit> exit = qemu_.process().wait({});
+      const std::optional<Exit> exit = qemu_.exit();
       while (read_news() && exit) {
       }
       if (exit) {
@@ -81,12 +82,14 @@ class RunningGuest {
 
   void wait_for_news() {
     std::array<pollfd, 5> watched{
-        {{.fd = qemu_.process().exit_descriptor(), .events = POLLIN},
+        {{.fd = qemu_.exit_descriptor(), .events = POLLIN},
          {.fd = qemu_.complaint_descriptor(), .events = POLLIN},
          {.fd = console_.descriptor(), .events = POLLIN},
          {.fd = results_port_ ? results_port_->descriptor() : -1, .events = POLLIN},
          {.fd = terminal_ ? terminal_->descriptor(at_shell()) : -1, .events = POLLIN}}};
-    ::poll(watched.data(), watched.size(), progress_.is_up() ? 250 : 50);
+    if (::poll(watched.data(), watched.size(), progress_.is_up() ? 250 : 50) == 0) {
+      qemu_.quit_if_guest_ended();
+    }
     if (progress_.stage() == Stage::Results) {
       // Serial ports send byte by byte; waking for each would take the CPU from the guest.
       ::poll(nullptr, 0, 2);

@@ -38,8 +38,11 @@ constexpr auto linux_symptoms = std::to_array<Symptom>({
     {"not syncing: Attempted to kill init", InitDied},
     {"Kernel panic - not syncing", Panic},
     {"Entering kdb", Panic},
-    // Every oops is numbered. A kernel that its own loader started may go on after one.
-    {" [#1]", Panic},
+    // A kernel that its own loader started may go on after an oops.
+    {"Oops: 0", Panic},
+    {"Internal error: Oops", Panic},
+    {"Oops [#1]", Panic},
+    {": 0000 [#1]", Panic},
     {"reboot: System halted", Halted},
     {"System halted instead", Halted},
     {"You are in emergency mode", CannotBoot},
