@@ -112,7 +112,7 @@ std::optional<std::vector<bool>> SearchRange::inert_along(search::ChainCache::Ch
     built += results_.commits_tried(way).size();
   }
   // What builds read is known well enough once both ends have been built.
-  if (settings.build->system == config::System::Linux && built < 2) {
+  if (settings.build->system == vm::Os::Linux && built < 2) {
     return std::nullopt;
   }
   const std::string subject = support::digest_of_bytes(

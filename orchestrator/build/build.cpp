@@ -31,14 +31,14 @@ namespace {
 using Outcome = decltype(model::BuildResult::outcome);
 
 std::unique_ptr<Recipe> recipe_for(const config::Settings& settings, const config::Build& build) {
-  switch (build.system) {
-    case config::System::Linux:
+  switch (build.system.value_or(vm::Os::Other)) {
+    case vm::Os::Linux:
       return linux_recipe(settings, build);
-    case config::System::NetBsd:
+    case vm::Os::NetBsd:
       return netbsd_recipe(settings, build);
-    case config::System::FreeBsd:
+    case vm::Os::FreeBsd:
       return freebsd_recipe(settings, build);
-    case config::System::Command:
+    case vm::Os::Other:
       break;
   }
   return command_recipe(settings, build);
@@ -120,7 +120,7 @@ Outcome run_recipe(const Recipe& recipe, Workspace& workspace, BuildNotes& notes
 
 Outcome attempt(const Request& request, BuildNotes& notes) {
   const auto start = std::chrono::steady_clock::now();
-  const bool is_system = request.build.system != config::System::Command;
+  const bool is_system = request.build.system.has_value();
   vm::write_file(request.log, "");
   const Builder builder(request.builder, is_system);
 

@@ -76,7 +76,7 @@ std::vector<std::string> files_naming(const fs::path& artifact, const std::strin
 }  // namespace
 
 CheckoutGuard::CheckoutGuard(const config::Settings& settings, const fs::path& builders) {
-  if (!settings.build || settings.build->system != config::System::Command) {
+  if (!settings.build || settings.build->system.has_value()) {
     return;
   }
   std::error_code none_yet;

@@ -33,7 +33,7 @@ Workspace::Workspace(const Request& request, const Builder& builder,
       toolchain_(&toolchain),
       clean_(clean),
       deadline_(std::chrono::steady_clock::now() + request.build.timeout) {
-  if (request.build.system != config::System::Command && toolchain.find("ccache")) {
+  if (request.build.system.has_value() && toolchain.find("ccache")) {
     ccache_ = ccache_settings(builder);
   }
 }

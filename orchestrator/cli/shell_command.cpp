@@ -34,17 +34,9 @@ std::string shell_workload(const state::Project& project, const ShellOptions& op
   return options.workload.empty() ? project.settings().workloads.front().name : options.workload;
 }
 
-void open_shell(const run::RunRequest& request) {
-  spdlog::info("booting {:.12}; leave with `exit` or Ctrl-]", request.commit);
-  const model::RunResult result = run::boot_on_terminal(request);
-  if (const auto* fault = std::get_if<model::HostFault>(&result.outcome)) {
-    throw model::HostError(fault->reason);
-  }
-  if (const auto* failure = std::get_if<model::Failure>(&result.outcome)) {
-    throw model::InputError(fmt::format("{:.12} failed ({}): {}\nThe console's log is {}",
-                                        request.commit, model::name_of(failure->kind),
-                                        failure->reason, request.log.string()));
-  }
+void open_shell(const proof::DirectRun& run) {
+  spdlog::info("booting {:.12}; leave with `exit` or Ctrl-]", run.request().commit);
+  run.require_completed(run.machine().shell(run.request()));
 }
 
 /// Nothing can be built then, but what the search has built can be booted.
@@ -54,15 +46,14 @@ void shell_beside_search(const Common& common, const ShellOptions& options) {
       reading.state, common.config, options.search, bisect::searches_of_ranges));
   const auto project = state::Project::to_read(search.settings(), search.source());
   state::RecordedKeys keys(reading.state.store(), search.row().id);
-  const proof::DirectRun run(
+  proof::DirectRun run(
       reading.state, project, state::Results(reading.state.store(), project, keys),
       shell_target(project, options,
                    options.variant.empty() ? search.spec().variant : options.variant),
       shell_workload(project, options), "shell");
-  run::RunRequest request = run.request();
-  request.settings.machine.accel = search.spec().accelerator;
+  run.use_accelerator(search.spec().accelerator);
   spdlog::warn("warning: a search is running, and a busy guest can disturb its timings");
-  open_shell(request);
+  open_shell(run);
 }
 
 std::unique_ptr<proof::DirectRun> build_for_shell(state::Session& session,
@@ -105,7 +96,7 @@ Action define_shell(CLI::App& command) {
     if (state::StateLock::holder(state::Folders{.state = state_folder(common)}.lock())) {
       shell_beside_search(common, *options);
     } else {
-      open_shell(prepare_shell(common, *options)->request());
+      open_shell(*prepare_shell(common, *options));
     }
     return ExitCode::Done;
   };

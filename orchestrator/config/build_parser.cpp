@@ -34,8 +34,8 @@ void read_recipe(Table& table, Recipe& recipe) {
   table.read("cherry_pick", recipe.cherry_pick);
 }
 
-void check_recipe(Table& table, System system) {
-  if (system == System::Command) {
+void check_recipe(Table& table, std::optional<vm::Os> system) {
+  if (!system) {
     table.refuse_any_of({"base_config", "fragments", "modules", "scope"},
                         "this belongs to a build.system, and a build.command would ignore it. "
                         "Remove it, or do the same in the command.");
@@ -43,12 +43,12 @@ void check_recipe(Table& table, System system) {
   }
   table.refuse_any_of({"command"}, "a build has either a system or a command. Remove one of them.");
   table.refuse_any_of({"toolchain"}, "a build.system knows its own tools. Remove this key.");
-  if (system == System::Linux) {
+  if (system == vm::Os::Linux) {
     table.refuse_any_of({"scope"}, R"(only "netbsd" and "freebsd" have a scope. Remove this key.)");
   }
 }
 
-BuildRange parse_build_range(Table table, System system) {
+BuildRange parse_build_range(Table table, std::optional<vm::Os> system) {
   BuildRange range;
   table.read("commits", range.commits);
   read_recipe(table, range);
@@ -70,11 +70,12 @@ void append_all(std::vector<Item>& items, const std::vector<Item>& more) {
 
 Build parse_build(Table table) {
   Build build;
-  table.read("system", build.system,
-             {{"linux", System::Linux},
-              {"netbsd", System::NetBsd},
-              {"freebsd", System::FreeBsd},
-              {"command", System::Command}});
+  Choices<std::optional<vm::Os>> systems;
+  for (const vm::System& system : vm::systems()) {
+    systems.emplace_back(system.os == vm::Os::Other ? "command" : system.name,
+                         system.os == vm::Os::Other ? std::nullopt : std::optional(system.os));
+  }
+  table.read("system", build.system, systems);
   read_recipe(table, build);
   table.read("incremental", build.incremental);
   table.read("toolchain", build.toolchain);
@@ -87,7 +88,7 @@ Build parse_build(Table table) {
   const std::vector<Value> ranges = table.list("range");
   table.refuse_unknown_keys();
 
-  if (build.system == System::Command && boost::trim_copy(build.command).empty()) {
+  if (!build.system && boost::trim_copy(build.command).empty()) {
     table.refuse(R"(this does not say how to build. Add system = "linux", or command = "...".)");
   }
   check_recipe(table, build.system);

@@ -8,9 +8,9 @@
 #include <string>
 #include <vector>
 
-namespace culprit::config {
+#include "vm/spec/systems.h"
 
-enum class System { Command, Linux, NetBsd, FreeBsd };
+namespace culprit::config {
 
 /// What a BSD recipe builds.
 enum class Scope { Kernel, Release };
@@ -33,7 +33,7 @@ struct BuildRange {
 
 /// [build]
 struct Build {
-  System system = System::Command;
+  std::optional<vm::Os> system;  ///< Whose recipe builds it. Empty if `command` does.
   std::string command;
   bool incremental = false;
   std::string toolchain;  ///< A command whose output identifies the tools that `command` uses.

@@ -8,19 +8,6 @@
 namespace culprit::config {
 namespace {
 
-vm::Os os_built_by(const std::optional<Build>& build) {
-  switch (build ? build->system : System::Command) {
-    case System::NetBsd:
-      return vm::Os::NetBsd;
-    case System::FreeBsd:
-      return vm::Os::FreeBsd;
-    case System::Linux:
-    case System::Command:
-      break;
-  }
-  return vm::Os::Linux;
-}
-
 /// One of QEMU's names, all of which are in lower case.
 void read_qemu_name(Table& table, const std::string& key, std::string& name) {
   if (const auto value = table.get(key)) {
@@ -131,7 +118,8 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
              {{"qemu", MachineKind::Qemu},
               {"host", MachineKind::Host},
               {"command", MachineKind::Command}});
-  machine.os = os_built_by(build);
+  const std::optional<vm::Os> built = build ? build->system : std::nullopt;
+  machine.os = built.value_or(vm::Os::Linux);
   Choices<vm::Os> systems;
   for (const vm::System& system : vm::systems()) {
     systems.emplace_back(system.name, system.os);
@@ -151,7 +139,7 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
   table.refuse_unknown_keys();
 
   check_machine(table, machine);
-  if (build && build->system != System::Command && machine.os != os_built_by(build)) {
+  if (built && machine.os != built) {
     table.refuse_any_of({"os"}, "this is not the system that build.system builds. Remove it.");
   }
   return machine;

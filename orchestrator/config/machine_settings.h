@@ -15,6 +15,8 @@ struct Machine : vm::MachineSpec {
 
   /// If so, the kernel must have drivers for QEMU's devices.
   bool is_qemu_guest() const { return kind == MachineKind::Qemu; }
+  /// If so, builds are for the host's architecture, whatever `arch` says.
+  bool is_this_host() const { return kind == MachineKind::Host; }
 };
 
 }  // namespace culprit::config

@@ -4,11 +4,11 @@
 #include <fmt/ranges.h>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/replace.hpp>
 #include <system_error>
 
 #include "support/text.h"
 #include "vm/host/files.h"
+#include "vm/host/text.h"
 #include "workloads/presets.h"
 
 namespace culprit::config {
@@ -18,12 +18,9 @@ constexpr std::uint64_t max_preset_size = std::uint64_t{16} << 20U;
 
 /// sh cannot read a script with a byte order mark or CRLF line ends. Data files are left alone.
 std::string read_preset_file(const std::filesystem::path& file) {
-  std::string bytes = vm::read_file(file);
-  const std::size_t mark = bytes.starts_with("\xEF\xBB\xBF") ? 3 : 0;
-  if (file.extension() == ".sh" || file.extension() == ".awk" || bytes.substr(mark, 2) == "#!") {
-    return boost::replace_all_copy(bytes.substr(mark), "\r\n", "\n");
-  }
-  return bytes;
+  const bool is_script = file.extension() == ".sh" || file.extension() == ".awk" ||
+                         vm::without_bom(vm::read_file(file, 5)).starts_with("#!");
+  return is_script ? vm::read_text_file(file) : vm::read_file(file);
 }
 
 std::map<std::string, std::string> read_preset_folder(const Value& name) {

@@ -74,6 +74,17 @@ void Machine::check_shell() const {
   }
 }
 
+void Machine::check_profiler() const {
+  refuse(settings_,
+         "culprit cannot look into a machine of this kind. Use its own profiler, or explain the "
+         "step with kind = \"qemu\"");
+}
+
+model::RunResult Machine::profile(const RunRequest& request, Profile& /*profile*/) const {
+  check_profiler();
+  return run(request);
+}
+
 model::Facts Machine::facts() const { return without_empty(own_facts()); }
 
 model::Facts Machine::workload_facts(const config::Workload& workload) const {
@@ -152,7 +163,9 @@ model::RunResult Machine::shell(const RunRequest& request) const {
   return run_for(vm::Purpose::Shell, request);
 }
 
-model::RunResult Machine::run_for(vm::Purpose purpose, const RunRequest& request) const {
+model::RunResult Machine::run_for(
+    vm::Purpose purpose, const RunRequest& request,
+    const std::function<void(const vm::SessionResult&)>& inspect) const {
   const auto start = std::chrono::steady_clock::now();
   model::Facts conditions = host_conditions();
   vm::Session session{.purpose = purpose,
@@ -166,7 +179,11 @@ model::RunResult Machine::run_for(vm::Purpose purpose, const RunRequest& request
   model::RunResult result;
   try {
     std::filesystem::remove(request.log);
-    result = run_result_of(ending_daemons([&] { return perform(request, session); }));
+    vm::SessionResult done = ending_daemons([&] { return perform(request, session); });
+    if (inspect) {
+      inspect(done);
+    }
+    result = run_result_of(std::move(done));
   } catch (const vm::SetupError& mistake) {
     refuse(settings_, mistake.what());
   } catch (const std::system_error& trouble) {

@@ -8,20 +8,12 @@
 #include <vector>
 
 #include "config/settings.h"
+#include "machine/profile.h"
 #include "model/result.h"
 #include "vm/session/session.h"
 
 // Where workloads run. Each kind of machine has a folder here, and a case in machine_for().
 namespace culprit::machine {
-
-/// Lets a profiler watch the timed command of a QEMU guest.
-struct RunObserver {
-  std::filesystem::path qmp_socket;  ///< QEMU listens here; it must be shorter than 108 bytes.
-  /// Called on the thread that reads the console, so they must return quickly. `on_end` follows
-  /// every `on_start`, however the run ends.
-  std::function<void()> on_start;
-  std::function<void()> on_end;
-};
 
 struct RunRequest {
   config::Workload workload;
@@ -31,7 +23,6 @@ struct RunRequest {
   std::filesystem::path scratch;  ///< An empty folder, which the caller removes afterwards.
   std::filesystem::path cache;    ///< Kept between runs and shared by concurrent workers.
   std::filesystem::path log;      ///< The console. On the host it is written only after a failure.
-  RunObserver observer;
 
   /// For commands that may know what they measure.
   std::map<std::string, std::string> build_variables() const {
@@ -83,11 +74,19 @@ class Machine {
   /// input and output until it exits or the user types Ctrl-].
   model::RunResult shell(const RunRequest& request) const;
 
+  /// Throws model::InputError, with the fix, unless its runs can be profiled.
+  virtual void check_profiler() const;
+  /// A run whose timed command is sampled into `profile`.
+  virtual model::RunResult profile(const RunRequest& request, Profile& profile) const;
+
  protected:
   const config::Settings& settings() const { return settings_; }
   const config::Machine& spec() const { return settings_.machine; }
   /// If not, the tools and the host are a cluster's business.
   bool runs_here() const { return settings_.executor.kind == config::ExecutorKind::Local; }
+
+  model::RunResult run_for(vm::Purpose purpose, const RunRequest& request,
+                           const std::function<void(const vm::SessionResult&)>& inspect = {}) const;
 
   // For machines that run on the host's CPUs.
   model::Facts host_facts() const;
@@ -105,38 +104,9 @@ class Machine {
   /// Sees to `prepare`, then carries out the session. May throw vm::SetupError.
   virtual vm::SessionResult perform(const RunRequest& request, vm::Session session) const = 0;
 
-  model::RunResult run_for(vm::Purpose purpose, const RunRequest& request) const;
-
   const config::Settings& settings_;
 };
 
 std::unique_ptr<Machine> machine_for(const config::Settings& settings);
 
 }  // namespace culprit::machine
-
-namespace culprit::run {
-
-using machine::RunObserver;
-
-struct RunRequest {
-  config::Settings settings;
-  config::Workload workload;
-  std::string commit;
-  std::filesystem::path artifact;
-  std::string artifact_digest;
-  std::filesystem::path scratch;
-  std::filesystem::path cache;
-  std::filesystem::path log;
-};
-
-model::RunResult run_once(const RunRequest& request, const RunObserver& observer = {});
-model::RunResult boot_on_terminal(const RunRequest& request);
-void check_machine(const config::Settings& settings);
-config::Accel choose_accelerator(const config::Machine& machine);
-model::Facts machine_facts(const config::Settings& settings);
-model::Facts workload_facts(const config::Settings& settings, const config::Workload& workload);
-bool workload_sees_commit(const config::Machine& machine);
-std::string describe(const config::Machine& machine);
-std::vector<std::string> host_noise_sources();
-
-}  // namespace culprit::run

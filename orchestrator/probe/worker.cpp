@@ -95,8 +95,7 @@ Result build_target(const ProbeFile& file, const config::Settings& settings) {
 
   Result result = result_of(done);
   result.attempt.time_limit = in_seconds(request.build.timeout);
-  const bool reuses_tree =
-      request.build.incremental || request.build.system != config::System::Command;
+  const bool reuses_tree = request.build.incremental || request.build.system.has_value();
   result.clean = request.clean || !reuses_tree;
   if (const auto* built = std::get_if<model::Built>(&done.outcome)) {
     result.attempt.artifact = built->artifact;

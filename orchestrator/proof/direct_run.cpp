@@ -38,8 +38,7 @@ std::vector<state::ProbeRequest> EnsureBuilt::next(const std::vector<state::Prob
 DirectRun::DirectRun(const state::State& state, const state::Project& project,
                      const state::Results& results, const state::Target& target,
                      const std::string& workload, const std::string& purpose)
-    : scratch_(scratch_parent(state)) {
-  const config::Settings& settings = project.settings_of(target.variant);
+    : scratch_(scratch_parent(state)), settings_(project.settings_of(target.variant)) {
   const std::string digest = results.build_of(target).artifact;
   const auto artifact = digest.empty() ? std::nullopt : state.cache().find(digest);
   if (!artifact) {
@@ -47,14 +46,24 @@ DirectRun::DirectRun(const state::State& state, const state::Project& project,
         "the cache has no build of {}. Try again when no other culprit is at work in {}",
         target.commit->brief(), state.folders().state.string()));
   }
-  request_ = {.settings = settings,
-              .workload = state::workload_named(settings, workload),
+  request_ = {.workload = state::workload_named(settings_, workload),
               .commit = target.commit_hex(),
               .artifact = *artifact,
               .artifact_digest = digest,
               .scratch = scratch_.path(),
               .cache = state.folders().prepared(),
               .log = state.folders().work / (purpose + ".log")};
+}
+
+void DirectRun::require_completed(const model::RunResult& result) const {
+  if (const auto* fault = std::get_if<model::HostFault>(&result.outcome)) {
+    throw model::HostError(fault->reason);
+  }
+  if (const auto* failure = std::get_if<model::Failure>(&result.outcome)) {
+    throw model::InputError(fmt::format("{:.12} failed ({}): {}\nIts log is {}", request_.commit,
+                                        model::name_of(failure->kind), failure->reason,
+                                        request_.log.string()));
+  }
 }
 
 }  // namespace culprit::proof

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -32,11 +33,18 @@ class DirectRun {
   DirectRun(const state::State& state, const state::Project& project, const state::Results& results,
             const state::Target& target, const std::string& workload, const std::string& purpose);
 
-  const run::RunRequest& request() const { return request_; }
+  const machine::RunRequest& request() const { return request_; }
+  const machine::Machine& machine() const { return *machine_; }
+  void use_accelerator(config::Accel accelerator) { settings_.machine.accel = accelerator; }
+
+  /// Throws model::HostError or model::InputError if the run of this request failed.
+  void require_completed(const model::RunResult& result) const;
 
  private:
   vm::TemporaryFolder scratch_;
-  run::RunRequest request_;
+  config::Settings settings_;
+  std::unique_ptr<machine::Machine> machine_ = machine::machine_for(settings_);
+  machine::RunRequest request_;
 };
 
 }  // namespace culprit::proof

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <array>
 #include <utility>
 
 #include "build/build.h"
@@ -12,21 +11,6 @@
 #include "support/text.h"
 
 namespace culprit::state {
-namespace {
-
-void refuse_auto_on_a_cluster(const config::Settings& settings) {
-  if (settings.executor.kind == config::ExecutorKind::Slurm &&
-      settings.machine.kind == config::MachineKind::Qemu &&
-      settings.machine.clock == config::Clock::Real &&
-      settings.machine.accel == config::Accel::Auto) {
-    throw model::InputError(fmt::format(
-        "{}: a trial boot here says nothing of the cluster's nodes. Set accel = \"kvm\" or "
-        "\"tcg\" under [machine]",
-        settings.file.string()));
-  }
-}
-
-}  // namespace
 
 Project::Project(config::Settings settings, Source source, Complete complete)
     : settings_(std::move(settings)), source_(std::move(source)), complete_(std::move(complete)) {}
@@ -42,7 +26,6 @@ Project Project::to_measure(config::Settings settings, Source source, config::Ac
       variant.build = build::with_pinned_picks(source.repository(), *variant.build);
     }
     machine::machine_for(variant)->check();
-    refuse_auto_on_a_cluster(variant);
     if (variant.machine.accel == config::Accel::Auto) {
       variant.machine.accel = accelerator == config::Accel::Auto
                                   ? machine::machine_for(variant)->choose_accelerator()
@@ -79,7 +62,6 @@ Target Project::target_at(const model::CommitId& commit, const std::string& vari
 }
 
 model::Setup Project::setup(const std::string& variant) const {
-  constexpr std::array systems{"command", "linux", "netbsd", "freebsd"};
   const config::Settings& settings = settings_of(variant);
   std::vector<std::string> workloads;
   workloads.reserve(settings.workloads.size());
@@ -87,12 +69,13 @@ model::Setup Project::setup(const std::string& variant) const {
     const bool plain = settings.workloads.size() == 1 && workload.preset.empty();
     workloads.push_back(plain ? support::one_line(workload.command) : workload.name);
   }
-  model::Setup setup{
-      .system = systems.at(settings.build ? static_cast<std::size_t>(settings.build->system) : 0),
-      .machine = machine::machine_for(settings)->description(),
-      .workload = fmt::to_string(fmt::join(workloads, ", ")),
-      .instruction_clock = settings.machine.clock == config::Clock::Instructions,
-      .commit_url = settings.source.commit_url};
+  model::Setup setup{.system = settings.build && settings.build->system
+                                   ? std::string(settings.machine.system().name)
+                                   : "command",
+                     .machine = machine::machine_for(settings)->description(),
+                     .workload = fmt::to_string(fmt::join(workloads, ", ")),
+                     .instruction_clock = settings.machine.clock == config::Clock::Instructions,
+                     .commit_url = settings.source.commit_url};
   if (settings.build) {
     setup.build = build::recipe_summary(settings, *settings.build);
     setup.commit_url = setup.commit_url.empty() ? repository().commit_url() : setup.commit_url;

@@ -25,7 +25,7 @@ class BsdBuild : public BuildTest {
 class NetBsdBuild : public BsdBuild {
  protected:
   NetBsdBuild() {
-    request.build.system = config::System::NetBsd;
+    request.build.system = vm::Os::NetBsd;
     request.settings.machine.os = vm::Os::NetBsd;
   }
 };
@@ -95,7 +95,7 @@ class FreeBsdBuild : public BsdBuild {
  protected:
   FreeBsdBuild() {
     vm::write_file(at("llvm/bin/clang"), "#!/bin/sh\necho clang version 19\n", 0777);
-    request.build = {.system = config::System::FreeBsd, .compiler = at("llvm/bin/clang")};
+    request.build = {.system = vm::Os::FreeBsd, .compiler = at("llvm/bin/clang")};
   }
 };
 

@@ -17,7 +17,7 @@ class StoredKeys : public BuildTest {
 };
 
 TEST_F(StoredKeys, OfLinuxStay) {
-  request.build.system = config::System::Linux;
+  request.build.system = vm::Os::Linux;
   request.build.make_variables["CROSS_COMPILE"] = "";
   const auto as_released =
       ElementsAre("architecture", "base config", "compiler", "guest options", "linker",
@@ -35,14 +35,14 @@ TEST_F(StoredKeys, OfLinuxStay) {
 }
 
 TEST_F(StoredKeys, OfTheBsdsStayButForNetBsdsImage) {
-  request.build.system = config::System::NetBsd;
+  request.build.system = vm::Os::NetBsd;
   EXPECT_THAT(names(),
               ElementsAre("architecture", "base config", "host compiler", "scope", "system"));
   request.build.scope = config::Scope::Release;
   EXPECT_TRUE(facts().contains("culprit's own settings"));
 
   vm::write_file(at("clang"), vm::read_file("/bin/true"), 0777);
-  request.build = {.system = config::System::FreeBsd, .compiler = at("clang")};
+  request.build = {.system = vm::Os::FreeBsd, .compiler = at("clang")};
   EXPECT_THAT(names(), ElementsAre("architecture", "base config", "compiler", "scope", "system"));
   request.build.scope = config::Scope::Release;
   EXPECT_THAT(names(),
@@ -52,7 +52,7 @@ TEST_F(StoredKeys, OfTheBsdsStayButForNetBsdsImage) {
 TEST_F(StoredKeys, AreNotWhatTheReportShows) {
   vm::write_file(at("fix.patch"), "");
   vm::write_file(at("my.config"), "CONFIG_A=y\n");
-  request.build = {.system = config::System::Linux,
+  request.build = {.system = vm::Os::Linux,
                    .base_config = "tinyconfig",
                    .fragments = {at("my.config")},
                    .make_variables = {{"CROSS_COMPILE", ""}},

@@ -11,7 +11,7 @@ class LinuxBuild : public BuildTest {
                                    {"include/mm.h", "#define PAGES 1\n"},
                                    {"mm/fault.c", source},
                                    {"fs/unread.c", ""}});
-    request.build = {.system = config::System::Linux, .base_config = "tinyconfig"};
+    request.build = {.system = vm::Os::Linux, .base_config = "tinyconfig"};
     // The stand-in compiles for the host, whatever that is.
     request.build.make_variables["CROSS_COMPILE"] = "";
   }

@@ -50,7 +50,7 @@ TEST_F(BuildInRoot, HasItsContentsAndNotItsPlaceInTheKey) {
 
 TEST_F(BuildInRoot, IsCheckedForEachRange) {
   const auto refusal_of = [&](const std::filesystem::path& root) {
-    request.settings.build = {.system = config::System::Linux, .ranges = {{.root = root}}};
+    request.settings.build = {.system = vm::Os::Linux, .ranges = {{.root = root}}};
     return [&] { check_tools(request.settings); };
   };
   EXPECT_THAT(refusal_of(at("root")),

@@ -57,7 +57,7 @@ void expect_whole_config(const std::string& text) {
   EXPECT_EQ(settings.source.repo, "/linux");
   EXPECT_EQ(settings.source.range, "v6.1..v6.6");
   EXPECT_EQ(settings.source.branch, "master");
-  EXPECT_EQ(settings.build->system, System::Linux);
+  EXPECT_EQ(settings.build->system, vm::Os::Linux);
   EXPECT_EQ(settings.build->base_config, "defconfig");
   EXPECT_THAT(settings.build->fragments, ElementsAre("/project/my.config"));
   EXPECT_FALSE(settings.build->modules);

@@ -11,17 +11,17 @@ namespace {
 
 TEST(Starter, IsAValidConfigForEachKindOfTree) {
   for (const auto& [files, system, command] :
-       std::vector<std::tuple<std::set<std::string>, System, std::string>>{
-           {{"Kbuild", "Makefile", "init/main.c"}, System::Linux, ""},
-           {{"build.sh", "Makefile", "sys/arch", "sys/kern"}, System::NetBsd, ""},
-           {{"Makefile.inc1", "Makefile", "sys/kern"}, System::FreeBsd, ""},
-           {{"build.sh", "CMakeLists.txt"}, System::Command, "cmake "},
-           {{"Kbuild", "Makefile"}, System::Command, "make "},
-           {{}, System::Command, "cp "}}) {
+       std::vector<std::tuple<std::set<std::string>, std::optional<vm::Os>, std::string>>{
+           {{"Kbuild", "Makefile", "init/main.c"}, vm::Os::Linux, ""},
+           {{"build.sh", "Makefile", "sys/arch", "sys/kern"}, vm::Os::NetBsd, ""},
+           {{"Makefile.inc1", "Makefile", "sys/kern"}, vm::Os::FreeBsd, ""},
+           {{"build.sh", "CMakeLists.txt"}, std::nullopt, "cmake "},
+           {{"Kbuild", "Makefile"}, std::nullopt, "make "},
+           {{}, std::nullopt, "cp "}}) {
     const Settings settings = parsed(starter_for("..", files, "a..b", "trunk").text);
     EXPECT_EQ(settings.build->system, system);
     EXPECT_THAT(settings.build->command, ::testing::StartsWith(command));
-    EXPECT_EQ(settings.machine.kind == MachineKind::Host, system == System::Command);
+    EXPECT_EQ(settings.machine.kind == MachineKind::Host, !system);
     EXPECT_EQ(settings.source.range + " " + settings.source.branch, "a..b trunk");
   }
 }

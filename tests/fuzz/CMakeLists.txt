@@ -23,9 +23,9 @@ fuzzer_sources(workloads *)
 fuzzer_sources(orchestrator/config *)
 fuzzer_sources(orchestrator support/text history/dates history/forge history/globs
                build/diagnosis build/kconfig build/linux/records
-               proof/explain/profile proof/explain/symbols)
-fuzzer_sources(vm host/files host/process image/archives image/modules image/partitions qemu/login
-               qemu/sampler session/bundle session/channel session/console session/job)
+               machine/profile machine/host/perf machine/qemu/symbols)
+fuzzer_sources(vm host/files host/process host/text spec/* image/archives qemu/login qemu/sampler
+               session/bundle session/channel session/console session/session session/stage)
 
 file(GLOB_RECURSE presets ${PROJECT_SOURCE_DIR}/workloads/presets/*)
 culprit_embed(fuzzer culprit::workloads::embedded_presets ${PROJECT_SOURCE_DIR}/workloads/presets
@@ -35,5 +35,6 @@ set(instrumented -fsanitize=fuzzer,address,undefined -fno-sanitize=vptr -fno-san
 target_include_directories(fuzzer PRIVATE ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/orchestrator)
 target_compile_options(fuzzer PRIVATE ${instrumented} -O1 -gline-tables-only -ffunction-sections -fdata-sections)
 target_link_options(fuzzer PRIVATE ${instrumented} -Wl,--gc-sections,-z,start-stop-gc)
+target_compile_definitions(fuzzer PRIVATE BOOST_PROCESS_USE_STD_FS)
 target_link_libraries(fuzzer PRIVATE Boost::headers fmt::fmt LibArchive::LibArchive
                       nlohmann_json::nlohmann_json PkgConfig::re2 tomlplusplus::tomlplusplus)

@@ -4,7 +4,8 @@
 #include <array>
 
 #include "build/linux/records.h"
-#include "proof/explain/symbols.h"
+#include "machine/host/perf.h"
+#include "machine/qemu/symbols.h"
 #include "targets.h"
 #include "vm/host/files.h"
 
@@ -18,10 +19,10 @@ void profiles(std::string_view input) {
   for (const auto& [address, count] : samples.running) {
     taken += count;
   }
-  proof::Profile profile;
-  proof::Symbols(listing, listing).resolve(samples, profile);
+  machine::Profile profile;
+  machine::Symbols(listing, listing).resolve(samples, profile);
   require(profile.samples() == taken, "every sample is counted once");
-  proof::add_perf_report(listing, profile);
+  machine::add_perf_report(listing, profile);
 }
 
 void kernel_files(std::string_view input) {

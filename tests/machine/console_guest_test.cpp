@@ -82,14 +82,16 @@ TEST_F(ConsoleGuest, EachOfItsCpusIsPinnedToOneOfTheHosts) {
   assemble(1);
   machine.cpus = 2;
   machine.qemu_args = {"-name", "debug-threads=on", "-pidfile", "pid"};
-  std::string masks;
-  const auto read_masks = [&] {
-    vm::Command look = vm::shell(R"(for thread in $(grep -l ^CPU /proc/$(cat pid)/task/*/comm); do
-        echo $(cat $thread) $(grep Cpus_allowed_list ${thread%comm}status); done | sort)");
-    look.folder = folder;
-    masks = vm::run(look).out;
-  };
-  ASSERT_EQ(outcome_of(run({.on_start = read_masks})), "completed") << log();
+  workload.console->until = "never";
+  vm::Command look = vm::shell(R"sh(until grep -qs please-work console.log; do sleep 0.02; done
+      for thread in $(grep -l ^CPU /proc/$(cat pid)/task/*/comm); do
+        echo $(cat $thread) $(grep Cpus_allowed_list ${thread%comm}status)
+      done | sort >masks; kill $(cat pid))sh");
+  look.folder = folder;
+  workload.command = "please-work";
+  const vm::Process onlooker(look);
+  run();
+  const std::string masks = vm::read_file(folder / "masks");
   EXPECT_EQ(masks, fmt::format("CPU 0/TCG Cpus_allowed_list: {}\nCPU 1/TCG Cpus_allowed_list: {}\n",
                                machine.pin[0], machine.pin[1]));
 }

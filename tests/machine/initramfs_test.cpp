@@ -38,13 +38,7 @@ TEST_F(RealKernel, RunsEveryStageWithTheNamedFilesAndPrograms) {
     echo '<0>noise from the kernel' >/dev/kmsg
     printf '@culprit:99:results:0@\0\377\r\n' >&2)sh";
   workload.check = R"(grep -q prepared "$CULPRIT_STDOUT" && echo 'culprit-warning: too idle' >&2)";
-  const vm::TemporaryFolder sockets("/tmp");
-  std::vector<std::string> events;
-  const auto note = [&](const char* event) {
-    events.emplace_back(std::filesystem::is_socket(sockets.path() / "q,mp") ? event : "no socket");
-  };
-
-  const auto result = run({sockets.path() / "q,mp", [&] { note("start"); }, [&] { note("end"); }});
+  const auto result = run();
 
   ASSERT_EQ(outcome_of(result), "completed") << log();
   EXPECT_EQ(result.out,
@@ -52,7 +46,6 @@ TEST_F(RealKernel, RunsEveryStageWithTheNamedFilesAndPrograms) {
             "it's $HOME, no commit, lo\n");
   EXPECT_EQ(result.err, std::string("@culprit:99:results:0@\0\377\r\n", 26));
   EXPECT_THAT(result.warnings, ElementsAre("too idle"));
-  EXPECT_THAT(events, ElementsAre("start", "end"));
   EXPECT_GT(times_of(result).user + times_of(result).sys, 0);
   EXPECT_LT(times_of(result).real, result.seconds);
   EXPECT_THAT(log(), AllOf(HasSubstr("noise from the kernel"), Not(HasSubstr("prepared"))));
@@ -84,10 +77,8 @@ TEST_F(RealKernel, AHangIsATimeout) {
   // Stops every process, culprit's own included.
   workload.command = "kill -STOP -1; kill -STOP $$";
   workload.timeout = std::chrono::seconds(1);
-  int ends = 0;
-  EXPECT_THAT(outcome_of(run({.on_end = [&] { ++ends; }})),
+  EXPECT_THAT(outcome_of(run()),
               StartsWith("timeout: the workload's command did not end within 1 s"));
-  EXPECT_EQ(ends, 1);
 }
 
 TEST_F(RealKernel, DownloadsThroughTheChosenCardToTheScratchDisk) {

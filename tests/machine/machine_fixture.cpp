@@ -23,10 +23,9 @@ MachineFixture::MachineFixture() {
   workload.timeout = std::chrono::minutes(3);
 }
 
-model::RunResult MachineFixture::run(const RunObserver& observer) {
+model::RunResult MachineFixture::run() {
   const vm::TemporaryFolder scratch(folder);
   request.scratch = scratch.path();
-  request.observer = observer;
   return tested()->run(request);
 }
 

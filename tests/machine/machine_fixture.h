@@ -17,7 +17,7 @@ class MachineFixture : public ::testing::Test {
 
   std::unique_ptr<Machine> tested() const { return machine_for(settings); }
   /// With a new scratch folder each time.
-  model::RunResult run(const RunObserver& observer = {});
+  model::RunResult run();
   std::string log() const;
   /// Writes an executable sh script into the config's folder.
   std::filesystem::path script(const std::string& name, const std::string& text) const;

@@ -48,7 +48,7 @@ TEST_F(MachineSettings, EachMistakeIsNamedWithItsFix) {
   machine.pin = {1000};
   EXPECT_THAT(complaint(), HasSubstr("CPU 1000"));
   machine.pin = {};
-  settings.build = config::Build{.system = config::System::Linux};
+  settings.build = config::Build{.system = vm::Os::Linux};
   workload.programs = {"no-such-program"};
   EXPECT_THAT(complaint(), HasSubstr("cannot find no-such-program"));
   settings.executor.kind = config::ExecutorKind::Slurm;

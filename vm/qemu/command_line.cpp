@@ -75,10 +75,6 @@ class QemuCommandLine {
         add_device("virtconsole,chardev=results");
       }
     }
-    if (!launch_.qmp_socket.empty()) {
-      add({"-chardev", "socket,id=qmp,server=on,wait=off,path=" + option_value(launch_.qmp_socket),
-           "-mon", "chardev=qmp,mode=control"});
-    }
     if (launch_.qmp_on_stdin) {
       add({"-chardev", "socket,id=control,fd=0", "-mon", "chardev=control,mode=control"});
     }

@@ -32,7 +32,6 @@ struct Launch {
   /// Serial ports: each is a pair of FIFOs, with ".in" and ".out" after this path.
   std::filesystem::path console;
   std::filesystem::path results_port;
-  std::filesystem::path qmp_socket;
   bool qmp_on_stdin = false;          ///< Which is then a socket.
   bool outlives_guest = false;        ///< QEMU only pauses when the guest resets or powers off.
   std::vector<std::string> firmware;  ///< Arguments; none for the board's own.

@@ -105,14 +105,13 @@ void judge_kernel_state(const MachineSpec& machine, SessionResult& result) {
 
 }  // namespace
 
-SessionResult run_in_guest(const Guest& guest, const Session& session, const TimingHooks& hooks) {
+SessionResult run_in_guest(const Guest& guest, const Session& session) {
   const MachineSpec& machine = guest.machine;
   const fs::path& scratch = session.folders.scratch;
   Launch launch{.kernel = guest.kernel,
                 .initrd = guest.initrd,
                 .kernel_arguments = base_kernel_arguments(machine),
-                .console = scratch / "console",
-                .qmp_socket = guest.qmp_socket};
+                .console = scratch / "console"};
   bool own_init = false;
   if (!guest.disk.empty()) {
     launch.disks = {{.file = guest.disk,
@@ -140,6 +139,9 @@ SessionResult run_in_guest(const Guest& guest, const Session& session, const Tim
     launch.initrd = scratch / "initramfs";
     launch.kernel_arguments += fmt::format(" rdinit={}/init.sh", guest_root);
   }
+  if (session.purpose == Purpose::Profile) {
+    launch.kernel_arguments += fmt::format(" {}", machine.system().fixed_addresses);
+  }
   // Last, so that they win.
   launch.kernel_arguments += machine.kernel_args.empty() ? "" : " " + machine.kernel_args;
 
@@ -157,7 +159,7 @@ SessionResult run_in_guest(const Guest& guest, const Session& session, const Tim
       launch.download_server += shell_quote(word) + " ";
     }
   }
-  SessionResult result = run_qemu(machine, launch, session, session_disk, hooks);
+  SessionResult result = run_qemu(machine, launch, session, session_disk);
   judge_kernel_state(machine, result);
   return result;
 }

@@ -21,7 +21,6 @@ struct Guest {
   std::filesystem::path modules_disk;
   /// The workload's files as made by pack_files(), if takes_files_by_disk().
   std::filesystem::path packed_files;
-  std::filesystem::path qmp_socket;
 
   /// If not, its programs and its libc are the host's.
   bool has_own_userland() const { return !disk.empty() || !initrd.empty(); }
@@ -30,8 +29,7 @@ struct Guest {
 };
 
 /// Boots a fresh guest for the session, and ends it. Only Purpose::Install writes to its disk.
-SessionResult run_in_guest(const Guest& guest, const Session& session,
-                           const TimingHooks& hooks = {});
+SessionResult run_in_guest(const Guest& guest, const Session& session);
 
 /// Makes Guest::modules_disk from Guest::modules.
 void pack_modules(const std::filesystem::path& modules, const std::filesystem::path& disk);

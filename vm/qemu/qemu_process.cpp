@@ -30,7 +30,8 @@ void pin_thread(int thread, std::span<const unsigned> cpus) {
 QemuProcess::QemuProcess(const MachineSpec& machine, Launch launch, const Session& session)
     : counts_instructions_(machine.clock == Clock::Instructions &&
                            (session.workload.console || !session.workload.intervals.empty())) {
-  launch.qmp_on_stdin = machine.pin.size() > 1 || counts_instructions_;
+  launch.qmp_on_stdin =
+      machine.pin.size() > 1 || counts_instructions_ || session.purpose == Purpose::Profile;
   launch.outlives_guest = counts_instructions_;
   const Command command{.arguments = qemu_arguments(machine, launch),
                         .folder = session.folders.work,

@@ -27,6 +27,9 @@ class QemuProcess {
   /// Has what QEMU itself prints.
   int complaint_descriptor() const { return complaints_.read_end.number(); }
 
+  /// For Purpose::Profile.
+  Qmp& qmp() { return qmp_.value(); }
+
   /// Seconds since its start. On the instruction clock they are the guest's, without idle time.
   double seconds();
 

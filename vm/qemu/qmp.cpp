@@ -17,6 +17,7 @@ Qmp::Qmp(Descriptor socket) : socket_(std::move(socket)) {
 }
 
 std::optional<nlohmann::json> Qmp::execute(const nlohmann::json& command) {
+  const std::scoped_lock lock(turn_);
   const std::string request = command.dump() + "\n";
   if (::send(socket_.number(), request.data(), request.size(), MSG_NOSIGNAL) < 0) {
     return std::nullopt;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <mutex>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
 #include <string>
@@ -8,7 +9,7 @@
 
 namespace culprit::vm {
 
-/// A client of the QEMU Machine Protocol: one JSON object on each line.
+/// A client of the QEMU Machine Protocol: one JSON object on each line. Threads may share it.
 class Qmp {
  public:
   /// Takes a connected socket, and waits for QEMU to answer.
@@ -20,6 +21,7 @@ class Qmp {
  private:
   std::optional<std::string> read_line();
 
+  std::mutex turn_;
   Descriptor socket_;
   std::string unread_;
 };

@@ -13,6 +13,7 @@
 #include "vm/qemu/failures.h"
 #include "vm/qemu/login.h"
 #include "vm/qemu/qemu_process.h"
+#include "vm/qemu/sampler.h"
 #include "vm/qemu/serial_port.h"
 #include "vm/qemu/terminal.h"
 #include "vm/session/bundle.h"
@@ -26,7 +27,7 @@ namespace {
 class RunningGuest {
  public:
   RunningGuest(const MachineSpec& machine, const Launch& launch, const Session& session,
-               const SessionDisk& disk, const TimingHooks& hooks)
+               const SessionDisk& disk)
       : session_(session),
         disk_(disk),
         log_(session.folders.log, output_limit),
@@ -36,7 +37,7 @@ class RunningGuest {
         qemu_(machine, launch, session),
         watcher_(machine.os),
         login_(machine.user, machine.password, disk.launch_line),
-        progress_(session.workload.timeout, machine.boot_timeout, hooks),
+        progress_(session.workload.timeout, machine.boot_timeout),
         intervals_(session.workload.intervals, clock()) {
     log_.append("$" + qemu_.command_line() + "\n");
     if (session.purpose == Purpose::Shell) {
@@ -61,9 +62,13 @@ class RunningGuest {
         read_text("\n");
       }
       type();
+      sample_the_command();
       result = result_so_far(exit);
     }
     log_.finish();
+    if (result->completed() && sampler_) {
+      result->samples = sampler_->finish();
+    }
     if (result->completed() && session_.purpose == Purpose::Measure) {
       intervals_.report(*result);
     }
@@ -156,6 +161,15 @@ class RunningGuest {
     }
   }
 
+  void sample_the_command() {
+    if (sampler_ && progress_.stage() != Stage::Command) {
+      sampler_->stop();
+    } else if (!sampler_ && progress_.stage() == Stage::Command &&
+               session_.purpose == Purpose::Profile) {
+      sampler_.emplace(qemu_.qmp());
+    }
+  }
+
   std::optional<SessionResult> result_so_far(const std::optional<Exit>& exit) {
     if (terminal_ && terminal_->hung_up()) {
       return SessionResult{};
@@ -243,6 +257,7 @@ class RunningGuest {
   SerialPort console_;
   std::optional<SerialPort> results_port_;
   QemuProcess qemu_;
+  std::optional<Sampler> sampler_;
   std::optional<Terminal> terminal_;
   BoundedText complaints_{16384};
   PlainText plain_;
@@ -260,8 +275,8 @@ class RunningGuest {
 }  // namespace
 
 SessionResult run_qemu(const MachineSpec& machine, const Launch& launch, const Session& session,
-                       const SessionDisk& disk, const TimingHooks& hooks) {
-  RunningGuest guest(machine, launch, session, disk, hooks);
+                       const SessionDisk& disk) {
+  RunningGuest guest(machine, launch, session, disk);
   SessionResult result = guest.run();
   // A guest sees the host's full disk as failed writes, which it may even ignore.
   if (!launch.disks.empty() && disk_is_full(session.folders.scratch)) {

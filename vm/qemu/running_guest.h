@@ -17,6 +17,6 @@ struct SessionDisk {
 
 /// Starts QEMU and watches it until the session has an outcome, whatever that is.
 SessionResult run_qemu(const MachineSpec& machine, const Launch& launch, const Session& session,
-                       const SessionDisk& disk, const TimingHooks& hooks);
+                       const SessionDisk& disk);
 
 }  // namespace culprit::vm

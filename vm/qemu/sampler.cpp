@@ -1,8 +1,5 @@
 #include "vm/qemu/sampler.h"
 
-#include <sys/socket.h>
-#include <sys/un.h>
-
 #include <algorithm>
 #include <charconv>
 #include <chrono>
@@ -11,21 +8,8 @@
 #include <random>
 #include <string>
 
-#include "vm/host/files.h"
-#include "vm/qemu/qmp.h"
-
 namespace culprit::vm {
 namespace {
-
-Descriptor connect_to(const std::filesystem::path& path) {
-  Descriptor socket(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  path.native().copy(address.sun_path, sizeof address.sun_path - 1);
-  if (::connect(socket.number(), reinterpret_cast<sockaddr*>(&address), sizeof address) != 0) {
-    throw_errno("connect to QEMU at " + path.string());
-  }
-  return socket;
-}
 
 std::optional<std::uint64_t> program_counter(std::string_view registers) {
   // x86-64, i386, AArch64, Arm, RISC-V and PowerPC.
@@ -56,7 +40,7 @@ void add_register_dump(std::string_view dump, CpuSamples& samples) {
   }
 }
 
-void Sampler::start() {
+Sampler::Sampler(Qmp& qemu) : qemu_(qemu) {
   thread_ = std::jthread([this](const std::stop_token& stop) {
     try {
       sample_until(stop);
@@ -69,12 +53,11 @@ void Sampler::start() {
 void Sampler::sample_until(const std::stop_token& stop) {
   const nlohmann::json ask{{"execute", "human-monitor-command"},
                            {"arguments", {{"command-line", "info registers -a"}}}};
-  Qmp qemu(connect_to(socket_));
   // Uneven pauses, so as not to keep in step with the guest's timer.
   std::minstd_rand random;
   std::uniform_int_distribution<int> pause(400, 1200);
   while (!stop.stop_requested()) {
-    const auto dump = qemu.execute(ask);
+    const auto dump = qemu_.execute(ask);
     if (!dump) {
       return;
     }

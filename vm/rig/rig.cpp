@@ -133,9 +133,8 @@ class RigRun {
     const Pipe out = Pipe::open();
     const Pipe err = Pipe::open();
     begin_record("run");
-    const TimingHooks no_hooks;
     Progress progress(session_.workload.timeout,
-                      std::max(rig_.machine.boot_timeout, session_.workload.timeout), no_hooks);
+                      std::max(rig_.machine.boot_timeout, session_.workload.timeout));
     Process hook(command, {input.number(), out.write_end.number(), err.write_end.number()});
 
     BoundedText complaints(4096);

@@ -21,6 +21,7 @@ namespace fs = std::filesystem;
 
 std::string name_of_purpose(Purpose purpose) {
   static const std::map<Purpose, std::string> names{{Purpose::Measure, "measure"},
+                                                    {Purpose::Profile, "measure"},
                                                     {Purpose::Prepare, "prepare"},
                                                     {Purpose::Install, "install"},
                                                     {Purpose::Shell, "shell"}};

@@ -10,10 +10,8 @@ namespace culprit::vm {
 
 using std::chrono::milliseconds;
 
-Progress::Progress(milliseconds timeout, milliseconds boot_timeout, const TimingHooks& hooks)
-    : timeout_(timeout), boot_timeout_(boot_timeout), hooks_(hooks), deadline_(boot_timeout) {}
-
-Progress::~Progress() { enter(Stage::Done); }
+Progress::Progress(milliseconds timeout, milliseconds boot_timeout)
+    : timeout_(timeout), boot_timeout_(boot_timeout), deadline_(boot_timeout) {}
 
 void Progress::feed(std::string_view bytes) {
   for (const Stage stage : channel_.feed(bytes)) {
@@ -25,13 +23,7 @@ void Progress::feed(std::string_view bytes) {
 }
 
 void Progress::enter(Stage stage) {
-  if (stage_ == Stage::Command && hooks_.on_end) {
-    hooks_.on_end();
-  }
   stage_ = stage;
-  if (stage == Stage::Command && hooks_.on_start) {
-    hooks_.on_start();
-  }
   if (stage <= Stage::NoDisk) {
     return;
   }

@@ -12,11 +12,7 @@ namespace culprit::vm {
 /// Follows a session from stage to stage, with a deadline for each.
 class Progress {
  public:
-  Progress(std::chrono::milliseconds timeout, std::chrono::milliseconds boot_timeout,
-           const TimingHooks& hooks);
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress();
+  Progress(std::chrono::milliseconds timeout, std::chrono::milliseconds boot_timeout);
 
   /// Either by the markers among these bytes, or directly.
   void feed(std::string_view bytes);
@@ -36,7 +32,6 @@ class Progress {
  private:
   std::chrono::milliseconds timeout_;
   std::chrono::milliseconds boot_timeout_;
-  const TimingHooks& hooks_;
   ChannelReader channel_;
   Stage stage_ = Stage::Boot;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

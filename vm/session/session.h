@@ -3,7 +3,7 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
-#include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +20,7 @@ inline constexpr int skip_status = 125;
 
 enum class Purpose {
   Measure,  ///< Setup, warm-ups, the timed command, check.
+  Profile,  ///< The same, while QEMU samples the guest's CPUs during the timed command.
   Prepare,  ///< Only `prepare`, whose folder comes back in SessionResult::prepared.
   Install,  ///< Only `command`, after which the guest shuts down and its disk keeps the changes.
   Shell,    ///< A shell on this process's standard input and output.
@@ -40,12 +41,6 @@ struct Session {
   SessionFolders folders;
 };
 
-/// Called around the timed command.
-struct TimingHooks {
-  std::function<void()> on_start;
-  std::function<void()> on_end;
-};
-
 enum class Outcome { Completed, BootFailed, Panicked, TimedOut, Failed, Skipped, HostFault };
 
 struct Times {
@@ -62,6 +57,12 @@ struct KernelState {
   std::optional<std::uint64_t> text_address;  ///< Of Linux's symbol _stext.
 };
 
+/// Where a guest's CPUs were found, and how often.
+struct CpuSamples {
+  std::map<std::uint64_t, std::size_t> running;  ///< By program counter.
+  std::size_t halted = 0;
+};
+
 struct SessionResult {
   Outcome outcome = Outcome::Completed;
   std::string reason;
@@ -74,6 +75,7 @@ struct SessionResult {
   std::optional<int> exit_status;  ///< Of a stage that failed.
   std::string prepared;            ///< A tar archive.
   KernelState kernel;
+  CpuSamples samples;
 
   bool completed() const { return outcome == Outcome::Completed; }
 };

@@ -47,8 +47,7 @@ std::string debian_cross_prefix(const std::string& machine, const std::string& h
 Kbuild::Kbuild(const config::Machine& machine, const config::Build& build) : build_(&build) {
   utsname host{};
   uname(&host);
-  const std::string target =
-      machine.kind == config::MachineKind::Host ? std::string(host.machine) : machine.arch;
+  const std::string target = machine.is_this_host() ? std::string(host.machine) : machine.arch;
   arch_ = variable_of(build, "ARCH", kernel_arch(target));
   cross_prefix_ = variable_of(build, "CROSS_COMPILE", debian_cross_prefix(target, host.machine));
 }

@@ -4,7 +4,7 @@
 
 namespace culprit::machine {
 
-/// kind = "host"
+/// kind = "host". Its profiler is in perf.cpp.
 class HostMachine final : public Machine {
  public:
   using Machine::Machine;
@@ -13,6 +13,8 @@ class HostMachine final : public Machine {
   std::string description() const override { return "the host, with no guest" + pin_description(); }
   std::vector<std::string> noise_sources() const override;
   Lease lease() const override { return host_lease(); }
+  void check_profiler() const override;
+  model::RunResult profile(const RunRequest& request, Profile& profile) const override;
 
  private:
   void check_setup() const override;

@@ -21,8 +21,7 @@ std::string qemu_package(const vm::MachineSpec& machine) {
 
 /// Other builds may turn out to give a disk image, which brings its own programs.
 void check_borrowed_userland(const config::Settings& settings) {
-  if (settings.machine.image || !settings.build ||
-      settings.build->system != config::System::Linux) {
+  if (settings.machine.image || !settings.build || settings.build->system != vm::Os::Linux) {
     return;
   }
   require_workload_programs(settings);
@@ -50,6 +49,11 @@ void QemuMachine::check_setup() const {
         machine.system().name));
   }
   if (!runs_here()) {
+    if (machine.clock == config::Clock::Real && machine.accel == config::Accel::Auto) {
+      throw vm::SetupError(
+          R"(a trial boot here says nothing of the cluster's nodes. Set accel = "kvm" or "tcg" )"
+          "under [machine]");
+    }
     return;
   }
   for (const config::Workload& workload : settings().workloads) {

@@ -1,8 +1,13 @@
 #include "machine/qemu/qemu_machine.h"
 
+#include <fmt/format.h>
+
 #include "machine/prepare.h"
 #include "machine/qemu/guest_parts.h"
+#include "machine/qemu/symbols.h"
+#include "model/errors.h"
 #include "support/text.h"
+#include "vm/host/files.h"
 #include "vm/local/host_run.h"
 
 namespace culprit::machine {
@@ -25,6 +30,21 @@ vm::SessionResult prepare_here_for_guest(const RunRequest& request, vm::Session 
   return result;
 }
 
+Symbols symbols_of(const RunRequest& request) {
+  const auto text_of = [&](const char* name) {
+    const std::filesystem::path file = request.artifact / name;
+    return std::filesystem::exists(file) ? vm::read_file(file) : "";
+  };
+  Symbols symbols(text_of("symbols"), text_of("sources"));
+  if (symbols.empty()) {
+    throw model::InputError(
+        fmt::format("the build of {:.12} has no symbols to name functions by. Have build.command "
+                    "copy System.map, or the output of `nm -n`, to $CULPRIT_OUT/symbols",
+                    request.commit));
+  }
+  return symbols;
+}
+
 }  // namespace
 
 vm::SessionResult QemuMachine::perform(const RunRequest& request, vm::Session session) const {
@@ -36,11 +56,19 @@ vm::SessionResult QemuMachine::perform(const RunRequest& request, vm::Session se
         return place == PreparedOn::Machine ? vm::run_in_guest(guest, preparing)
                                             : prepare_here_for_guest(request, preparing);
       });
-  if (!prepared.completed()) {
-    return prepared;
+  return prepared.completed() ? vm::run_in_guest(guest, session) : prepared;
+}
+
+model::RunResult QemuMachine::profile(const RunRequest& request, Profile& profile) const {
+  const Symbols symbols = symbols_of(request);
+  profile.source = "of the guest's CPUs";
+  if (spec().accel == config::Accel::Tcg) {
+    profile.caveat =
+        "The shares are of the emulator's time, so they need not match the step's size.";
   }
-  guest.qmp_socket = request.observer.qmp_socket;
-  return vm::run_in_guest(guest, session, {request.observer.on_start, request.observer.on_end});
+  return run_for(vm::Purpose::Profile, request, [&](const vm::SessionResult& result) {
+    symbols.resolve(result.samples, profile, result.kernel.text_address);
+  });
 }
 
 }  // namespace culprit::machine

@@ -15,6 +15,8 @@ class QemuMachine final : public Machine {
   std::string description() const override;
   std::vector<std::string> noise_sources() const override;
   Lease lease() const override { return host_lease(); }
+  void check_profiler() const override {}
+  model::RunResult profile(const RunRequest& request, Profile& profile) const override;
 
  private:
   void check_setup() const override;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "search/stats/numbers.h"
 
@@ -54,22 +55,6 @@ ProfileScale scale_between(const std::map<std::string, SampleCounts>& functions)
 }
 
 }  // namespace
-
-void Profile::add(const std::string& function, const std::string& file, std::size_t samples) {
-  Entry& entry = functions[function];
-  if (samples > entry.samples) {
-    entry.file = file;
-  }
-  entry.samples += samples;
-}
-
-std::size_t Profile::samples() const {
-  std::size_t sum = 0;
-  for (const auto& [name, entry] : functions) {
-    sum += entry.samples;
-  }
-  return sum;
-}
 
 std::vector<model::FunctionTime> compare_profiles(const Profile& before, const Profile& after,
                                                   const std::vector<std::string>& touched,

@@ -1,17 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
-#include "proof/explain/profile.h"
+#include "machine/profile.h"
 #include "vm/qemu/sampler.h"
 
-namespace culprit::proof {
-
-inline constexpr auto user_space_entry = "[user space]";
-inline constexpr auto unknown_code_entry = "[modules and other kernel code]";
-inline constexpr auto idle_entry = "[idle]";
+namespace culprit::machine {
 
 /// A kernel's functions by address.
 class Symbols {
@@ -20,7 +17,9 @@ class Symbols {
   Symbols(const std::string& symbols, const std::string& sources);
 
   bool empty() const { return symbols_.empty(); }
-  void resolve(const vm::CpuSamples& samples, Profile& profile) const;
+  /// `text_address` is where the running kernel had _stext, if it may have moved itself.
+  void resolve(const vm::CpuSamples& samples, Profile& profile,
+               std::optional<std::uint64_t> text_address = {}) const;
 
  private:
   struct Symbol {
@@ -29,9 +28,7 @@ class Symbols {
     std::string file;
   };
   std::vector<Symbol> symbols_;
+  std::optional<std::uint64_t> text_address_;
 };
 
-/// Adds what `perf report` printed, which has resolved its samples itself.
-void add_perf_report(const std::string& report, Profile& profile);
-
-}  // namespace culprit::proof
+}  // namespace culprit::machine

@@ -1,12 +1,11 @@
-#include "proof/explain/symbols.h"
+#include "machine/qemu/symbols.h"
 
 #include <algorithm>
-#include <boost/algorithm/string/trim.hpp>
 #include <map>
 #include <set>
 #include <sstream>
 
-namespace culprit::proof {
+namespace culprit::machine {
 namespace {
 
 /// Compilers name a function's clones and cold parts "f.isra.0" or "f.cold", unalike in each build.
@@ -32,6 +31,7 @@ Symbols::Symbols(const std::string& symbols, const std::string& sources) {
     Symbol symbol;
     char type = 0;
     if (words >> std::hex >> symbol.address >> type >> symbol.name) {
+      text_address_ = symbol.name == "_stext" ? symbol.address : text_address_;
       const bool is_code = std::string_view("tTwW").find(type) != std::string_view::npos &&
                            !symbol.name.ends_with("etext") && symbol.name != "_einittext";
       symbol.name = is_code ? without_clone_suffix(symbol.name) : "";
@@ -57,9 +57,12 @@ Symbols::Symbols(const std::string& symbols, const std::string& sources) {
   }
 }
 
-void Symbols::resolve(const vm::CpuSamples& samples, Profile& profile) const {
+void Symbols::resolve(const vm::CpuSamples& samples, Profile& profile,
+                      std::optional<std::uint64_t> text_address) const {
   constexpr std::uint64_t upper_half = std::uint64_t{1} << 63U;
-  for (const auto& [address, count] : samples.running) {
+  const std::uint64_t moved_by = text_address && text_address_ ? *text_address - *text_address_ : 0;
+  for (const auto& [sampled, count] : samples.running) {
+    const std::uint64_t address = sampled < upper_half ? sampled : sampled - moved_by;
     const auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
     if (next == symbols_.begin()) {
       profile.add(address < upper_half ? user_space_entry : unknown_code_entry, "", count);
@@ -74,24 +77,4 @@ void Symbols::resolve(const vm::CpuSamples& samples, Profile& profile) const {
   }
 }
 
-/// Lines are "SAMPLES <tab> OBJECT <tab> [.] SYMBOL".
-void add_perf_report(const std::string& report, Profile& profile) {
-  std::istringstream lines(report);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream fields(line);
-    std::size_t samples = 0;
-    std::string object;
-    std::string mode;
-    std::string symbol;
-    if (fields >> samples >> std::ws && std::getline(fields, object, '\t') && fields >> mode &&
-        std::getline(fields, symbol)) {
-      boost::trim(object);
-      boost::trim(symbol);
-      const bool unnamed = symbol.find_first_not_of("0123456789abcdefx") == std::string::npos &&
-                           symbol.starts_with('0');
-      profile.add(unnamed ? "[no symbol] " + object : symbol, object, samples);
-    }
-  }
-}
-
-}  // namespace culprit::proof
+}  // namespace culprit::machine
