@@ -152,7 +152,7 @@ TEST_F(Searches, OutputThatQuotesAnExitStatusIsOnlyText) {
 
 TEST_F(Searches, TheLineThatMeasuresAStepAgainMeasuresTheSame) {
   make_history(4, {{2, {{"cost", "130\n"}}}});
-  config.more = "[variant.flat]\nworkload.command = 'echo value 1'";
+  config.more = "[variant.flat]\nbuild.command = 'echo 1 > \"$CULPRIT_OUT/cost\"'";
   search({"--state-dir", "other state"});
   const std::string text =
       culprit({"report", "--state-dir", "other state", "--format", "markdown"}).out;
