@@ -8,8 +8,8 @@
 #include "build/build.h"
 #include "cli/commands.h"
 #include "cli/demo/generator.h"
+#include "cli/demo/history_spec.h"
 #include "cli/demo/kernel_source.h"
-#include "cli/demo/plot.h"
 #include "cli/demo/score.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -33,7 +33,7 @@ struct DemoOptions {
 
 /// Writes what `folder` still lacks; what is there, edited or not, stays.
 void set_up_demo(const std::filesystem::path& folder, const std::filesystem::path& source,
-                 const demo::Plot& plot) {
+                 const demo::HistorySpec& spec) {
   const std::filesystem::path config = folder / "culprit.toml";
   const std::string_view heading = "# Written by `culprit demo`";
   if (std::filesystem::exists(folder) && !std::filesystem::is_empty(folder) &&
@@ -52,31 +52,31 @@ void set_up_demo(const std::filesystem::path& folder, const std::filesystem::pat
     spdlog::info(
         "importing {}, less the drivers and architectures that a tiny kernel does "
         "without, and making up {} on top",
-        archive.string(), support::count_of(plot.commits, "commit"));
-    demo::generate_history(archive, plot, folder / "linux.git");
+        archive.string(), support::count_of(spec.commits, "commit"));
+    demo::generate_history(archive, spec, folder / "linux.git");
   }
 }
 
 std::vector<model::CommitId> demo_commits(const std::filesystem::path& folder,
-                                          const demo::Plot& plot) {
+                                          const demo::HistorySpec& spec) {
   const auto repository = history::Repository::open(folder / "linux.git");
   std::vector<model::CommitId> line = repository.path(std::nullopt, repository.resolve("new"));
-  if (line.size() != plot.commits + 1) {
+  if (line.size() != spec.commits + 1) {
     throw model::InputError(
         fmt::format("{} holds a demo of {}, not {}; add or drop --full, or name another folder",
-                    folder.string(), support::count_of(line.size() - 1, "commit"), plot.commits));
+                    folder.string(), support::count_of(line.size() - 1, "commit"), spec.commits));
   }
   return line;
 }
 
 ExitCode run_demo(Common common, const DemoOptions& options) {
-  const demo::Plot plot = options.full ? demo::full_plot() : demo::short_plot();
+  const demo::HistorySpec spec = options.full ? demo::full_history() : demo::short_history();
   const char* usual_folder = options.full ? "culprit-demo-full" : "culprit-demo";
   const std::filesystem::path folder = options.folder.empty() ? usual_folder : options.folder;
   spdlog::info("the demo is in {}: its kernel is real, and its history is made up",
                folder.string());
-  set_up_demo(folder, options.source, plot);
-  const std::vector<model::CommitId> line = demo_commits(folder, plot);
+  set_up_demo(folder, options.source, spec);
+  const std::vector<model::CommitId> line = demo_commits(folder, spec);
 
   spdlog::info("searching as `culprit run` would there, told nothing of what was planted");
   common.config = folder / "culprit.toml";
@@ -90,7 +90,7 @@ ExitCode run_demo(Common common, const DemoOptions& options) {
     spdlog::info("stopped at the limit; the same command goes on from here");
     return ExitCode::Unfinished;
   }
-  const demo::Score score = demo::score(demo::expected_steps(plot), line, found);
+  const demo::Score score = demo::score(demo::expected_steps(spec), line, found);
   write_result(fmt::format(
       "\nThe kernel is real; the commits on top of it were made up.\n{}\n"
       "Next, in {}: culprit explain, culprit verify,\nor culprit report -o report.html\n",

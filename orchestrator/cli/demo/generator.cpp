@@ -10,7 +10,7 @@
 #include <system_error>
 #include <utility>
 
-#include "cli/demo/author.h"
+#include "cli/demo/commit_writer.h"
 #include "cli/demo/kernel_source.h"
 #include "history/git_program.h"
 #include "model/errors.h"
@@ -51,19 +51,19 @@ class ImportStream {
   vm::Descriptor to_;
 };
 
-void stream_history(const std::filesystem::path& archive, const Plot& plot,
+void stream_history(const std::filesystem::path& archive, const HistorySpec& spec,
                     const ImportStream& stream) {
-  Author author(plot);
+  CommitWriter writer(spec);
   stream.commit(0, fmt::format("Import {}\n\nWithout most of what a tiny x86 kernel does not need. "
                                "Every later\ncommit is made up.\n",
                                archive.filename().string()));
   read_kernel_source(archive, [&](SourceFile file) {
     stream.file(file);
-    author.study(std::move(file));
+    writer.study(std::move(file));
   });
   stream.tag("old");
-  for (std::size_t position = 1; position <= plot.commits; ++position) {
-    Edit edit = author.write(position);
+  for (std::size_t position = 1; position <= spec.commits; ++position) {
+    Edit edit = writer.write(position);
     stream.commit(position, edit.message);
     stream.file({.path = std::move(edit.path), .bytes = std::move(edit.bytes)});
   }
@@ -73,7 +73,7 @@ void stream_history(const std::filesystem::path& archive, const Plot& plot,
 
 }  // namespace
 
-void generate_history(const std::filesystem::path& archive, const Plot& plot,
+void generate_history(const std::filesystem::path& archive, const HistorySpec& spec,
                       const std::filesystem::path& repository) {
   const std::filesystem::path partial = repository.string() + ".partial";
   const std::filesystem::path log = partial / "import.log";
@@ -87,7 +87,7 @@ void generate_history(const std::filesystem::path& archive, const Plot& plot,
                    .err = vm::Descriptor::open(log, O_WRONLY | O_CREAT).number()});
   pipe.read_end = {};
   try {
-    stream_history(archive, plot, ImportStream(std::move(pipe.write_end)));
+    stream_history(archive, spec, ImportStream(std::move(pipe.write_end)));
   } catch (const std::system_error& error) {
     if (error.code() != std::errc::broken_pipe) {  // Else git has ended, and its log says why.
       throw;

@@ -3,7 +3,7 @@
 #include <span>
 #include <string>
 
-#include "cli/demo/plot.h"
+#include "cli/demo/history_spec.h"
 #include "model/report.h"
 
 namespace culprit::cli::demo {

@@ -1,4 +1,4 @@
-#include "cli/demo/author.h"
+#include "cli/demo/commit_writer.h"
 
 #include <fmt/format.h>
 #include <re2/re2.h>
@@ -31,9 +31,9 @@ std::string area_of(const std::filesystem::path& file) {
 
 }  // namespace
 
-Author::Author(Plot plot) : plot_(std::move(plot)) {}
+CommitWriter::CommitWriter(HistorySpec spec) : spec_(std::move(spec)) {}
 
-void Author::study(SourceFile file) {
+void CommitWriter::study(SourceFile file) {
   // Short files, so that the commits which touch them are quick to build.
   static const RE2 compiled(
       R"(lib/(?:argv_split|bcd|bsearch|cmdline|ctype|hexdump|kasprintf|list_sort|llist|sort)\.c|)"
@@ -42,7 +42,7 @@ void Author::study(SourceFile file) {
       R"((?:fs/(?:ext4|xfs)|net/(?:ipv4|sched)|drivers/(?:block|nvme/host|virtio))/\w+\.c)");
   constexpr std::size_t largest_edited = 30'000;
   const bool in_plot = std::ranges::any_of(
-      plot_.planted, [&](const Planted& planted) { return planted.slowdown.file == file.path; });
+      spec_.planted, [&](const Planted& planted) { return planted.slowdown.file == file.path; });
   if (in_plot || file.path == breakable_file) {
     originals_[file.path] = std::move(file.bytes);
   } else if (RE2::FullMatch(file.path, compiled)) {
@@ -52,15 +52,15 @@ void Author::study(SourceFile file) {
   }
 }
 
-const std::string& Author::original(const std::string& path) const {
+const std::string& CommitWriter::original(const std::string& path) const {
   if (!originals_.contains(path)) {
     refuse_kernel(path);
   }
   return originals_.at(path);
 }
 
-Edit Author::write(std::size_t position) {
-  for (const Planted& planted : plot_.planted) {
+Edit CommitWriter::write(std::size_t position) {
+  for (const Planted& planted : spec_.planted) {
     const std::string path(planted.slowdown.file);
     if (position == planted.position) {
       return slow_down(planted);
@@ -72,7 +72,7 @@ Edit Author::write(std::size_t position) {
               .bytes = original(path)};
     }
   }
-  for (const Breakage& breakage : plot_.breakages) {
+  for (const Breakage& breakage : spec_.breakages) {
     if (position == breakage.first) {
       return {.message = "kernel/range: add a limit on the number of ranges\n",
               .path = breakable_file,
@@ -87,7 +87,7 @@ Edit Author::write(std::size_t position) {
   return harmless(position);
 }
 
-Edit Author::slow_down(const Planted& planted) {
+Edit CommitWriter::slow_down(const Planted& planted) {
   const Slowdown& slowdown = planted.slowdown;
   const std::string path(slowdown.file);
   std::string text = original(path);
@@ -109,14 +109,14 @@ Edit Author::slow_down(const Planted& planted) {
           .bytes = std::move(text)};
 }
 
-Edit Author::harmless(std::size_t position) {
+Edit CommitWriter::harmless(std::size_t position) {
   constexpr std::array topics{"locking", "error handling",    "calling context", "initial state",
                               "limits",  "order of teardown", "return values"};
   if (compiled_.empty() || unread_.empty()) {
     refuse_kernel("lib/sort.c or fs/ext4");
   }
   // Plain remainders, because the standard's distributions differ between libraries.
-  std::vector<SourceFile>& pool = random_() % 100 < plot_.compiled_percent ? compiled_ : unread_;
+  std::vector<SourceFile>& pool = random_() % 100 < spec_.compiled_percent ? compiled_ : unread_;
   SourceFile& file = pool[random_() % pool.size()];
   const std::string name = std::filesystem::path(file.path).stem();
   std::string subject;

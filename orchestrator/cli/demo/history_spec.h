@@ -36,7 +36,7 @@ struct Breakage {
   std::size_t last = 0;
 };
 
-struct Plot {
+struct HistorySpec {
   std::size_t commits = 0;
   /// Of a hundred harmless commits, how many touch a file that the build reads.
   unsigned compiled_percent = 0;
@@ -52,10 +52,10 @@ struct ExpectedStep {
   std::string_view function;
 };
 
-Plot short_plot();
+HistorySpec short_history();
 /// Shaped like NetBSD's sys time from 2016 to 2019.
-Plot full_plot();
+HistorySpec full_history();
 
-std::vector<ExpectedStep> expected_steps(const Plot& plot);
+std::vector<ExpectedStep> expected_steps(const HistorySpec& spec);
 
 }  // namespace culprit::cli::demo

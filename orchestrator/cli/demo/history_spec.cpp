@@ -1,4 +1,4 @@
-#include "cli/demo/plot.h"
+#include "cli/demo/history_spec.h"
 
 namespace culprit::cli::demo {
 namespace {
@@ -60,7 +60,7 @@ constexpr Slowdown slab_debugging{
 }  // namespace
 
 // The loops' lengths were fitted to Debian 12's kernel and the workload of files/culprit.toml.
-Plot short_plot() {
+HistorySpec short_history() {
   return {.commits = 100,
           .compiled_percent = 25,
           .planted = {{.slowdown = page_wipe, .steps = 525, .position = 17},
@@ -69,7 +69,7 @@ Plot short_plot() {
           .breakages = {{.first = 49, .last = 51}}};
 }
 
-Plot full_plot() {
+HistorySpec full_history() {
   return {
       .commits = 2000,
       .compiled_percent = 12,
@@ -82,14 +82,14 @@ Plot full_plot() {
       .breakages = {{.first = 498, .last = 503}, {.first = 1439, .last = 1445}}};
 }
 
-std::vector<ExpectedStep> expected_steps(const Plot& plot) {
+std::vector<ExpectedStep> expected_steps(const HistorySpec& spec) {
   std::vector<ExpectedStep> steps;
   const auto add = [&](const Planted& planted, std::size_t position, bool regression) {
     ExpectedStep step{.before = position - 1,
                       .after = position,
                       .regression = regression,
                       .function = planted.slowdown.function};
-    for (const Breakage& breakage : plot.breakages) {
+    for (const Breakage& breakage : spec.breakages) {
       if (breakage.first <= position && position <= breakage.last + 1) {
         step.before = breakage.first - 1;
         step.after = breakage.last + 1;
@@ -97,7 +97,7 @@ std::vector<ExpectedStep> expected_steps(const Plot& plot) {
     }
     steps.push_back(step);
   };
-  for (const Planted& planted : plot.planted) {
+  for (const Planted& planted : spec.planted) {
     add(planted, planted.position, true);
     if (planted.undone_at) {
       add(planted, *planted.undone_at, false);

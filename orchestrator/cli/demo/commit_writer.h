@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "cli/demo/history_spec.h"
 #include "cli/demo/kernel_source.h"
-#include "cli/demo/plot.h"
 
 namespace culprit::cli::demo {
 
@@ -18,11 +18,11 @@ struct Edit {
   std::string bytes;
 };
 
-/// Makes up the commits of a plot, the same ones every time. No harmless commit touches a file
-/// that holds a slowdown, so each slowdown can be reverted at the end.
-class Author {
+/// Makes up the commits of a HistorySpec, the same ones every time. No harmless commit touches a
+/// file that holds a slowdown, so each slowdown can be reverted at the end.
+class CommitWriter {
  public:
-  explicit Author(Plot plot);
+  explicit CommitWriter(HistorySpec spec);
 
   /// Shows it a file of the imported kernel, which it keeps if it may edit it.
   void study(SourceFile file);
@@ -37,8 +37,8 @@ class Author {
   /// Throws model::InputError for a file that the kernel lacks.
   const std::string& original(const std::string& path) const;
 
-  Plot plot_;
-  std::map<std::string, std::string> originals_;  ///< The files that the plot changes.
+  HistorySpec spec_;
+  std::map<std::string, std::string> originals_;  ///< The files that the spec changes.
   std::vector<SourceFile> compiled_;              ///< For harmless edits, as they now stand.
   std::vector<SourceFile> unread_;
   std::mt19937 random_;
