@@ -15,8 +15,10 @@ namespace {
 /// So many good runs in a row are seen one time in 16 if every other run fails.
 constexpr std::size_t least_runs_of_the_new_end = 4;
 
-void append_checks(std::vector<Check>& checks, const std::vector<Check>& more) {
-  checks.insert(checks.end(), more.begin(), more.end());
+void add_checks_of_builds(std::vector<Check>& checks, const std::vector<Check>& more) {
+  for (const Check& check : more) {
+    checks.emplace_back(check).judges_build = true;
+  }
 }
 
 std::optional<Check> to_try_new_end(const model::Report& report, const ArtifactLevels& levels,
@@ -85,11 +87,11 @@ void give_tasks(Confirmed& confirmed, std::vector<Check> checks, const Evidence&
   for (Check& check : checks) {
     const auto& subjects = check.task.subjects;
     const bool own = !check.purpose.empty();
-    // Its runs would be set aside, and the planner would ask for them for ever.
+    // Its runs would be set aside, and so be asked for again and again.
     const auto odd = std::ranges::find_if_not(
         subjects, [&](const Subject& subject) { return builds.latest_counts(subject); });
     if (check.task.kind == Task::Kind::Run && odd != subjects.end() &&
-        (!own || builds.builds_of(*odd).empty())) {
+        !check.judges_build) {
       check = rebuild(*odd, "because its last build is unlike the others");
     }
     (check.task.kind == Task::Kind::Run ? answer.remaining.runs : answer.remaining.builds) +=
@@ -118,7 +120,8 @@ Confirmed plan_and_confirm(const Evidence& evidence, Lines& lines, const Questio
     report.environment_moved_at = builds.moved_at()->started_at;
   }
 
-  std::vector<Check> checks = builds.checks();
+  std::vector<Check> checks;
+  add_checks_of_builds(checks, builds.checks());
   if (!checks.empty()) {
     hold_back(report, [](const model::Step&) { return model::OpenStep::Reason::Unfinished; });
   }
@@ -126,7 +129,7 @@ Confirmed plan_and_confirm(const Evidence& evidence, Lines& lines, const Questio
       confirm_breakages(report, comparable, levels, builds, lines.ancestry());
   if (checks.empty()) {
     checks = breakages.urgent;
-    append_checks(checks, confirm_steps(report, comparable, levels, builds));
+    add_checks_of_builds(checks, confirm_steps(report, comparable, levels, builds));
     for (const Task& task : confirmed.answer.tasks) {
       checks.push_back({task});
     }

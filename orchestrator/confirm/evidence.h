@@ -45,6 +45,7 @@ struct Evidence {
 struct Check {
   Task task;
   std::string purpose;
+  bool judges_build = false;  ///< Its runs are wanted even if the build turns out an odd one.
 };
 
 inline Check rebuild(const Subject& subject, std::string purpose) {
