@@ -25,7 +25,10 @@ class OpenedSearch {
 
   const state::StoredSearch& row() const { return row_; }
   const SearchSpec& spec() const { return spec_; }
-  const std::filesystem::path& config_file() const { return config_file_; }
+  /// Where its config was when it was last worked on, as far as that is known.
+  std::filesystem::path config_file() const {
+    return row_.config_file.empty() ? config_file_ : state_.config_named(row_.config_file);
+  }
   /// Its config as it is now or, if that is gone or no longer fits the search, as it was.
   config::Settings settings() const;
   /// The commits of a nightly search may be in its mirror alone.

@@ -58,6 +58,7 @@ model::Report StartedSearch::save() {
   session_.keys.record(state.store(), id_);
   state::save_report(state, id_, report);
   transaction.commit();
+  saved_ = true;
   return report;
 }
 
@@ -96,8 +97,14 @@ std::vector<state::ProbeRequest> StartedSearch::next(
   if (listener_) {
     listener_(findings);
   }
-  saving_.run_if_due([this] { save(); });
+  saved_ = false;
   return requests;
+}
+
+void StartedSearch::while_waiting() {
+  if (!saved_) {
+    saving_.run_if_due([this] { save(); });
+  }
 }
 
 void StartedSearch::refuse_if_nothing_works(const WorkloadState& state) {

@@ -33,6 +33,7 @@ class StartedSearch : public control::Strategy {
 
   std::vector<state::ProbeRequest> next(const std::vector<state::ProbeRequest>& pending,
                                         std::size_t slots) override;
+  void while_waiting() override;
   std::optional<state::SearchId> search() const override { return id_; }
 
  private:
@@ -46,6 +47,7 @@ class StartedSearch : public control::Strategy {
   state::SearchId id_ = 0;
   model::Cost earlier_cost_;
   control::RateLimited saving_;
+  bool saved_ = false;  ///< The last plan's findings are.
 };
 
 }  // namespace culprit::bisect

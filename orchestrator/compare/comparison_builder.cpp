@@ -11,6 +11,23 @@
 namespace culprit::compare {
 namespace {
 
+/// The searched metrics that the column's good runs lack, and that column `first` has.
+std::vector<std::string> lost_metrics(const WorkloadRounds& runs, std::size_t first,
+                                      std::size_t column) {
+  const auto has = [&](std::size_t which, std::size_t metric) {
+    return std::ranges::any_of(runs.columns[which].values[metric],
+                               [](const auto& value) { return value.has_value(); });
+  };
+  std::vector<std::string> lost;
+  for (std::size_t metric = 0; metric < runs.metrics.size(); ++metric) {
+    if (runs.metrics[metric].bisect && runs.columns[column].good > 0 && has(first, metric) &&
+        !has(column, metric)) {
+      lost.push_back(runs.metrics[metric].name);
+    }
+  }
+  return lost;
+}
+
 /// Collects the sentences under the table.
 class ComparisonNotes {
  public:
@@ -49,6 +66,10 @@ class ComparisonNotes {
   void note_failures(const WorkloadTable& judged) {
     for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
       const ColumnRuns& runs = judged.runs.columns[column];
+      if (const auto lost = lost_metrics(judged.runs, 0, column); !lost.empty()) {
+        notes_.push_back(
+            fmt::format("{} gave no figure for {}.", label(column), fmt::join(lost, ", ")));
+      }
       if (runs.failed > 0) {
         notes_.push_back(fmt::format("{}{} failed in {} of {}{}.", prefix_, label(column),
                                      runs.failed, support::count_of(runs.failed + runs.good, "run"),
@@ -163,13 +184,16 @@ bool gets_worse(const Contrast& contrast) {
   return false;
 }
 
-/// In some `group` of neighbouring columns, one fails after an earlier one has worked.
-bool breaks(const std::vector<ColumnRuns>& columns, std::size_t group) {
+/// In some `group` of neighbouring columns, one fails, or loses a metric, after an earlier one has
+/// worked.
+bool breaks(const WorkloadRounds& rounds, std::size_t group) {
+  const std::vector<ColumnRuns>& columns = rounds.columns;
   bool worked = false;
   for (std::size_t column = 0; column < columns.size(); ++column) {
     const ColumnRuns& runs = columns[column];
     worked = (worked && column % group != 0) || (!runs.given_up && runs.good > 0);
-    if (worked && runs.given_up && !runs.given_up->skipped) {
+    if ((worked && runs.given_up && !runs.given_up->skipped) ||
+        !lost_metrics(rounds, column - column % group, column).empty()) {
       return true;
     }
   }
@@ -202,10 +226,10 @@ bool shows_regression(const Comparer& comparer) {
   const Layout& layout = comparer.layout();
   return std::ranges::any_of(comparer.tables(), [&](const WorkloadTable& judged) {
     if (layout.subjects == 1) {
-      return gets_worse(judged.table) || breaks(judged.runs.columns, layout.columns.size());
+      return gets_worse(judged.table) || breaks(judged.runs, layout.columns.size());
     }
     return std::ranges::any_of(judged.within_variants, gets_worse) ||
-           breaks(judged.runs.columns, layout.subjects);
+           breaks(judged.runs, layout.subjects);
   });
 }
 

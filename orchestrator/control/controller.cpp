@@ -93,6 +93,7 @@ class Controller {
       if (out_of_time()) {
         return Ending::OutOfBudget;
       }
+      strategy_.while_waiting();
       if (watcher) {
         watcher(activities());
       }

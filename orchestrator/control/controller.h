@@ -21,6 +21,8 @@ class Strategy {
   /// those that turn out broken.
   virtual std::vector<state::ProbeRequest> next(const std::vector<state::ProbeRequest>& pending,
                                                 std::size_t slots) = 0;
+  /// Called a few times a second while probes are under way.
+  virtual void while_waiting() {}
   /// The search whose cost its probes are, if any.
   virtual std::optional<state::SearchId> search() const { return std::nullopt; }
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "state/searches.h"
 #include "state/stored_json.h"
 
@@ -85,7 +87,12 @@ std::vector<Journal> Journal::all_of(const state::State& state,
       others.push_back({state.store(), id, row.text()});
     }
   }
-  return own.empty() ? others : own;
+  for (const Journal& other : others) {
+    if (std::ranges::count(own, other.variant(), &Journal::variant) == 0) {
+      own.push_back(other);
+    }
+  }
+  return own;
 }
 
 std::optional<Journal> Journal::find(const state::State& state, const std::filesystem::path& config,

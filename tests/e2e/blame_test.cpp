@@ -102,6 +102,10 @@ TEST_F(Blame, AMetricThatEndsIsAFailureOfTheNewEndInEveryFormat) {
     EXPECT_THAT(text, HasSubstr(commits[7].substr(0, 12))) << format;
   }
   EXPECT_THAT(culprit({"report", "--format", "svg"}).out, HasSubstr("without scan"));
+
+  const vm::Output compared = culprit({"compare", "old", "new", "--fail-on-regression"});
+  EXPECT_EQ(compared.exit.code, 1);
+  EXPECT_THAT(compared.out, HasSubstr("new gave no figure for scan"));
 }
 
 TEST_F(Blame, ABenchmarksErroredRowIsNoImprovement) {

@@ -142,6 +142,10 @@ std::string as_junit(const model::Comparison& comparison) {
   for (const model::Row& row : comparison.rows) {
     for (std::size_t i = 0; i < std::min(row.cells.size(), comparison.columns.size()); ++i) {
       tests.push_back(case_for_cell(row.metric, comparison.columns[i], row.cells[i]));
+      if (comparison.finished && row.metric.bisect && row.cells[i].runs == 0 &&
+          row.cells[0].runs > 0) {
+        tests.back().outcome = TestCase::Outcome::Failed;
+      }
     }
   }
   return junit_suite(tests, comparison.cost);
