@@ -46,7 +46,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION devel)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Enough to build a small Linux kernel and boot it; the demo also takes what is recommended.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
-  "bc, bison, busybox-static, flex, gcc, git, libc6-dev, libelf-dev, lz4, make, qemu-system-x86, qemu-utils")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ccache, kmod, libssl-dev, linux-source, tcc, xz-utils")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, e2fsprogs, git-lfs, iperf3, linux-perf, slurm-client")
+  "bc, bison, busybox-static, flex, gcc, git, kmod, libc6-dev, libelf-dev, lz4, make, qemu-system-x86, qemu-utils")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ccache, libssl-dev, linux-source, tcc, xz-utils")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, e2fsprogs, git-lfs, iperf3, linux-perf, ovmf, slurm-client")
 include(CPack)

@@ -17,7 +17,7 @@ struct Symptom {
   std::string_view text;
   Kind kind;
   Place place = Place::Anywhere;
-  std::string_view cure = {};
+  std::string_view cure;
 };
 
 /// A name for each model of disk.
