@@ -128,6 +128,7 @@ Outcome attempt(const Request& request, BuildNotes& notes) {
   const std::string stamp = is_system || request.build.incremental
                                 ? support::digest_of_facts(facts_of_tools(*recipe, request.build))
                                 : "";
+  const bool on_cluster = request.settings.executor.kind != config::ExecutorKind::Local;
   const std::string found_stamp = builder.take_stamp();
   const bool clean = found_stamp != stamp || stamp.empty() || request.clean;
 
@@ -137,7 +138,8 @@ Outcome attempt(const Request& request, BuildNotes& notes) {
     notes.warnings = checkout.move_to(request.commit, clean ? Leftovers::Remove : Leftovers::Keep,
                                       amendments_of(request, *recipe));
   } catch (const history::CheckoutConflict& conflict) {
-    builder.leave_stamp(found_stamp);  // The objects are no better and no worse than they were.
+    // The objects are no better and no worse than they were.
+    builder.leave_stamp(found_stamp, on_cluster);
     vm::write_file(request.log, fmt::format("{}\n", conflict.what()));
     return model::Failure{.reason = conflict.what()};
   }
@@ -161,7 +163,7 @@ Outcome attempt(const Request& request, BuildNotes& notes) {
   const bool cut_short = std::holds_alternative<model::HostFault>(outcome) ||
                          std::chrono::steady_clock::now() - start >= request.build.timeout;
   if (!stamp.empty() && !cut_short) {
-    builder.leave_stamp(stamp);
+    builder.leave_stamp(stamp, on_cluster);
   }
   return outcome;
 }

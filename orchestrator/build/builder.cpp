@@ -45,6 +45,9 @@ std::string this_boot() {
   return std::filesystem::exists(file) ? vm::read_file(file) : "";
 }
 
+/// In its place once the objects are known to be on the disk.
+constexpr std::string_view synced_mark = "synced\n";
+
 }  // namespace
 
 Builder::Builder(const std::filesystem::path& folder, bool plain_path) {
@@ -76,12 +79,14 @@ std::string Builder::take_stamp() const {
   }
   const std::string left = vm::read_file(file);
   std::filesystem::remove(file);
-  const std::string boot = this_boot();
+  const std::string boot = left.starts_with(synced_mark) ? std::string(synced_mark) : this_boot();
   return left.starts_with(boot) && std::filesystem::exists(tree()) ? left.substr(boot.size()) : "";
 }
 
-void Builder::leave_stamp(const std::string& stamp) const {
-  vm::write_file(folder_ / "stamp", this_boot() + stamp);
+void Builder::leave_stamp(const std::string& stamp, bool for_any_host) const {
+  const bool synced =
+      for_any_host && ::syncfs(vm::Descriptor::open(folder_, O_RDONLY).number()) == 0;
+  vm::write_file(folder_ / "stamp", (synced ? std::string(synced_mark) : this_boot()) + stamp);
 }
 
 }  // namespace culprit::build

@@ -23,7 +23,8 @@ class Builder {
   /// The stamp that the last build left with its objects. Taking it means that a build which is cut
   /// short leaves none, and that its half-written objects are never trusted.
   std::string take_stamp() const;
-  void leave_stamp(const std::string& stamp) const;
+  /// It holds until this host boots again or, with `for_any_host`, everywhere and for good.
+  void leave_stamp(const std::string& stamp, bool for_any_host) const;
 
  private:
   std::filesystem::path folder_;

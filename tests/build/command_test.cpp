@@ -52,6 +52,24 @@ TEST_F(CommandBuild, IncrementalSaysWhenItReusedTheTree) {
   EXPECT_EQ(text_of(outcome_of(second), "seen"), "x");
 }
 
+TEST_F(CommandBuild, TrustsTheObjectsOfAnotherBootOnlyOnACluster) {
+  request.build.command = counting;
+  request.build.incremental = true;
+  const auto is_clean_after_another_boot = [&] {
+    outcome_of(first);
+    std::string stamp = vm::read_file(request.builder / "stamp");
+    const std::size_t boot = stamp.find(vm::read_file("/proc/sys/kernel/random/boot_id"));
+    if (boot != std::string::npos) {
+      stamp[boot] = 'x';
+    }
+    vm::write_file(request.builder / "stamp", stamp);
+    return outcome_of(second).clean;
+  };
+  EXPECT_TRUE(is_clean_after_another_boot());
+  request.settings.executor.kind = config::ExecutorKind::Slurm;
+  EXPECT_FALSE(is_clean_after_another_boot());
+}
+
 TEST_F(CommandBuild, NeverTrustsTheObjectsOfABuildThatWasKilled) {
   request.build.incremental = true;
   request.build.command = std::string(counting) + "; grep -q 1 value || kill -9 $PPID";
