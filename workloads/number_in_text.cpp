@@ -68,11 +68,12 @@ std::string unit_in_label(std::string_view number, std::string_view output) {
 std::string_view whole_time(std::string_view value, std::string_view output) {
   static const RE2 time(
       R"((?:^|[^\w.,])((?:\d+(?:d|h|min|m) ?)+\d+(?:[.,]\d+)?(?:h|min|ms|m|s))\b)", RE2::Latin1);
-  re2::StringPiece rest(
-      std::string_view(text_before(value, output).data(), end_of(text_after(value, output))));
+  const std::string_view before = text_before(value, output);
+  re2::StringPiece rest(value.data() - before.size(),
+                        before.size() + value.size() + text_after(value, output).size());
   for (re2::StringPiece found; RE2::FindAndConsume(&rest, time, &found);) {
     if (found.data() <= value.data() && end_of(value) <= end_of(found)) {
-      return found;
+      return {found.data(), found.size()};
     }
   }
   return value;
