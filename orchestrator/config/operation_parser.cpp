@@ -11,6 +11,9 @@ Executor parse_executor(Table table) {
   if (const auto folder = table.get("shared_dir")) {
     executor.shared_dir = folder->path();
   }
+  if (const auto folder = table.get("scratch_dir")) {
+    executor.scratch_dir = folder->path();
+  }
   table.read("partition", executor.partition);
   table.read("sbatch_args", executor.sbatch_args);
   table.refuse_unknown_keys();
@@ -19,7 +22,7 @@ Executor parse_executor(Table table) {
     table.refuse(R"(Slurm needs a folder that every node sees. Add shared_dir = "...".)");
   }
   if (!table.get("kind")) {
-    table.refuse_any_of({"shared_dir", "partition", "sbatch_args"},
+    table.refuse_any_of({"shared_dir", "scratch_dir", "partition", "sbatch_args"},
                         R"(this is a setting for Slurm. Add kind = "slurm", or remove it.)");
   }
   return executor;

@@ -30,7 +30,7 @@ class Executor {
   /// Returns early when a probe ends or a signal arrives.
   virtual std::vector<Ended> wait(std::chrono::milliseconds patience) = 0;
 
-  /// Empty unless the probe has yet to start.
+  /// Empty unless the probe has yet to start, or is paused.
   virtual std::string why_waiting(db::Id /*probe*/) const { return {}; }
   /// Ends every probe.
   virtual void stop_all() = 0;

@@ -120,6 +120,9 @@ model::Facts Machine::workload_facts(const config::Workload& workload) const {
           runs_here() ? digest_of_program(program) : "the node's";
     }
   }
+  if (!runs_here() && measures_scratch(workload)) {
+    facts["scratch folder"] = "on the node";  // The first release had it in the shared folder.
+  }
   if (workload.download) {
     facts["download"] = fmt::format("{} bytes at {} bit/s", workload.download->bytes,
                                     workload.download->bits_per_second);

@@ -101,6 +101,8 @@ class Machine {
   virtual bool has_console() const { return false; }
   /// Whether the workload's `programs` may be this host's.
   virtual bool may_use_host_programs() const = 0;
+  /// Whether the speed of the folder that a run is given can show in its figures.
+  virtual bool measures_scratch(const config::Workload& /*workload*/) const { return false; }
   /// Sees to `prepare`, then carries out the session. May throw vm::SetupError.
   virtual vm::SessionResult perform(const RunRequest& request, vm::Session session) const = 0;
 

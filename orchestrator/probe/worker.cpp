@@ -14,6 +14,7 @@
 #include "build/checkout_guard.h"
 #include "machine/machine.h"
 #include "model/errors.h"
+#include "probe/cluster_node.h"
 #include "probe/host_lock.h"
 #include "probe/notes.h"
 #include "probe/probe.h"
@@ -105,19 +106,28 @@ Result build_target(const ProbeFile& file, const config::Settings& settings) {
   return result;
 }
 
+bool is_on_cluster(const config::Settings& settings) {
+  return settings.executor.kind == config::ExecutorKind::Slurm;
+}
+
 Result run_target(const ProbeFile& file, const config::Settings& settings, std::size_t slot) {
   const Probe& probe = file.probe;
   const state::Folders folders{.work = file.work_folder};
-  const auto artifact = build::ArtifactCache(folders.artifacts()).find(probe.artifacts.at(slot));
+  const build::ArtifactCache cache(folders.artifacts());
+  const std::string& digest = probe.artifacts.at(slot);
+  const auto artifact =
+      is_on_cluster(settings) ? await_artifact(cache, digest) : cache.find(digest);
   if (!artifact) {
     throw model::HostError("an artifact has vanished from " + folders.artifacts().string());
   }
-  const vm::TemporaryFolder scratch(folders.probe(probe.id));
+  // A job's temporary folder is on the node's own disk, where nobody else's traffic is measured.
+  const vm::TemporaryFolder scratch(is_on_cluster(settings) ? std::filesystem::temp_directory_path()
+                                                            : folders.probe(probe.id));
   const machine::RunRequest request{
       .workload = state::workload_named(settings, probe.request.workload),
       .commit = probe.request.targets[slot].commit_hex(),
       .artifact = *artifact,
-      .artifact_digest = probe.artifacts[slot],
+      .artifact_digest = digest,
       .scratch = scratch.path(),
       .cache = folders.prepared(),
       .log = folders.log(probe.id, static_cast<std::int64_t>(slot))};
@@ -147,16 +157,33 @@ config::Settings settings_for(const ProbeFile& file, std::size_t slot) {
   return settings;
 }
 
+/// Makes the host's fault of a result that the scheduler may have spoilt.
+void allow_for_scheduler(Result& result, bool is_timed, const SuspensionWatch& watch) {
+  const bool failed = result.attempt.outcome != db::Outcome::Ok;
+  if (failed) {
+    // scancel signals a job's processes one by one. If that is what failed, our turn is next.
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+  }
+  if (watch.was_suspended() && (failed || is_timed)) {
+    result.attempt.outcome = db::Outcome::HostFault;
+    result.attempt.reason =
+        "the job was suspended while its clock ran. Use a partition that does not suspend jobs";
+    result.if_repeated.reset();
+  }
+}
+
 void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
   const state::ProbeRequest& request = file.probe.request;
   const bool runs = request.runs();
   std::size_t slot = 0;
   try {
     config::Settings settings = settings_for(file, 0);
-    const bool on_cluster = settings.executor.kind == config::ExecutorKind::Slurm;
     // On a cluster, keeping jobs apart is the scheduler's work.
     std::optional<HostLock> lock;
-    if (!on_cluster) {
+    std::optional<SuspensionWatch> watch;
+    if (is_on_cluster(settings)) {
+      watch.emplace();
+    } else {
       lock.emplace(runs ? machine::machine_for(settings)->lease() : machine::Lease(),
                    [&](const std::string& holder) { note_waiting(folder, holder); });
     }
@@ -164,10 +191,9 @@ void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
       if (request.targets[slot].variant != settings.variant) {
         settings = settings_for(file, slot);
       }
-      const Result result = runs ? run_target(file, settings, slot) : build_target(file, settings);
-      if (on_cluster && result.attempt.outcome != db::Outcome::Ok) {
-        // scancel signals a job's processes one by one. If that is what failed, our turn is next.
-        std::this_thread::sleep_for(std::chrono::seconds(2));
+      Result result = runs ? run_target(file, settings, slot) : build_target(file, settings);
+      if (watch) {
+        allow_for_scheduler(result, runs && settings.machine.clock == config::Clock::Real, *watch);
       }
       publish_result(folder, slot, result);
       if (result.attempt.outcome == db::Outcome::HostFault) {

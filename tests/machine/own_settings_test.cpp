@@ -47,6 +47,18 @@ TEST_F(OwnSettings, SeriesOfTheFirstReleaseKeepTheirFacts) {
             (model::Facts{{"command", "true"}, {"download", "1 bytes at 2 bit/s"}}));
 }
 
+TEST_F(OwnSettings, OnlyRunsThatUseADiskLeaveTheSeriesOfTheSharedFolder) {
+  EXPECT_THAT(tested()->workload_facts(workload), Not(Contains(Key("scratch folder"))));
+  machine.scratch_disk = 1;
+  EXPECT_THAT(tested()->workload_facts(workload), Contains(Key("scratch folder")));
+  machine.kind = config::MachineKind::Host;
+  EXPECT_THAT(tested()->workload_facts(workload), Not(Contains(Key("scratch folder"))));
+  workload.command = "sync $CULPRIT_SCRATCH";
+  EXPECT_THAT(tested()->workload_facts(workload), Contains(Key("scratch folder")));
+  settings.executor.kind = config::ExecutorKind::Local;
+  EXPECT_THAT(tested()->workload_facts(workload), Not(Contains(Key("scratch folder"))));
+}
+
 TEST_F(OwnSettings, NoSystemsKernelArgumentsHaveChangedSinceTheFirstRelease) {
   for (const vm::System& system : vm::systems()) {
     for (const char* arch : {"x86_64", "aarch64"}) {

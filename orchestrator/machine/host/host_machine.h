@@ -19,6 +19,10 @@ class HostMachine final : public Machine {
  private:
   void check_setup() const override;
   model::Facts own_facts() const override;
+  bool measures_scratch(const config::Workload& workload) const override {
+    return !workload.preset.empty() ||
+           (workload.setup + workload.command).find("CULPRIT_SCRATCH") != std::string::npos;
+  }
   bool may_use_host_programs() const override { return true; }
   vm::SessionResult perform(const RunRequest& request, vm::Session session) const override;
 };

@@ -22,6 +22,10 @@ class QemuMachine final : public Machine {
   void check_setup() const override;
   model::Facts own_facts() const override;
   bool has_console() const override { return true; }
+  bool measures_scratch(const config::Workload& workload) const override {
+    return spec().scratch_disk > 0 || spec().image || workload.download ||
+           (settings().build && settings().build->scope == config::Scope::Release);
+  }
   bool may_use_host_programs() const override {
     return spec().system().is_like_host && !spec().image;
   }
