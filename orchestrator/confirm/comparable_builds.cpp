@@ -128,8 +128,7 @@ void ComparableBuilds::look_for_moves() {
 
 void ComparableBuilds::choose_typical_builds(const Subject& subject,
                                              const std::vector<Build>& builds) {
-  if (!vary_ || builds.size() < 2 || builds.size() >= most_builds_to_choose_from ||
-      !evidence_.record.builds.contains(subject) ||
+  if (!vary_ || builds.size() < 2 || !evidence_.record.builds.contains(subject) ||
       evidence_.record.builds.at(subject).evidence.state != model::BuildState::Built) {
     return;
   }
@@ -149,11 +148,12 @@ void ComparableBuilds::choose_typical_builds(const Subject& subject,
       typical = one;
     }
   }
-  if (agreeing == measured.size()) {
+  const bool settled = 2 * agreeing >= measured.size() + lead_of_typical_builds;
+  if (agreeing == measured.size() || (!settled && builds.size() >= most_builds_to_choose_from)) {
     return;
   }
   typical_[subject] = typical;
-  if (2 * agreeing < measured.size() + lead_of_typical_builds) {
+  if (!settled) {
     constexpr auto purpose = "because its builds measure differently";
     checks_.push_back(levels_.known(builds.back().artifact)
                           ? rebuild(subject, purpose)

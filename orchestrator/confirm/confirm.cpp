@@ -12,8 +12,8 @@
 namespace culprit::confirm {
 namespace {
 
-/// So many good runs in a row are seen one time in 16 if every other run fails.
-constexpr std::size_t least_runs_of_the_new_end = 4;
+/// So many good runs in a row are seen one time in 32 if every other run fails.
+constexpr std::size_t least_runs_of_the_new_end = 5;
 
 void add_checks_of_builds(std::vector<Check>& checks, const std::vector<Check>& more) {
   for (const Check& check : more) {
@@ -90,8 +90,7 @@ void give_tasks(Confirmed& confirmed, std::vector<Check> checks, const Evidence&
     // Its runs would be set aside, and so be asked for again and again.
     const auto odd = std::ranges::find_if_not(
         subjects, [&](const Subject& subject) { return builds.latest_counts(subject); });
-    if (check.task.kind == Task::Kind::Run && odd != subjects.end() &&
-        !check.judges_build) {
+    if (check.task.kind == Task::Kind::Run && odd != subjects.end() && !check.judges_build) {
       check = rebuild(*odd, "because its last build is unlike the others");
     }
     (check.task.kind == Task::Kind::Run ? answer.remaining.runs : answer.remaining.builds) +=

@@ -20,7 +20,7 @@ struct Patience {
   double doubt_left = 0;
 };
 /// A stray failure must not start a long search, but what the user asks for must not be missed.
-constexpr Patience unasked{0.3, 0.06};
+constexpr Patience unasked{0.3, 0.04};
 constexpr Patience asked{0.6, 0.01};
 constexpr double usual_least_change = 0.25;
 

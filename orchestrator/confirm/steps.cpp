@@ -112,28 +112,34 @@ class StepExperiments {
     const auto& metrics = evidence_.record.metrics;
     const auto metric = static_cast<std::size_t>(
         std::ranges::find(metrics, span.metric, &model::Metric::name) - metrics.begin());
-    const double size = relative_change(span.difference.before, span.difference.after);
+    const double measured = relative_change(span.difference.before, span.difference.after);
+    const double size =
+        std::copysign(std::max(std::abs(measured), metrics[metric].threshold), measured);
     const std::size_t runs = levels_.runs_to_see(size, metric);
     const int needed = builds_.vary() ? lead_where_builds_vary : lead_of_rounds;
 
     std::array<std::optional<Artifact>, 2> round;
     int lead = 0;
     int rounds = 0;
+    // Builds with the same bytes as before still need runs of their own, or one error of
+    // measurement would count in every round.
+    std::map<std::array<std::optional<Artifact>, 2>, std::size_t> runs_used;
     for (const auto& [order, build] : fresh_builds(sides)) {
       round.at(build.first) = build.second;
-      const auto change = round[0] && round[1]
-                              ? levels_.paired_change(*round[0], *round[1], metric, runs)
-                              : std::nullopt;
+      const auto change = round[0] && round[1] ? levels_.paired_change(*round[0], *round[1], metric,
+                                                                       runs_used[round] + runs)
+                                               : std::nullopt;
       if (change) {
         lead += *change / size >= 0.5 ? 1 : -1;
         ++rounds;
+        runs_used[round] += runs;
         round = {};
       }
       if (lead >= needed) {
         return std::nullopt;
       }
     }
-    if (rounds >= most_rounds || lead <= -needed || is_stuck(round, runs)) {
+    if (rounds >= most_rounds || lead <= -needed || is_stuck(round, runs_used[round] + runs)) {
       return Reason::Builds;
     }
     for (const std::size_t side : {0, 1}) {
