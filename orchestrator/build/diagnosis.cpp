@@ -57,9 +57,10 @@ Lines last_of(const Lines& lines, std::size_t count) {
 Lines telling_lines(const Lines& lines) {
   static const RE2 gives_up(
       R"(\*\*\* (?:\[.*\] )?(?:Error (?:code )?|Signal )\d+$|\*\*\* .*Stop\.$)", RE2::Latin1);
-  static const RE2 cause(R"((?i:\berror:|\bfatal:)|undefined reference|multiple definition|)"
-                         R"(No rule to make|: not found|command not found|don't know how to make)",
-                         RE2::Latin1);
+  static const RE2 cause(
+      R"((?i:\berror:|\bfatal:)|undefined reference|multiple definition|)"
+      R"(\bld: cannot |No rule to make|: not found|command not found|don't know how to make)",
+      RE2::Latin1);
   static const RE2 harmless(R"(: warning: |: note: |: NOTE: |^\s*\*\*\*$)", RE2::Latin1);
   constexpr std::size_t shortly_before = 100;
   constexpr std::size_t last_words = 4;

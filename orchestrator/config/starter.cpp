@@ -58,7 +58,8 @@ name = "real"               # or "user", "sys"; or any name, with:
 
 std::string_view likely_build_command(const std::set<std::string>& files) {
   if (files.contains("CMakeLists.txt")) {
-    return R"(cmake -B "$CULPRIT_OUT" -DCMAKE_BUILD_TYPE=Release && cmake --build "$CULPRIT_OUT")";
+    return R"(cmake -B "$CULPRIT_OUT" -DCMAKE_BUILD_TYPE=Release )"
+           R"(-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON && cmake --build "$CULPRIT_OUT")";
   }
   if (files.contains("meson.build")) {
     return R"(meson setup --buildtype=release "$CULPRIT_OUT" && meson compile -C "$CULPRIT_OUT")";

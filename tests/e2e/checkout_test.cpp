@@ -36,5 +36,14 @@ TEST_F(WhatRuns, IsSearchedPastASubmoduleWhoseAddressIsGone) {
   EXPECT_EQ(culprits_in(search()), Words{slow});
 }
 
+TEST_F(WhatRuns, IsRefusedIfAScriptOfItsNamesTheCheckout) {
+  make_history(4, {{2, {{"cost-more", "30\n"}}}});
+  config.build_command = R"(echo "cat \"$PWD\"/cost*" > "$CULPRIT_OUT/wrapper")";
+  config.workload_command =
+      R"(sh "$CULPRIT_OUT/wrapper" | awk '{ sum += $1 } END { print "value", sum + 0 }')";
+  EXPECT_TRUE(refused(culprit({"run", "old..new"}), "that path is in wrapper"));
+  EXPECT_EQ(sql("select count(*) from measurements"), 0);
+}
+
 }  // namespace
 }  // namespace culprit::e2e

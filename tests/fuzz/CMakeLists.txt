@@ -22,7 +22,7 @@ fuzzer_sources(tests/fuzz entry_point *targets)
 fuzzer_sources(workloads *)
 fuzzer_sources(orchestrator/config *)
 fuzzer_sources(orchestrator support/text history/dates history/forge history/globs
-               build/diagnosis build/kconfig build/linux/records
+               build/cures build/diagnosis build/kconfig build/linux/records
                machine/profile machine/host/perf machine/qemu/symbols)
 fuzzer_sources(vm host/files host/process host/text spec/* image/archives qemu/login qemu/sampler
                session/bundle session/channel session/console session/session session/stage)

@@ -55,13 +55,12 @@ void globs(std::string_view input) {
 }
 
 void build_output(std::string_view input) {
-  const vm::Output output{.exit = {.code = 2}, .err = std::string(input)};
-  const std::string reason = std::visit([](const auto& setback) { return setback.reason; },
-                                        build::diagnose("make", output));
+  const std::string reason = std::visit([](const auto& failure) { return failure.reason; },
+                                        build::diagnose("make", {.code = 2}, input));
   require(reason == support::printable(reason), "a reason is safe to print");
 
   const std::array<history::TrackedFile, 2> files{{{"arch/entry.S", ""}, {"mm/slab.c", ""}}};
-  const std::string functions = build::function_sources(output.err, files);
+  const std::string functions = build::function_sources(std::string(input), files);
   require(functions.empty() || functions.ends_with(" arch/entry.S\n") ||
               functions.ends_with(" mm/slab.c\n"),
           "functions are placed in tracked files");

@@ -85,13 +85,15 @@ class FreeBsdRecipe : public BsdRecipe {
                                  whole_release() ? fmt::format("{}{}{}", freebsd_loader_conf,
                                                                freebsd_rc_conf, makefs_options)
                                                  : ""),
-                     {"ec1012a7f6f1a1aced01dd6b58c756c1", "e6d34789f713f5b367ab07e26ba7f88c"});
+                     {"4007091373a395b4a3a8d3cbffed529a", "1192ce3799b52973dcb52789943039fc"});
     return facts;
   }
 
   std::vector<history::Amendment> edits() const override {
     // bmake's tests of itself take minutes, and fail where sh is dash.
     return {edit("contrib/bmake/boot-strap", R"(Bmake test[^\n]*\|\| exit 1)", ":"),
+            // The commit's hash, and with any edit the builder's path, would get into the kernel.
+            edit("sys/conf/newvers.sh", R"(if findvcs \.git;)", "if false;"),
             // GNU's date takes -r for a file.
             edit("sys/conf/newvers.sh", R"(date -u?r "?\$\{?SOURCE_DATE_EPOCH\}?"?)",
                  "date -u -d @$SOURCE_DATE_EPOCH")};

@@ -278,7 +278,8 @@ class NetBsdRecipe : public BsdRecipe {
         toolchain()
             .run({.arguments = {"sh", "./MAKEDEV", "-s", "all"}, .folder = stage / "dev"})
             .out;
-    RE2::GlobalReplace(&nodes, R"((?m)^\.)", "./dev");
+    RE2::Replace(&nodes, R"(^\. .*)", "");  // /dev itself is installed.
+    RE2::GlobalReplace(&nodes, R"((?m)^\./)", "./dev/");
     return nodes;
   }
 
