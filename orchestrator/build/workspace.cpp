@@ -44,7 +44,7 @@ unsigned Workspace::parallelism() const {
   return request_->build.jobs.value_or(static_cast<unsigned>(cpus));
 }
 
-std::string Workspace::run(std::string_view what, vm::Command command) const {
+void Workspace::run(std::string_view what, vm::Command command) const {
   constexpr std::size_t log_limit = std::size_t{4} << 20U;
   if (command.folder.empty()) {
     command.folder = builder_->tree();
@@ -66,17 +66,17 @@ std::string Workspace::run(std::string_view what, vm::Command command) const {
     heading += ' ' + vm::shell_quote(argument);
   }
   vm::Descriptor::open(request_->log, O_WRONLY | O_APPEND | O_CREAT).write(heading + '\n');
-  const std::size_t log_start = std::filesystem::file_size(request_->log);
+  // One pipe for both streams keeps an error beside the line with which make gives up.
+  command.arguments.insert(command.arguments.begin(), {"/bin/sh", "-c", R"(exec "$@" 2>&1)", "sh"});
   const auto left =
       std::chrono::ceil<std::chrono::milliseconds>(deadline_ - std::chrono::steady_clock::now());
-  vm::Output output =
+  const vm::Output output =
       toolchain_->run(std::move(command), {.timeout = std::max(left, std::chrono::milliseconds(1)),
                                            .limit = log_limit,
                                            .log = request_->log});
   if (!output.exit.ok()) {
-    throw BuildStopped(diagnose(what, output.exit, vm::read_file(request_->log).substr(log_start)));
+    throw BuildStopped(diagnose(what, output.exit, output.out + output.err));
   }
-  return std::move(output.out);
 }
 
 void Workspace::deliver(const std::filesystem::path& file, const std::string& name) const {

@@ -43,9 +43,9 @@ class Workspace {
   /// How many compilers to run at once.
   unsigned parallelism() const;
 
-  /// Runs a step in the tree, with the build's environment, log and deadline, and returns its
-  /// standard output. Throws BuildStopped if it fails.
-  std::string run(std::string_view what, vm::Command command) const;
+  /// Runs a step in the tree, with the build's environment, log and deadline. Throws BuildStopped
+  /// if it fails.
+  void run(std::string_view what, vm::Command command) const;
 
   /// Copies a file that the build should have made into the artifact. Throws BuildStopped without
   /// it.
