@@ -118,8 +118,8 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
              {{"qemu", MachineKind::Qemu},
               {"host", MachineKind::Host},
               {"command", MachineKind::Command}});
-  const std::optional<vm::Os> built = build ? build->system : std::nullopt;
-  machine.os = built.value_or(vm::Os::Linux);
+  const bool builds_system = build && build->system;
+  machine.os = builds_system ? *build->system : vm::Os::Linux;
   Choices<vm::Os> systems;
   for (const vm::System& system : vm::systems()) {
     systems.emplace_back(system.name, system.os);
@@ -139,7 +139,7 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
   table.refuse_unknown_keys();
 
   check_machine(table, machine);
-  if (built && machine.os != built) {
+  if (builds_system && machine.os != *build->system) {
     table.refuse_any_of({"os"}, "this is not the system that build.system builds. Remove it.");
   }
   return machine;

@@ -84,7 +84,8 @@ TEST_F(Compare, ItsLineWorksAsTypedAndTheSearchReusesItsMeasurements) {
   ASSERT_TRUE(pasted.exit.ok()) << pasted.err;
   const auto found = nlohmann::json::parse(pasted.out);
   EXPECT_THAT(culprits_in(found), ElementsAre(commits[2]));
-  EXPECT_LE(found.at("cost").at("builds"), 2);
+  // The ends are not built again; one commit is, to confirm the step.
+  EXPECT_LE(found.at("cost").at("builds"), 2 + 1);
   std::set<std::int64_t> used;
   for (const auto& measurement : found.at("measurements")) {
     used.insert(measurement.at("run_id").get<std::int64_t>());

@@ -53,8 +53,12 @@ class TrialGuest {
                               .qemu_args = {"-serial", "stdio"},
                               .memory = 32 * mebibyte,
                               .disk_model = "ide"};
-    const Launch launch =
-        like.is_x86() ? Launch{.disks = {{.file = code}}} : Launch{.firmware = {"-bios", code}};
+    Launch launch;
+    if (like.is_x86()) {
+      launch.disks.emplace_back().file = code;
+    } else {
+      launch.firmware = {"-bios", code};
+    }
     qemu_.emplace(Command{.arguments = qemu_arguments(machine, launch)},
                   Streams{.out = serial_.write_end.number()});
   }
