@@ -66,7 +66,8 @@ model::Setup Project::setup(const std::string& variant) const {
   std::vector<std::string> workloads;
   workloads.reserve(settings.workloads.size());
   for (const config::Workload& workload : settings.workloads) {
-    const bool plain = settings.workloads.size() == 1 && workload.preset.empty() && !workload.command.empty();
+    const bool plain =
+        settings.workloads.size() == 1 && workload.preset.empty() && !workload.command.empty();
     workloads.push_back(plain ? support::one_line(workload.command) : workload.name);
   }
   model::Setup setup{.system = settings.build && settings.build->system

@@ -125,7 +125,7 @@ TEST_F(StandInQemu, ALoaderAtItsPromptIsNamedWithWhatItSaid) {
   use_disk_image(vm::Os::NetBsd);
   EXPECT_EQ(outcome_if_qemu_does(R"(say 'boot: hd0a:netbsd: no such file\r\n> \r\n> '
                                     exec sleep 3600)"),
-            "boot: the boot loader stopped at its prompt:\nboot: hd0a:netbsd: no such file");
+            "boot: the boot loader got no further:\nboot: hd0a:netbsd: no such file");
 }
 
 TEST_F(StandInQemu, AnImageThatWantsSettingUpSaysHow) {

@@ -47,6 +47,8 @@ TEST(Console, FindsTroubleHoweverTheBytesAreSplit) {
       {Os::Linux, "Entering emergency mode. Exit\n", Kind::CannotBoot,
        "Entering emergency mode. Exit"},
       {Os::NetBsd, ">> NetBSD/x86 BIOS Boot\r\n> \r\n", Kind::AtLoader, "> "},
+      {Os::NetBsd, "boot: hd0a:netbsd: bad\r\n|\b/\bshort\r\nboot: hd0a:netbsd: bad\r\n",
+       Kind::AtLoader, "boot: hd0a:netbsd: bad"},
       {Os::FreeBsd, "\r\nOK \r\nOK ", Kind::AtLoader, "OK "},
       {Os::Other, "cpu 0: panic: kfree\n", Kind::Panic, "cpu 0: panic: kfree"},
       {Os::NetBsd, "text\r\ndb{0}> ", Kind::Panic, "db{0}> "},
@@ -69,6 +71,8 @@ TEST(Console, AHealthyBootIsNoTrouble) {
   EXPECT_FALSE(failure_in(
       Os::NetBsd, "root on ld0a\r\nsavecore: reboot after panic: old\r\nddb.onpanic: 1 -> 0\r\n",
       1));
+  EXPECT_FALSE(
+      failure_in(Os::NetBsd, "boot: hd0a:netbsd: absent\r\nbooting hd0a:netbsd.gz\r\n", 1));
   EXPECT_FALSE(failure_in(Os::FreeBsd, "Trying to mount root from ufs:/dev/gpt/rootfs\r\n", 1));
 }
 

@@ -24,7 +24,8 @@ struct LoadOrder {
     kmod_list* entry = nullptr;
     kmod_list_foreach(entry, modules) {
       kmod_module* module = kmod_module_get_module(entry);
-      if (seen.insert(kmod_module_get_name(module)).second && kmod_module_get_path(module) != nullptr) {
+      if (seen.insert(kmod_module_get_name(module)).second &&
+          kmod_module_get_path(module) != nullptr) {
         kmod_list* before = nullptr;
         kmod_list* after = nullptr;
         kmod_module_get_softdeps(module, &before, &after);

@@ -29,7 +29,7 @@ SessionResult result_of(const ConsoleFailure& failure, const Progress& progress)
       return {.outcome = crash_at(progress), .reason = "the guest halted " + progress.moment()};
     case Symptom::Kind::AtLoader:
       return {.outcome = Outcome::BootFailed,
-              .reason = "the boot loader stopped at its prompt" + last_words(failure.lead_up)};
+              .reason = "the boot loader got no further" + last_words(failure.lead_up)};
     case Symptom::Kind::CannotBoot:
       break;
   }

@@ -13,12 +13,15 @@ std::string_view without_timestamp(std::string_view line) {
   return line.starts_with('[') && end != std::string_view::npos ? line.substr(end + 2) : line;
 }
 
-bool shows(std::string_view line, bool is_whole, const Symptom& symptom) {
+bool shows(std::string_view line, bool is_whole, std::string_view earlier, const Symptom& symptom) {
   switch (symptom.place) {
     case Symptom::Place::LineStart:
       return line.starts_with(symptom.text);
     case Symptom::Place::WholeLine:
       return is_whole && line == symptom.text;
+    case Symptom::Place::StartOfRepeatedLine:
+      return is_whole && line.starts_with(symptom.text) &&
+             earlier.find(line) != std::string_view::npos;
     case Symptom::Place::Anywhere:
       break;
   }
@@ -64,7 +67,7 @@ void ConsoleWatcher::examine_line(bool is_whole) {
   const std::string_view line = without_timestamp(line_);
   for (const auto symptoms : {system_of(os_).symptoms, common_symptoms()}) {
     for (const Symptom& symptom : symptoms) {
-      if (shows(line, is_whole, symptom) &&
+      if (shows(line, is_whole, recent_, symptom) &&
           (symptom.kind != Symptom::Kind::AtLoader || !has_booted_)) {
         failure_ = ConsoleFailure{symptom, std::string(line), recent_};
         return;

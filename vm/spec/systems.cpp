@@ -69,6 +69,8 @@ constexpr auto bsd_symptoms = std::to_array<Symptom>({
     {"pathname of shell or RETURN for", CannotBoot},
     {"can't load 'kernel'", CannotBoot},
     {"> ", AtLoader, WholeLine},
+    // With a menu, NetBSD's loader tries the same kernel for ever. Once, it may find another.
+    {"boot: ", AtLoader, StartOfRepeatedLine},
     {"OK ", AtLoader, WholeLine},
     {"The operating system has halted", Halted},
 });

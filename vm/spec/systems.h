@@ -12,7 +12,7 @@ enum class Os { Linux, NetBsd, FreeBsd, Other };  ///< Other stays last.
 struct Symptom {
   enum class Kind { Panic, InitDied, CannotBoot, AtLoader, Halted };
   /// Some text is harmless elsewhere in a line.
-  enum class Place { Anywhere, LineStart, WholeLine };
+  enum class Place { Anywhere, LineStart, WholeLine, StartOfRepeatedLine };
 
   std::string_view text;
   Kind kind;
