@@ -11,7 +11,7 @@ namespace {
 class Layout : public ::testing::TestWithParam<std::string> {
  protected:
   /// Of a disk of 64 MiB, on which `script` has worked, in the format under test.
-  DiskLayout layout_after(const std::string& script) const {
+  static DiskLayout layout_after(const std::string& script) {
     const TemporaryFolder folder;
     Command command = shell("set -e; PATH=$PATH:/usr/sbin; truncate -s 64M disk\n" + script +
                             "\nqemu-img convert -O " + GetParam() + " disk 'an,image'");
