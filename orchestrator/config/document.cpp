@@ -24,7 +24,8 @@ std::string as_utf8(std::string_view bytes) {
   std::u16string units;
   for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
     const auto* pair = reinterpret_cast<const unsigned char*>(&bytes[i]);
-    units += big_endian ? boost::endian::load_big_u16(pair) : boost::endian::load_little_u16(pair);
+    units += static_cast<char16_t>(big_endian ? boost::endian::load_big_u16(pair)
+                                              : boost::endian::load_little_u16(pair));
   }
   return boost::locale::conv::utf_to_utf<char>(units);
 }
