@@ -54,8 +54,9 @@ search::Question Bisection::question_for(const Gathered& gathered, std::size_t s
       .slots = slots,
       .only = spec_.only,
       .top = spec_.top,
-      .expect = spec_.expect};
-  return {spec_.old_end, spec_.new_end, policy, spec_.suspects, spec_.searched_until};
+      .expect = spec_.expect,
+      .stop_at_merges = spec_.stop_at_merges};
+  return {policy, spec_.suspects, spec_.searched_until, rivals_};
 }
 
 confirm::Confirmed Bisection::confirmed_plan(const Gathered& gathered, std::size_t slots) {
@@ -63,7 +64,7 @@ confirm::Confirmed Bisection::confirmed_plan(const Gathered& gathered, std::size
     if (spec_.searched_until == spec_.old_end) {
       forget_runs_before(spec_.old_end, record.runs);
     }
-    return search::plan_search(range_.chains(), record, question_for(gathered, slots));
+    return search::plan_search(range_.graph(), record, question_for(gathered, slots));
   };
   if (!spec_.confirms) {
     return {planner(gathered.record)};
@@ -77,7 +78,7 @@ WorkloadState Bisection::plan_workload(const config::Workload& workload,
                                        const std::vector<state::ProbeRequest>& pending,
                                        std::size_t slots) {
   WorkloadState state{.workload = workload.name};
-  // Going down into a merge can meet new build settings, whose evidence then has to be added.
+  // A commit on a branch can have new build settings, whose evidence then has to be added.
   for (std::size_t known = 0; known != range_.settings_count();) {
     known = range_.settings_count();
     state.gathered =
@@ -95,12 +96,31 @@ WorkloadState Bisection::plan_workload(const config::Workload& workload,
   return state;
 }
 
+void Bisection::compete_for_top(const std::vector<state::ProbeRequest>& pending,
+                                std::size_t slots) {
+  for (WorkloadState& state : states_) {
+    for (const WorkloadState& other : states_) {
+      for (const double magnitude :
+           &other == &state ? std::vector<double>() : other.answer.magnitudes) {
+        // Of equal steps, that of the earlier workload wins.
+        rivals_.push_back(std::nextafter(magnitude, &other < &state ? 2 * magnitude : 0));
+      }
+    }
+    state = plan_workload(
+        state::workload_named(project_.settings_of(spec_.variant), state.workload), pending, slots);
+    rivals_.clear();
+  }
+}
+
 std::vector<state::ProbeRequest> Bisection::plan(const std::vector<state::ProbeRequest>& pending,
                                                  std::size_t slots) {
   states_.clear();
   for (const std::string& name : spec_.workloads) {
     states_.push_back(plan_workload(
         state::workload_named(project_.settings_of(spec_.variant), name), pending, slots));
+  }
+  if (spec_.top && states_.size() > 1) {
+    compete_for_top(pending, slots);
   }
   // Workloads take turns, so that each shows its ends early and they reuse each other's builds.
   std::vector<const WorkloadState*> turns;

@@ -40,6 +40,8 @@ class Bisection {
  private:
   WorkloadState plan_workload(const config::Workload& workload,
                               const std::vector<state::ProbeRequest>& pending, std::size_t slots);
+  /// Plans each workload again, now that the steps of the others are known.
+  void compete_for_top(const std::vector<state::ProbeRequest>& pending, std::size_t slots);
   confirm::Confirmed confirmed_plan(const Gathered& gathered, std::size_t slots);
   search::Question question_for(const Gathered& gathered, std::size_t slots) const;
 
@@ -50,6 +52,7 @@ class Bisection {
   SearchRange range_;
   confirm::Lines lines_;
   std::vector<WorkloadState> states_;
+  std::vector<double> rivals_;  ///< Of the workload that is being planned.
 };
 
 }  // namespace culprit::bisect

@@ -146,8 +146,7 @@ class Gatherer {
       gathered_.no_figure[{placed.subject, metric}] = why;
     }
     record.runs.push_back({.subject = placed.subject,
-                           .observation = {.subject = subjects_(placed.subject),
-                                           .block = blocks_(run.attempt.probe_id),
+                           .observation = {.block = blocks_(run.attempt.probe_id),
                                            .host = hosts_(run.attempt.host),
                                            .builds_before = builds_before,
                                            .after_pause = after_pause,
@@ -176,7 +175,6 @@ class Gatherer {
   std::set<std::string> recipes_;
   std::vector<PlacedRun> runs_;
   Numbering<std::string> artifacts_;
-  Numbering<search::Subject> subjects_;
   Numbering<db::Id> blocks_;
   Numbering<std::string> hosts_;
 };

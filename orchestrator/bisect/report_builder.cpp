@@ -51,6 +51,28 @@ void add_workload(model::Report& report, const model::Report& part) {
   }
 }
 
+std::vector<std::string> notes_on(const search::Answer& answer) {
+  std::vector<std::string> notes;
+  const auto note_end = [&](std::string_view end, const model::CommitId& asked,
+                            const std::optional<model::CommitId>& used) {
+    if (used) {
+      notes.push_back(
+          fmt::format("The {} end, {}, cannot be measured, so it was moved inward to {}, the "
+                      "nearest commit found to work.",
+                      end, asked.brief(), used->brief()));
+    }
+  };
+  note_end("old", answer.report.old_end, answer.moved_old_end);
+  note_end("new", answer.report.new_end, answer.moved_new_end);
+  for (const model::CommitId& commit : answer.without_effect) {
+    notes.push_back(
+        fmt::format("{} makes a step, but the ends do not differ by it: the same change came "
+                    "another way too, as a cherry-pick does, or a merge took it out again.",
+                    commit.brief()));
+  }
+  return notes;
+}
+
 void sort_largest_first(model::Report& report) {
   const auto size = [](const auto& finding) { return finding.span.difference.magnitude; };
   std::ranges::stable_sort(report.steps, std::greater(), size);
@@ -73,16 +95,14 @@ std::string describe_switch(const Bisection& bisection, const search::SwitchedSe
                                     before == 0 ? "start" : "end"));
     }
   }
-  return changes.empty() ? "the build settings change on a merged branch"
-                         : fmt::to_string(fmt::join(changes, ", and "));
+  return fmt::to_string(fmt::join(changes, ", and "));
 }
 
 void describe_switches(model::Report& report, const Bisection& bisection) {
   const auto& switched = bisection.states().front().answer.switched;
   for (std::size_t i = 0; i < report.switches.size(); ++i) {
     model::SettingsSwitch& change = report.switches[i];
-    change.description =
-        describe_switch(bisection, i < switched.size() ? switched[i] : search::SwitchedSettings());
+    change.description = describe_switch(bisection, switched.at(i));
     // The settings were measured alone only where one commit was built both ways.
     std::erase_if(change.effects, [&](const model::Span& effect) {
       if (effect.commits > 0) {
@@ -108,15 +128,14 @@ void add_config_changes(model::Report& report, const state::State& state,
   }
 }
 
-/// Only what lies on the search's lines; the series may hold far more.
+/// Only what lies in the search's range; the series may hold far more.
 void add_measurements(model::Report& report, const db::Store& store, const Bisection& bisection) {
+  const search::SearchGraph& graph = bisection.range().graph();
   for (const WorkloadState& state : bisection.states()) {
     std::ranges::copy_if(state.gathered.measurements, std::back_inserter(report.measurements),
                          [&](const model::Measurement& one) {
-                           return std::ranges::any_of(
-                               state.answer.lines, [&](const search::CommitChain* line) {
-                                 return line->index_of(one.commit).has_value();
-                               });
+                           const auto commit = graph.find(one.commit);
+                           return commit && graph.borders_range(*commit);
                          });
     for (const std::string& series : state.gathered.series) {
       if (const std::string why = store.why_new(series); !why.empty()) {
@@ -191,6 +210,9 @@ void add_commits(model::Report& report, const history::Repository& repository) {
     std::ranges::for_each(change.effects, add_span);
   }
   std::ranges::for_each(report.gradual, add_span);
+  for (const model::MetricReport& metric : report.metrics) {
+    std::ranges::for_each(metric.unexplained, add_span);
+  }
   std::ranges::for_each(report.points, add, &model::Point::commit);
   std::ranges::for_each(report.measurements, add, &model::Measurement::commit);
 }
@@ -201,6 +223,7 @@ model::Report findings_of(const state::Project& project, const Bisection& bisect
   model::Report report;
   for (const WorkloadState& state : bisection.states()) {
     model::Report part = state.answer.report;
+    append_to(part.notes, notes_on(state.answer));
     for (model::MetricReport& metric : part.metrics) {
       metric.workload = state.workload;
     }

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "history/cherry_picks.h"
+#include "history/commit_graph.h"
 #include "history/inert.h"
 #include "model/errors.h"
 #include "state/stored_json.h"
@@ -13,11 +15,11 @@
 namespace culprit::bisect {
 namespace {
 
-constexpr std::size_t longest_line = 5'000'000;
+constexpr std::size_t most_commits = 5'000'000;
 
 /// The flags of as much of `chain` as the stored pieces cover, and at least of its first commit.
 std::vector<bool> stored_inert_start(const db::Store& store, const std::string& subject,
-                                     search::ChainCache::Chain chain) {
+                                     search::CommitFacts::Commits chain) {
   std::vector<bool> inert{false};
   db::Statement piece = store.sql().query(
       "SELECT first, last, flags FROM inert_commits WHERE subject = ? ORDER BY id", subject);
@@ -36,6 +38,17 @@ std::vector<bool> stored_inert_start(const db::Store& store, const std::string& 
   return inert;
 }
 
+model::CommitDag commits_of(const history::Repository& repository, const SearchSpec& spec) {
+  model::CommitDag dag =
+      history::CommitGraph(repository.handle()).between(spec.old_end, spec.new_end);
+  if (dag.commits().size() > most_commits) {
+    throw model::InputError(
+        fmt::format("the range is longer than the limit of {}. Search it in parts",
+                    support::count_of(most_commits, "commit")));
+  }
+  return dag;
+}
+
 }  // namespace
 
 SearchRange::SearchRange(const db::Store& store, const state::Project& project,
@@ -44,11 +57,12 @@ SearchRange::SearchRange(const db::Store& store, const state::Project& project,
       project_(project),
       results_(results),
       variant_(spec.variant),
-      chains_(
-          project.repository(), [this](auto chain) { return settings_along(chain); },
-          [this](auto chain) { return inert_along(chain); }) {
-  chains_.between(spec.old_end, spec.new_end);
-}
+      graph_(commits_of(project.repository(), spec), spec.old_end, spec.new_end,
+             {[this](auto chain) { return settings_along(chain); },
+              [this](auto commits) { return inert_among(commits); },
+              [&project](const model::CommitId& one, const model::CommitId& other) {
+                return history::is_same_change(project.repository(), one, other);
+              }}) {}
 
 state::Target SearchRange::target_of(const search::Subject& subject) const {
   return {.commit = subject.commit, .variant = variant_, .ranges = ranges_in(subject.settings)};
@@ -86,12 +100,7 @@ std::size_t SearchRange::settings_for(const std::vector<std::size_t>& ranges) {
   return index;
 }
 
-std::vector<search::SettingsSpan> SearchRange::settings_along(search::ChainCache::Chain chain) {
-  if (chain.size() > longest_line) {
-    throw model::InputError(
-        fmt::format("the range is longer than the limit of {}. Search it in parts",
-                    support::count_of(longest_line, "commit")));
-  }
+std::vector<search::SettingsSpan> SearchRange::settings_along(search::CommitFacts::Commits chain) {
   std::vector<search::SettingsSpan> spans;
   for (const build::Segment& segment : project_.range_rules(variant_).segments(chain)) {
     spans.push_back({segment.first, settings_for(segment.active)});
@@ -99,9 +108,9 @@ std::vector<search::SettingsSpan> SearchRange::settings_along(search::ChainCache
   return spans;
 }
 
-// Reading every commit's changes can take minutes, so the answer is stored, in pieces: a line that
+// Reading every commit's changes can take minutes, so the answer is stored, in pieces: a range that
 // grows every night then has only its new commits read.
-std::optional<std::vector<bool>> SearchRange::inert_along(search::ChainCache::Chain chain) {
+std::optional<std::vector<bool>> SearchRange::inert_among(search::CommitFacts::Commits chain) {
   const config::Settings& settings = project_.settings_of(variant_);
   history::Relevance relevance{.paths = settings.source.paths, .ignore = settings.source.ignore};
   std::vector<std::string> recipes;

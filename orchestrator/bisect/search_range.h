@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bisect/search_spec.h"
-#include "search/merges/chain_cache.h"
+#include "search/graph/search_graph.h"
 #include "search/record.h"
 #include "state/results.h"
 
@@ -18,9 +18,10 @@ class SearchRange {
   SearchRange(const SearchRange&) = delete;
   SearchRange& operator=(const SearchRange&) = delete;
 
-  search::ChainCache& chains() { return chains_; }
+  search::SearchGraph& graph() { return graph_; }
+  const search::SearchGraph& graph() const { return graph_; }
 
-  /// How many combinations of build settings the lines walked so far have met.
+  /// How many combinations of build settings the commits looked at so far have.
   std::size_t settings_count() const { return settings_.size(); }
   const std::vector<std::size_t>& ranges_in(std::size_t settings) const {
     return settings_.at(settings);
@@ -32,15 +33,15 @@ class SearchRange {
 
  private:
   std::size_t settings_for(const std::vector<std::size_t>& ranges);
-  std::vector<search::SettingsSpan> settings_along(search::ChainCache::Chain chain);
-  std::optional<std::vector<bool>> inert_along(search::ChainCache::Chain chain);
+  std::vector<search::SettingsSpan> settings_along(search::CommitFacts::Commits chain);
+  std::optional<std::vector<bool>> inert_among(search::CommitFacts::Commits chain);
 
   const db::Store& store_;
   const state::Project& project_;
   const state::Results& results_;
   std::string variant_;
   std::vector<std::vector<std::size_t>> settings_;
-  search::ChainCache chains_;
+  search::SearchGraph graph_;
 };
 
 }  // namespace culprit::bisect

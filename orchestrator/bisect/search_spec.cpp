@@ -26,8 +26,8 @@ std::vector<std::string> build_ranges_of(const config::Settings& settings) {
 }  // namespace
 
 CULPRIT_STORED(SearchSpec, range, config_range, old_end, new_end, variant, workloads, build_ranges,
-               accelerator, only, top, suspects, expect, failure_rate, searched_until, setup,
-               confirms)
+               accelerator, only, top, suspects, expect, stop_at_merges, failure_rate,
+               searched_until, setup, confirms)
 
 std::string spec_to_json(const SearchSpec& spec) { return state::json_text(spec); }
 

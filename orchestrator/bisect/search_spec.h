@@ -26,6 +26,7 @@ struct SearchSpec {
   std::optional<std::size_t> top;
   std::vector<model::CommitId> suspects;
   std::optional<double> expect;
+  bool stop_at_merges = false;
   std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
   std::optional<model::CommitId> searched_until;
 

@@ -81,6 +81,8 @@ Action define_run(CLI::App& command) {
   command.add_option("--top", search.top, "Pin down only the N largest steps")
       ->check(at_least_one())
       ->type_name("N");
+  command.add_flag("--stop-at-merges", search.stop_at_merges,
+                   "Name the merge that brought a step in, and do not search its branch");
   command.add_option("--suspect", search.suspects, "Try this commit first; may be repeated")
       ->allow_extra_args(false)
       ->type_name("COMMIT");

@@ -71,6 +71,88 @@ class CommitGraph::DeadEnds {
   std::priority_queue<std::pair<std::int64_t, Index>> frontier_;
 };
 
+/// Walks back from two commits, newest first, and marks each ancestor with the ends that reach it.
+class CommitGraph::TwoEndWalk {
+ public:
+  TwoEndWalk(CommitGraph& graph, Index one, Index other) : graph_(&graph) {
+    mark(one, 1);
+    mark(other, 2);
+    constexpr std::size_t slack_for_wrong_dates = 2000;
+    for (std::size_t slack = 0; !frontier_.empty() && slack < slack_for_wrong_dates;) {
+      slack = one_sided_ > 0 ? 0 : slack + 1;
+      const Index index = reached_[frontier_.top().second];
+      frontier_.pop();
+      one_sided_ -= marks_[index].ends == both ? 0 : 1;
+      marks_[index].expanded = true;
+      const Node node = graph_->load(index);
+      for (Index edge = node.parents_begin; edge < node.parents_end; ++edge) {
+        mark(graph_->edges_[edge], marks_[index].ends);
+      }
+    }
+  }
+
+  model::CommitDag dag() const {
+    model::CommitDag dag;
+    std::vector<Index> parents;
+    for (const Index index : reached_) {
+      const Node& node = graph_->nodes_[index];
+      parents.clear();
+      for (Index edge = node.parents_begin; marks_[index].expanded && edge < node.parents_end;
+           ++edge) {
+        parents.push_back(marks_[graph_->edges_[edge]].number);
+      }
+      dag.add(node.id, parents);
+    }
+    return dag;
+  }
+
+ private:
+  static constexpr std::uint8_t both = 3;
+
+  struct Mark {
+    Index number = 0;  ///< In reached_.
+    std::uint8_t ends = 0;
+    bool expanded = false;
+  };
+
+  void mark(Index start, std::uint8_t ends) {
+    for (std::vector<Index> left{start}; !left.empty();) {
+      const Index index = left.back();
+      left.pop_back();
+      const Node node = graph_->load(index);
+      marks_.resize(graph_->nodes_.size());
+      Mark& own = marks_[index];
+      const std::uint8_t before = std::exchange(own.ends, own.ends | ends);
+      if (before == 0) {
+        own.number = static_cast<Index>(reached_.size());
+        reached_.push_back(index);
+        frontier_.emplace(node.time, own.number);
+        one_sided_ += ends == both ? 0 : 1;
+      } else if (before != own.ends && own.expanded) {
+        left.insert(left.end(), graph_->edges_.begin() + node.parents_begin,
+                    graph_->edges_.begin() + node.parents_end);
+      } else if (before != own.ends) {
+        --one_sided_;
+      }
+    }
+  }
+
+  /// Of equal dates, the commit that was reached first comes first.
+  struct Older {
+    bool operator()(std::pair<std::int64_t, Index> a, std::pair<std::int64_t, Index> b) const {
+      return a.first != b.first ? a.first < b.first : a.second > b.second;
+    }
+  };
+
+  CommitGraph* graph_;
+  std::vector<Mark> marks_;
+  std::vector<Index> reached_;
+  std::priority_queue<std::pair<std::int64_t, Index>, std::vector<std::pair<std::int64_t, Index>>,
+                      Older>
+      frontier_;
+  std::size_t one_sided_ = 0;  ///< On the frontier.
+};
+
 CommitGraph::CommitGraph(git_repository* repository)
     : objects_(acquire("open the object store", git_odb_free, git_repository_odb, repository)) {}
 
@@ -156,6 +238,10 @@ std::vector<CommitGraph::Index> CommitGraph::search(Index from, Index target) {
     }
   }
   return trail;
+}
+
+model::CommitDag CommitGraph::between(const model::CommitId& one, const model::CommitId& other) {
+  return TwoEndWalk(*this, index_of(one), index_of(other)).dag();
 }
 
 std::vector<model::CommitId> CommitGraph::path(const std::optional<model::CommitId>& ancestor,

@@ -6,12 +6,12 @@
 #include <vector>
 
 #include "history/libgit.h"
-#include "model/commit.h"
+#include "model/commit_dag.h"
 
 namespace culprit::history {
 
 /// The parents of commits, each read once and kept in about 100 bytes. Dates only guide a walk, so
-/// wrong ones cost time and never change an answer.
+/// wrong ones cost time and never change a path.
 class CommitGraph {
  public:
   explicit CommitGraph(git_repository* repository);
@@ -22,6 +22,11 @@ class CommitGraph {
   /// As model::Ancestry::path(), but empty if `ancestor` is none.
   std::vector<model::CommitId> path(const std::optional<model::CommitId>& ancestor,
                                     const model::CommitId& descendant);
+
+  /// The commits that only one of the two contains, and their ancestors as far back in time as any
+  /// of them forks. As in `git rev-list`, dates that are wrong over thousands of commits in a row
+  /// can cut the walk short.
+  model::CommitDag between(const model::CommitId& one, const model::CommitId& other);
 
  private:
   using Index = std::uint32_t;
@@ -35,6 +40,7 @@ class CommitGraph {
   };
 
   class DeadEnds;
+  class TwoEndWalk;
 
   Index index_of(const model::CommitId& commit);
   /// By value, since loading grows nodes_.

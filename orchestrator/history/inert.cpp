@@ -29,7 +29,7 @@ bool can_affect_build(const FileChange& change, const std::unordered_set<std::st
 }  // namespace
 
 std::vector<bool> inert_positions(const Repository& repository,
-                                  std::span<const model::CommitId> line,
+                                  std::span<const model::CommitId> commits,
                                   const Relevance& relevance) {
   if (relevance.paths.empty() && relevance.ignore.empty() && relevance.inputs.empty()) {
     return {};
@@ -40,9 +40,12 @@ std::vector<bool> inert_positions(const Repository& repository,
     return (relevance.paths.empty() || paths.match(change.path)) && !ignore.match(change.path) &&
            (relevance.inputs.empty() || can_affect_build(change, relevance.inputs));
   };
-  std::vector<bool> inert(line.size());
-  for (std::size_t position = 1; position < line.size(); ++position) {
-    inert[position] = !repository.any_change(line[position - 1], line[position], matters);
+  std::vector<bool> inert(commits.size());
+  for (std::size_t position = 1; position < commits.size(); ++position) {
+    const std::vector<model::CommitId> parents = repository.parents(commits[position]);
+    inert[position] =
+        parents.size() > 1 || (parents.size() == 1 &&
+                               !repository.any_change(parents.front(), commits[position], matters));
   }
   return inert;
 }

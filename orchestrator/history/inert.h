@@ -17,10 +17,10 @@ struct Relevance {
   std::unordered_set<std::string> inputs;  ///< The files that builds read; empty if unknown.
 };
 
-/// By position: the commit changes nothing that matters against the one before it on `line`.
+/// By position: the commit changes nothing that matters against its parent, or is a merge.
 /// Position 0 is never inert. Empty, at no cost, if `relevance` rules out nothing.
 std::vector<bool> inert_positions(const Repository& repository,
-                                  std::span<const model::CommitId> line,
+                                  std::span<const model::CommitId> commits,
                                   const Relevance& relevance);
 
 }  // namespace culprit::history

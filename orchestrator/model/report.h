@@ -46,12 +46,17 @@ struct FunctionTime {
 };
 
 struct Step {
-  enum class Kind { Commit, Range, Interaction };
+  enum class Kind {
+    Commit,
+    Range,        ///< The commits between the two cannot be measured.
+    Interaction,  ///< A merge whose parents are each fine.
+    Merge,        ///< A merge that brought the step in, in one of its candidates.
+  };
   Span span;
   Kind kind = Kind::Commit;
   double confidence = 0;
   std::vector<CommitId> merged_by;   ///< Merges that brought it in, outermost first.
-  std::vector<CommitId> candidates;  ///< For a range: its commits, oldest first, at most 50.
+  std::vector<CommitId> candidates;  ///< For a range or a merge: oldest first, at most 50.
   std::vector<double> runs_before;
   std::vector<double> runs_after;
   std::vector<std::string> config_changes;  ///< Such as "CONFIG_FOO: n -> y".
@@ -60,6 +65,8 @@ struct Step {
   std::string profile_method;           ///< A sentence on how `profile` was taken.
   std::optional<std::string> accepted;  ///< The note of `culprit ack`, which may be empty.
   bool earlier = false;  ///< Found before the present old end: on no axis, and in no sum.
+  /// What the branch of the innermost merge does as a whole, as fitted.
+  std::optional<Difference> branch;
 };
 
 struct Undecided {
@@ -114,7 +121,8 @@ struct MachineShift {
 };
 
 /// A commit that the graph shows. The axis runs from the old end, at 0, to the new end; with
-/// diverged ends it goes back to the merge base and then forward. Merged branches are not on it.
+/// diverged ends it goes back to the merge base and then forward. Merged commits count at their
+/// merge.
 struct Point {
   CommitId commit;
   Position position = 0;
@@ -128,6 +136,8 @@ struct MetricReport {
   double jitter = 0;
   std::vector<Level> levels;
   std::string workload;
+  /// Where a remainder above the threshold arose, each with its own part of it.
+  std::vector<Span> unexplained;
 };
 
 /// One metric of one good run.

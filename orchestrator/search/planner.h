@@ -1,21 +1,25 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "model/policy.h"
 #include "model/report.h"
-#include "search/merges/chain_cache.h"
+#include "search/graph/search_graph.h"
 #include "search/record.h"
+#include "search/tuning.h"
 
 namespace culprit::search {
 
 struct Question {
-  model::CommitId old_end;
-  model::CommitId new_end;
-  model::Policy policy;  ///< Its positions are filled in from the next two.
-  std::vector<model::CommitId> suspects;
+  model::Policy policy;
+  std::vector<model::CommitId> suspects;  ///< Commits to try first.
+  /// The range up to here was searched earlier, and has since grown by a night's commits.
   std::optional<model::CommitId> searched_until;
+  /// Answer::magnitudes of the other workloads, with which this one competes for Policy::top.
+  std::vector<double> rivals;
+  Tuning tuning;
 };
 
 /// Where the build settings change on the main line; parallel to Report::switches.
@@ -31,11 +35,17 @@ struct Answer {
   model::Report report;
   std::vector<SwitchedSettings> switched;
   model::Estimate remaining;
-  std::vector<const CommitChain*> lines;  ///< All that were looked at; the chains owns them.
+  /// The commits that stand in for ends that cannot be measured.
+  std::optional<model::CommitId> moved_old_end;
+  std::optional<model::CommitId> moved_new_end;
+  /// Commits that make a step which the new end does not owe to them, since the same change came
+  /// another way too, or a merge took it out again.
+  std::vector<model::CommitId> without_effect;
+  std::vector<double> magnitudes;  ///< Of the likely steps that Policy::only allows.
 };
 
-/// Plans the search of a whole range: its main line, then the branches of each guilty merge, and so
-/// on down. Like plan_line(), it keeps no state.
-Answer plan_search(ChainCache& chains, const Record& record, const Question& question);
+/// What the evidence says, and what to do next. It keeps no state: equal arguments give an equal
+/// answer, which is why resuming a search is running it again. `graph` only learns its hints.
+Answer plan_search(SearchGraph& graph, const Record& record, const Question& question);
 
 }  // namespace culprit::search

@@ -9,7 +9,7 @@
 #include "model/commit.h"
 #include "model/evidence.h"
 
-// Evidence by commit, as the store has it, before it is laid along any line.
+// Evidence by commit, as the store has it.
 namespace culprit::search {
 
 /// A commit under one combination of build settings.
@@ -28,7 +28,7 @@ struct BuildRecord {
 
 struct RunRecord {
   Subject subject;
-  model::Observation observation;  ///< Without a position.
+  model::Observation observation;
   std::int64_t started_at = 0;
   std::string reason;
 };

@@ -5,7 +5,8 @@ namespace culprit::model {
 NLOHMANN_JSON_SERIALIZE_ENUM(Side, {{Side::Old, "old"}, {Side::New, "new"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Step::Kind, {{Step::Kind::Commit, "commit"},
                                           {Step::Kind::Range, "range"},
-                                          {Step::Kind::Interaction, "interaction"}})
+                                          {Step::Kind::Interaction, "interaction"},
+                                          {Step::Kind::Merge, "merge"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(OpenStep::Reason, {{OpenStep::Reason::Unfinished, "unfinished"},
                                                 {OpenStep::Reason::Noise, "noise"},
                                                 {OpenStep::Reason::NotAsked, "not_asked"},
@@ -32,7 +33,7 @@ CULPRIT_STORED(Span, metric, before, after, commits, difference, side, id, close
 CULPRIT_STORED(Verification, trial, difference, recovered, problem)
 CULPRIT_STORED(FunctionTime, name, file, before, after, touched, margin)
 CULPRIT_STORED(Step, span, kind, confidence, merged_by, candidates, runs_before, runs_after,
-               config_changes, verifications, profile, profile_method, accepted, earlier)
+               config_changes, verifications, profile, profile_method, accepted, earlier, branch)
 CULPRIT_STORED(Undecided::Suspect, before, after, chance)
 CULPRIT_STORED(Undecided, span, reason, candidates, more_runs)
 CULPRIT_STORED(FailureCount, failed, runs)
@@ -41,7 +42,7 @@ CULPRIT_STORED(FailedStretch, kind, first, last, commits, first_is_exact, reache
 CULPRIT_STORED(SettingsSwitch, commit, description, effects)
 CULPRIT_STORED(MachineShift, metric, from, until, change)
 CULPRIT_STORED(Point, commit, position)
-CULPRIT_STORED(MetricReport, metric, total, remainder, noise, jitter, levels, workload)
+CULPRIT_STORED(MetricReport, metric, total, remainder, noise, jitter, levels, workload, unexplained)
 CULPRIT_STORED(Measurement, run_id, series, commit, metric, value, started_at, host, label)
 CULPRIT_STORED(Cost, builds, runs, seconds)
 CULPRIT_STORED(Setup, system, machine, workload, instruction_clock, commit_url, build)

@@ -45,12 +45,12 @@ struct nlohmann::adl_serializer<culprit::model::CommitId> {
   void to_json(nlohmann::json&, const Type&); \
   void from_json(const nlohmann::json&, Type /* NOLINT(*-parentheses) */&);
 
-namespace culprit::config {
+namespace culprit::vm {
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Accel,
                              {{Accel::Tcg, "tcg"}, {Accel::Kvm, "kvm"}, {Accel::Auto, "auto"}})
 
-}  // namespace culprit::config
+}  // namespace culprit::vm
 
 namespace culprit::model {
 

@@ -4,89 +4,115 @@
 #include <cmath>
 #include <vector>
 
-#include "search/choose/line_planner.h"
 #include "search/stats/numbers.h"
 
 namespace culprit::bench {
 
 using search::real;
 
-Driver::Driver(World& world) : world_(&world) {
-  evidence.length = world.scenario().commits + 1;
-  evidence.metrics = {{.name = "value", .higher_is_better = world.scenario().higher_is_better}};
-  policy.build_cost = world.scenario().build_cost;
+model::CommitId id_of(std::size_t commit) {
+  model::CommitId id;
+  for (std::size_t byte = sizeof commit; byte-- > 0; commit >>= 8U) {
+    id.bytes[byte] = static_cast<std::uint8_t>(commit);
+  }
+  return id;
 }
 
-void Driver::carry_out(const model::LineProbe& probe, std::size_t host) {
-  if (probe.kind == model::LineProbe::Kind::Build) {
-    const std::size_t commit = probe.positions.front();
-    evidence.builds[commit] = {
-        world_->build(commit) ? model::BuildState::Built : model::BuildState::Broken, commit};
+std::size_t number_of(const model::CommitId& id) {
+  std::size_t commit = 0;
+  for (std::size_t byte = 0; byte < sizeof commit; ++byte) {
+    commit = commit << 8U | id.bytes[byte];
+  }
+  return commit;
+}
+
+Driver::Driver(World& world, const search::Tuning& tuning) : world_(&world) {
+  record.metrics = {{.name = "value", .higher_is_better = world.scenario().higher_is_better}};
+  question.policy.build_cost = world.scenario().build_cost;
+  question.tuning = tuning;
+  end_at(world.new_end());
+}
+
+void Driver::end_at(std::size_t tip, search::CommitFacts facts) {
+  const auto& shape = world_->scenario().shape;
+  model::CommitDag dag;
+  for (std::uint32_t commit = 0; commit <= tip; ++commit) {
+    const std::uint32_t previous = commit - 1;
+    dag.add(id_of(commit),
+            shape ? std::span(shape->parents[commit]) : std::span(&previous, commit > 0 ? 1 : 0));
+  }
+  graph_.emplace(dag, id_of(world_->old_end()), id_of(tip), std::move(facts));
+}
+
+void Driver::carry_out(const search::Task& task, std::size_t host) {
+  if (task.kind != search::Task::Kind::Run) {
+    const bool built = world_->build(number_of(task.subjects.front().commit));
+    record.builds[task.subjects.front()] = {
+        {built ? model::BuildState::Built : model::BuildState::Broken, world_->builds()}};
     return;
   }
   ++blocks_;
   double chill = 1 + world_->scenario().cold_start;
-  for (const std::size_t commit : probe.positions) {
-    model::Observation run{commit, commit,           blocks_,
-                           host,   world_->builds(), std::exchange(paused_, false)};
-    if (const auto value = world_->run(commit)) {
+  for (const search::Subject& subject : task.subjects) {
+    model::Observation run{.block = blocks_,
+                           .host = host,
+                           .builds_before = world_->builds(),
+                           .after_pause = std::exchange(paused_, false)};
+    if (const auto value = world_->run(number_of(subject.commit))) {
       run.values = {*value * std::exchange(chill, 1)};
     } else {
       run.failure = model::FailureKind::Workload;
     }
     if (tamper) {
-      tamper(run);
+      tamper(subject, run);
     }
-    evidence.runs.push_back(std::move(run));
+    record.runs.push_back({subject, std::move(run)});
   }
 }
 
-model::LinePlan Driver::search(std::size_t workers, std::size_t most_probes) {
+search::Answer Driver::search(std::size_t workers, std::size_t most_tasks) {
   struct Job {
     double end = 0;
     std::size_t worker = 0;
   };
-  std::vector<Job> jobs;  // In the order of evidence.pending.
+  std::vector<Job> jobs;  // In the order of record.pending.
   for (std::size_t done = 0;; ++done) {
-    policy.slots = workers - jobs.size();
-    model::LinePlan plan = search::plan_line(evidence, policy);
-    if ((plan.probes.empty() && jobs.empty()) || done == most_probes) {
-      return plan;
+    question.policy.slots = workers - jobs.size();
+    search::Answer answer = plan();
+    if ((answer.tasks.empty() && jobs.empty()) || done == most_tasks) {
+      return answer;
     }
-    for (model::LineProbe& probe : plan.probes) {
-      const bool builds = probe.kind == model::LineProbe::Kind::Build;
-      Job job{elapsed + (builds ? policy.build_cost : real(probe.positions.size())),
+    for (search::Task& task : answer.tasks) {
+      const bool runs = task.kind == search::Task::Kind::Run;
+      Job job{elapsed + (runs ? real(task.subjects.size()) : question.policy.build_cost),
               done % workers};
       while (std::ranges::count(jobs, job.worker, &Job::worker) > 0) {
         job.worker = (job.worker + 1) % workers;
       }
       jobs.push_back(job);
-      evidence.pending.push_back(std::move(probe));
+      record.pending.push_back(std::move(task));
     }
     const auto next = std::ranges::min_element(jobs, {}, &Job::end);
-    const auto probe = evidence.pending.begin() + (next - jobs.begin());
+    const auto task = record.pending.begin() + (next - jobs.begin());
     elapsed = next->end;
-    carry_out(*probe, host_per_worker ? next->worker : 0);
-    evidence.pending.erase(probe);
+    carry_out(*task, host_per_worker ? next->worker : 0);
+    record.pending.erase(task);
     jobs.erase(next);
   }
 }
 
-Answer answer_in(const model::LineFindings& findings, const World& world) {
-  const auto truth = [&](const model::LineStep& step) {
-    return world.level(step.after) - world.level(step.before);
-  };
+Answer answer_in(const model::Report& report, const World& world) {
   Answer answer;
-  for (const model::LineStep& step : findings.steps) {
-    const bool worse = (truth(step) > 0) != world.scenario().higher_is_better;
-    if (truth(step) == 0 || (step.difference.change.value_or(0) * truth(step) > 0 &&
-                             step.difference.regression == worse)) {
-      answer.emplace_back(step.before, step.after);
-    }
-  }
-  for (const model::LineStep& step : findings.minor_steps) {
-    if (truth(step) == 0) {
-      answer.emplace_back(step.before, step.after);
+  for (const auto* steps : {&report.steps, &report.minor_steps}) {
+    for (const model::Step& step : *steps) {
+      const Bracket bracket(number_of(step.span.before), number_of(step.span.after));
+      const double truth = world.level(bracket.second) - world.level(bracket.first);
+      const bool worse = (truth > 0) != world.scenario().higher_is_better;
+      const model::Difference& said = step.span.difference;
+      if (truth == 0 || (steps == &report.steps && said.change.value_or(0) * truth > 0 &&
+                         said.regression == worse)) {
+        answer.push_back(bracket);
+      }
     }
   }
   return answer;
@@ -99,28 +125,30 @@ void Score::add(const World& world, const Answer& answer) {
     found += std::ranges::count(answer, world.tightest(step)) > 0 ? 1 : 0;
   }
   for (const Bracket& bracket : answer) {
-    wrong += world.holds_step(bracket) ? 0 : 1;
+    wrong += world.is_innocent(bracket) ? 1 : 0;
   }
   builds += real(world.builds());
   runs += real(world.runs());
   cost += world.cost();
 }
 
-void Score::add(const World& world, const model::LineFindings& findings) {
-  add(world, answer_in(findings, world));
-  for (const model::LineStep& step : findings.steps) {
-    const double truth = std::expm1(world.level(step.after) - world.level(step.before));
-    const auto interval = step.difference.interval;
+void Score::add(const World& world, const model::Report& report) {
+  add(world, answer_in(report, world));
+  for (const model::Step& step : report.steps) {
+    const double truth = std::expm1(world.level(number_of(step.span.after)) -
+                                    world.level(number_of(step.span.before)));
+    const auto interval = step.span.difference.interval;
     ++intervals;
     covered += interval && interval->low <= truth && truth <= interval->high ? 1 : 0;
   }
 }
 
-Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed) {
+Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed,
+           const search::Tuning& tuning) {
   Score score;
   for (std::size_t seed = first_seed; seed < first_seed + seeds; ++seed) {
     World world(scenario, seed);
-    score.add(world, Driver(world).search().findings);
+    score.add(world, Driver(world, tuning).search().report);
   }
   return score;
 }

@@ -5,41 +5,49 @@
 #include <optional>
 
 #include "bench/world.h"
-#include "model/evidence.h"
-#include "model/finding.h"
-#include "model/policy.h"
+#include "search/planner.h"
 
 namespace culprit::bench {
 
-/// Plays the controller: hands the planner's probes to a world, and its answers back.
+/// A world's commits are numbers, which these two write into a hash and read from it.
+model::CommitId id_of(std::size_t commit);
+std::size_t number_of(const model::CommitId& id);
+
+/// Plays the controller: hands the planner's tasks to a world, and its answers back.
 class Driver {
  public:
-  explicit Driver(World& world);
+  explicit Driver(World& world, const search::Tuning& tuning = {});
 
-  /// Plans and probes until the planner is done, with `workers` probes at a time. Returns the last
-  /// plan, which has probes left only if `most_probes` were not enough.
-  model::LinePlan search(std::size_t workers = 1, std::size_t most_probes = 20'000);
+  /// The range ends here from now on.
+  void end_at(std::size_t tip, search::CommitFacts facts = {});
 
-  void carry_out(const model::LineProbe& probe, std::size_t host = 0);
+  search::Answer plan() { return search::plan_search(*graph_, record, question); }
+
+  /// Plans and probes until the planner is done, with `workers` tasks at a time. Returns the last
+  /// answer, which has tasks left only if `most_tasks` were not enough.
+  search::Answer search(std::size_t workers = 1, std::size_t most_tasks = 20'000);
+
+  void carry_out(const search::Task& task, std::size_t host = 0);
 
   /// The next run follows a pause, as on another night.
   void pause() { paused_ = true; }
 
-  model::Evidence evidence;
-  model::Policy policy;
+  search::Record record;
+  search::Question question;
   /// May change what a run gave, before the planner sees it.
-  std::function<void(model::Observation&)> tamper;
+  std::function<void(const search::Subject&, model::Observation&)> tamper;
   bool host_per_worker = false;
   double elapsed = 0;  ///< In runs.
 
  private:
   World* world_;
+  std::optional<search::SearchGraph> graph_;
   std::size_t blocks_ = 0;
   bool paused_ = false;
 };
 
 /// The steps whose direction is right, and any step, minor ones too, where nothing changed.
-Answer answer_in(const model::LineFindings& findings, const World& world);
+Answer answer_in(const model::Report& report, const World& world);
 
 /// Sums over searches.
 struct Score {
@@ -54,11 +62,12 @@ struct Score {
   double covered = 0;  ///< Intervals that hold the true size.
 
   void add(const World& world, const Answer& answer);
-  void add(const World& world, const model::LineFindings& findings);
+  void add(const World& world, const model::Report& report);
   double found_share() const { return steps > 0 ? found / steps : 1; }
 };
 
 /// The planner's score on the seeds from `first_seed` on.
-Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed = 0);
+Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed = 0,
+           const search::Tuning& tuning = {});
 
 }  // namespace culprit::bench

@@ -11,7 +11,9 @@ class Nights {
  public:
   Nights(World& world, std::size_t first_commits, std::size_t commits_a_night);
 
-  model::LineFindings next();
+  model::Report next();
+  /// Of the latest night.
+  std::size_t tip() const { return tip_ - commits_a_night_; }
   bool over() const { return tip_ > world_->scenario().commits; }
 
   Driver driver;

@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include <fmt/format.h>
+#include <boost/algorithm/string.hpp>
 
 #include "search/stats/numbers.h"
 
@@ -63,29 +64,29 @@ const std::vector<Case>& cases() {
         .small_total = 16.6,
         .buried = 3,
         .build_cost = 1},
-       275},
-      {{.name = "single", .steps = {10}, .sigma = .02}, 110},
+       Group::Lines},
+      {{.name = "single", .steps = {10}, .sigma = .02}, Group::Lines},
       {{.name = "iperf",
         .commits = 8000,
         .steps = {-7, -6},
         .sigma = .06,
         .higher_is_better = true},
-       450},
-      {{.name = "flat", .commits = 5000, .sigma = .03}, 85},
+       Group::Lines},
+      {{.name = "flat", .commits = 5000, .sigma = .03}, Group::Lines},
       {{.name = "cancelling",
         .commits = 5000,
         .steps = {10, -9.09},
         .places = {.40, .55},
         .shift = .3,
         .sigma = .02},
-       190},
+       Group::Lines},
       {{.name = "broken",
         .commits = 5000,
         .steps = {8, 15, -10},
         .sigma = .02,
         .broken = .15,
         .flaky = .1},
-       370},
+       Group::Lines},
       {{.name = "outliers",
         .commits = 5000,
         .steps = {6, 12},
@@ -93,11 +94,11 @@ const std::vector<Case>& cases() {
         .slow_share = .12,
         .slow_least = .04,
         .slow_most = .35},
-       260},
+       Group::Lines},
       {{.name = "gradual", .commits = 5000, .steps = {8}, .small_steps = 60, .small_total = 20},
-       190},
-      {{.name = "exact", .commits = 5000, .steps = {6, 20, -8}, .sigma = 0}, 245},
-      {{.name = "drift", .commits = 5000, .steps = {8, 12}, .drift = .06}, 240},
+       Group::Lines},
+      {{.name = "exact", .commits = 5000, .steps = {6, 20, -8}, .sigma = 0}, Group::Lines},
+      {{.name = "drift", .commits = 5000, .steps = {8, 12}, .drift = .06}, Group::Lines},
 
       {{.name = "one-commit", .commits = 1, .steps = {6}, .sigma = .02}},
       {{.name = "five-commits", .commits = 5, .steps = {5, -8}, .sigma = .02}},
@@ -129,6 +130,53 @@ const std::vector<Case>& cases() {
         .sigma = 0,
         .jitter = .01,
         .build_cost = 8}},
+
+      {{.name = "one", .commits = 10'000, .steps = {10}, .merges = true}, Group::Real},
+      {{.name = "four", .commits = 10'000, .steps = {8, 25, -14, 10}, .sigma = .02, .merges = true},
+       Group::Real},
+      {{.name = "old-bases",
+        .commits = 10'000,
+        .steps = {8, 15},
+        .merges = true,
+        .earlier = {-25, 12, -9, 30}},
+       Group::Real},
+      {{.name = "breakages", .commits = 10'000, .steps = {10, 15}, .merges = true, .breakages = 6},
+       Group::Real},
+      {{.name = "busy-exact", .commits = 300, .sigma = 0, .jitter = 0, .changes = 25}, Group::Real},
+      {{.name = "busy-noisy", .commits = 300, .sigma = .02, .changes = 25}, Group::Real},
+
+      {{.name = "small-project",
+        .commits = 300,
+        .steps = {-6, 12},
+        .sigma = .015,
+        .merges = true,
+        .earlier = {20}},
+       Group::Unseen},
+      {{.name = "busy-merges",
+        .commits = 3000,
+        .steps = {15},
+        .changes = 12,
+        .merges = true,
+        .breakages = 2},
+       Group::Unseen},
+      {{.name = "rough-merges",
+        .commits = 5000,
+        .steps = {9, -18, 30},
+        .sigma = .025,
+        .slow_share = .05,
+        .slow_least = .05,
+        .slow_most = .3,
+        .flaky = .05,
+        .merges = true,
+        .earlier = {10, -10}},
+       Group::Unseen},
+      {{.name = "dear-builds",
+        .commits = 1500,
+        .steps = {7},
+        .sigma = .03,
+        .build_cost = 40,
+        .changes = 8},
+       Group::Unseen},
   };
   return all;
 }
@@ -161,6 +209,47 @@ std::vector<double> read_noise(const std::filesystem::path& file) {
   return values;
 }
 
+World read_measured(const std::filesystem::path& file, double sigma, std::uint64_t seed) {
+  std::ifstream input = open_input(file);
+  const auto fields = [&] {
+    std::string line;
+    std::getline(input, line);
+    std::erase(line, '\r');
+    std::vector<std::string> row;
+    return boost::split(row, line, boost::is_any_of(","));
+  };
+  const std::vector<std::string> heading = fields();
+  const auto column = [&](const std::string& name) {
+    return std::ranges::find(heading, name) - heading.begin();
+  };
+  auto shape = std::make_shared<Shape>();
+  std::map<std::string, std::uint32_t> numbers;
+  std::vector<std::optional<double>> levels;
+  for (auto row = fields(); row.size() == heading.size(); row = fields()) {
+    std::istringstream parents(row.at(column("parents")));
+    auto& own = shape->parents.emplace_back();
+    for (std::string parent; parents >> parent;) {
+      own.push_back(numbers.at(parent));
+    }
+    shape->old_end = row.at(column("end")) == "old" ? levels.size() : shape->old_end;
+    numbers[row.at(column("commit"))] = static_cast<std::uint32_t>(levels.size());
+    const std::string& figure = row.at(column("parents") + 1);
+    levels.push_back(figure.empty() ? std::nullopt : std::optional(std::log(std::stod(figure))));
+  }
+  World world({.name = file.stem().string(), .sigma = sigma, .jitter = 0, .shape = shape}, seed);
+  const std::vector<bool> in_old = shape->ancestors(shape->old_end);
+  for (std::size_t commit = 0; commit < levels.size(); ++commit) {
+    if (!levels[commit]) {
+      world.break_commits(commit, commit);
+    } else if (const double change = *levels[commit] - world.level(commit); change != 0) {
+      world.add_change(
+          commit, change,
+          !in_old[commit] && shape->parents[commit].size() == 1 && std::abs(change) >= threshold);
+    }
+  }
+  return world;
+}
+
 World read_history(const std::filesystem::path& file, std::uint64_t seed) {
   std::ifstream input = open_input(file);
   History history;
@@ -176,7 +265,7 @@ World read_history(const std::filesystem::path& file, std::uint64_t seed) {
   World world(history.scenario, seed);
   for (const auto& [commit, percent] : history.steps) {
     const double size = std::log1p(percent / 100);
-    world.add_change(commit, size, std::abs(size) >= std::log1p(0.05));
+    world.add_change(commit, size, std::abs(size) >= threshold);
   }
   for (const auto& [first, last] : history.broken) {
     if (first == 0 || last >= history.scenario.commits) {

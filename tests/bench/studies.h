@@ -5,32 +5,30 @@
 #include <string>
 #include <vector>
 
-/// The benchmark's experiments. Each prints its figures.
+#include "bench/world.h"
+#include "search/tuning.h"
+
+/// The commands of search_bench, which docs/search.md describes. Each prints its results.
 namespace culprit::bench {
 
-struct Seeds {
-  std::size_t count = 20;
-  std::size_t first = 0;
+struct Options {
+  std::size_t seeds = 100;
+  std::size_t first_seed = 0;
+  bool baselines = false;  ///< Also score the other methods, on lines.
+  search::Tuning tuning;
 };
 
-/// The planner and the baselines on the named scenarios. `outliers`, if not empty, is a noise file
-/// that stands in for the made-up slow tail of the scenario of that name.
-void study_table(const std::vector<std::string>& names, const Seeds& seeds,
-                 const std::filesystem::path& outliers);
+/// Takes "NAME=VALUE". Throws std::invalid_argument for anything else.
+void set_constant(search::Tuning& tuning, const std::string& assignment);
 
-/// Each CSV file in a folder, in recorded order, over a flat history and one with a 10% step.
-void study_replay(const std::filesystem::path& folder, const Seeds& seeds);
-
-/// Eight workers against one.
-void study_workers(const Seeds& seeds);
-
-/// Years of quiet nights at 3% noise.
-void study_nights(const Seeds& seeds);
-
-/// The processor time of planning.
+void study_table(const std::vector<Scenario>& scenarios, const Options& options);
+void study_ablation(const std::vector<Scenario>& scenarios, const Options& options);
+void study_estimates(const std::vector<Scenario>& scenarios, const Options& options);
+void study_measured(const std::filesystem::path& file, const Options& options);
+void study_replay(const std::filesystem::path& folder, const Options& options);
+void study_history(const std::filesystem::path& file, const Options& options);
+void study_workers(const Options& options);
+void study_nights(const Options& options);
 void study_overhead();
-
-/// The planner and the baselines on a history described in a file.
-void study_history(const std::filesystem::path& file, const Seeds& seeds);
 
 }  // namespace culprit::bench

@@ -1,7 +1,9 @@
 #include "bench/world.h"
 
+#include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 #include "search/stats/numbers.h"
 
@@ -9,30 +11,13 @@ namespace culprit::bench {
 
 using search::real;
 
-/// SplitMix64.
-std::uint64_t Dice::bits() {
-  std::uint64_t x = state_ += 0x9e3779b97f4a7c15U;
-  x = (x ^ (x >> 30U)) * 0xbf58476d1ce4e5b9U;
-  x = (x ^ (x >> 27U)) * 0x94d049bb133111ebU;
-  return x ^ (x >> 31U);
-}
-
-double Dice::uniform(double low, double high) {
-  return low + (high - low) * std::ldexp(real(bits() >> 11U), -53);
-}
-
-std::size_t Dice::between(std::size_t first, std::size_t last) {
-  return first + bits() % (last - first + 1);
-}
-
-double Dice::normal() {
-  const double radius = std::sqrt(-2 * std::log1p(-uniform()));
-  return radius * std::cos(uniform(0, 2 * std::numbers::pi));
-}
-
 World::World(Scenario scenario, std::uint64_t seed)
     : scenario_(std::move(scenario)), seed_(Dice(seed).bits()), dice_(seed_) {
   const Scenario& s = scenario_;
+  if (s.merges || s.shape) {
+    plant_in_graph();
+    return;
+  }
   const std::vector<std::size_t> places = draw_places();
   for (std::size_t i = 0; i < places.size(); ++i) {
     add_change(places[i], std::log1p(s.steps[i] / 100), true);
@@ -51,6 +36,81 @@ World::World(Scenario scenario, std::uint64_t seed)
   phase_ = dice_.uniform(0, 2 * std::numbers::pi);
   lurch_ = dice_.between(15, 60);
   replay_start_ = dice_.between(0, 1'000'000);
+  std::vector<std::size_t> commits(s.changes > 0 ? s.commits : 0);
+  std::iota(commits.begin(), commits.end(), 1);
+  draw_changes(commits);
+}
+
+void World::draw_changes(const std::vector<std::size_t>& commits) {
+  std::size_t place = 0;
+  for (std::size_t i = 0; i < scenario_.changes; ++i) {
+    const bool in_series = i > 0 && dice_.uniform() < 0.3;
+    place = (in_series ? place + dice_.between(1, 4) : dice_.bits()) % commits.size();
+    const double size = std::min(0.005 * std::pow(1 - dice_.uniform(), -1.2), 0.7);
+    if (!changes_.contains(commits[place]) && !unbuildable_.contains(commits[place])) {
+      add_change(commits[place], dice_.uniform() < 0.6 ? size : -size, size >= threshold);
+    }
+  }
+}
+
+void World::plant_in_graph() {
+  Scenario& s = scenario_;
+  if (!s.shape) {
+    s.shape = std::make_shared<Shape>(generate_shape(s.commits, dice_));
+  }
+  s.commits = s.shape->parents.size() - 1;
+  const std::vector<bool> in_old = s.shape->ancestors(old_end());
+  std::vector<std::size_t> before;
+  std::vector<std::size_t> inside;
+  for (std::size_t commit = 1; commit <= s.commits; ++commit) {
+    if (s.shape->parents[commit].size() == 1) {
+      (in_old[commit] ? before : inside).push_back(commit);
+    }
+  }
+  const auto draw = [&](const std::vector<std::size_t>& from) {
+    std::size_t commit = from[dice_.bits() % from.size()];
+    while (changes_.contains(commit)) {
+      commit = from[dice_.bits() % from.size()];
+    }
+    return commit;
+  };
+  for (const double size : s.steps) {
+    add_change(draw(inside), std::log1p(size / 100), true);
+  }
+  for (const double size : s.earlier) {
+    add_change(draw(before), std::log1p(size / 100), false);
+  }
+  draw_changes(inside);
+  for (std::size_t i = 0; i < s.breakages; ++i) {
+    add_breakage(draw(inside));
+  }
+}
+
+/// Left out if it would hide a step.
+void World::add_breakage(std::size_t start) {
+  std::vector<bool> broken = scenario_.shape->descendants(start);
+  std::size_t fix = start;
+  for (std::size_t left = dice_.between(5, 400); left > 0 && fix < new_end();) {
+    left -= broken[++fix] ? 1 : 0;
+  }
+  const std::vector<bool> mended = scenario_.shape->descendants(fix);
+  const auto fails = [&](std::size_t commit) { return broken[commit] && !mended[commit]; };
+  if (std::ranges::none_of(
+          steps_, [&](std::size_t step) { return fails(step) || fails(first_parent(step)); })) {
+    for (std::size_t commit = start; commit < new_end(); ++commit) {
+      if (fails(commit)) {
+        unbuildable_.insert(commit);
+      }
+    }
+  }
+}
+
+std::size_t World::first_parent(std::size_t commit) const {
+  return scenario_.shape ? scenario_.shape->parents[commit].front() : commit - 1;
+}
+
+bool World::holds(std::size_t commit, std::size_t change) const {
+  return scenario_.shape ? holders_.at(change)[commit] : change <= commit;
 }
 
 std::vector<std::size_t> World::draw_places() {
@@ -70,6 +130,9 @@ std::vector<std::size_t> World::draw_places() {
 
 void World::add_change(std::size_t commit, double size, bool is_step) {
   changes_[commit] += size;
+  if (scenario_.shape) {
+    holders_[commit] = scenario_.shape->descendants(commit);
+  }
   if (is_step) {
     steps_.insert(commit);
   }
@@ -112,15 +175,15 @@ std::optional<double> World::run(std::size_t commit) {
 double World::level(std::size_t commit) const {
   double sum = 0;
   for (const auto& [place, size] : changes_) {
-    sum += place <= commit ? size : 0;
+    sum += holds(commit, place) ? size : 0;
   }
   return sum;
 }
 
 Bracket World::tightest(std::size_t step) const {
-  Bracket bracket(step - 1, step);
+  Bracket bracket(first_parent(step), step);
   while (bracket.first > 0 && unbuildable_.contains(bracket.first)) {
-    --bracket.first;
+    bracket.first = first_parent(bracket.first);
   }
   while (unbuildable_.contains(bracket.second)) {
     ++bracket.second;
@@ -129,8 +192,14 @@ Bracket World::tightest(std::size_t step) const {
 }
 
 bool World::holds_step(const Bracket& bracket) const {
-  const auto next = steps_.upper_bound(bracket.first);
-  return next != steps_.end() && *next <= bracket.second;
+  return std::ranges::any_of(steps_, [&](std::size_t step) {
+    return holds(bracket.first, step) != holds(bracket.second, step);
+  });
+}
+
+bool World::is_innocent(const Bracket& bracket) const {
+  return !holds_step(bracket) &&
+         std::abs(level(bracket.second) - level(bracket.first)) < threshold / 2;
 }
 
 double World::cost() const { return real(builds_) * scenario_.build_cost + real(runs_); }

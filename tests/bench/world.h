@@ -1,29 +1,23 @@
 #pragma once
 
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "bench/dice.h"
+#include "bench/shape.h"
+
 namespace culprit::bench {
 
-/// Random draws that are the same with every standard library.
-class Dice {
- public:
-  explicit Dice(std::uint64_t seed) : state_(seed) {}
-
-  std::uint64_t bits();
-  double uniform(double low = 0, double high = 1);
-  std::size_t between(std::size_t first, std::size_t last);
-  double normal();
-
- private:
-  std::uint64_t state_;
-};
+/// The default of 5%, as a log ratio.
+inline const double threshold = std::log1p(0.05);
 
 /// A kind of history. Sizes are percentages; noise, jitter and drift are in log units.
 struct Scenario {
@@ -50,13 +44,21 @@ struct Scenario {
   double zeros = 0;                   ///< The share of runs that print zero by mistake.
   double build_cost = 5;
   bool higher_is_better = false;
+  /// This many more changes, either way, with heavy-tailed sizes from 0.5% up. About one in seven
+  /// is a step, and they come in series.
+  std::size_t changes = 0;
+  bool merges = false;                 ///< The history is a generated graph, and no line.
+  std::shared_ptr<const Shape> shape;  ///< Or it is this one.
+  std::vector<double> earlier;         ///< On a graph: steps before the old end.
+  std::size_t breakages = 0;           ///< On a graph: each breaks its descendants until a fix.
 };
 
 /// The last commit before a step and the first after it.
 using Bracket = std::pair<std::size_t, std::size_t>;
 using Answer = std::vector<Bracket>;
 
-/// One draw of a scenario, which counts what is asked of it. A step at i lies between i - 1 and i.
+/// One draw of a scenario, which counts what is asked of it. A commit's level is the sum of the
+/// changes among its ancestors.
 class World {
  public:
   World(Scenario scenario, std::uint64_t seed);
@@ -70,12 +72,16 @@ class World {
   std::optional<double> run(std::size_t commit);
 
   const Scenario& scenario() const { return scenario_; }
+  std::size_t old_end() const { return scenario_.shape ? scenario_.shape->old_end : 0; }
+  std::size_t new_end() const { return scenario_.commits; }
   const std::set<std::size_t>& steps() const { return steps_; }
   /// The truth, as a log ratio to the first commit.
   double level(std::size_t commit) const;
   /// The nearest commits on both sides of a step that build.
   Bracket tightest(std::size_t step) const;
   bool holds_step(const Bracket& bracket) const;
+  /// It holds no step, and its two commits differ by less than half of the threshold.
+  bool is_innocent(const Bracket& bracket) const;
 
   std::size_t builds() const { return builds_; }
   std::size_t runs() const { return runs_; }
@@ -83,12 +89,18 @@ class World {
 
  private:
   std::vector<std::size_t> draw_places();
+  void draw_changes(const std::vector<std::size_t>& commits);
+  void plant_in_graph();
+  void add_breakage(std::size_t start);
+  std::size_t first_parent(std::size_t commit) const;
+  bool holds(std::size_t commit, std::size_t change) const;
   double noise();
 
   Scenario scenario_;
   std::uint64_t seed_;
   Dice dice_;
   std::map<std::size_t, double> changes_;
+  std::map<std::size_t, std::vector<bool>> holders_;  ///< By change, on a graph.
   std::set<std::size_t> steps_;
   std::set<std::size_t> unbuildable_;
   double phase_ = 0;

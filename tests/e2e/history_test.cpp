@@ -83,6 +83,31 @@ TEST_F(History, DivergedEndsGoThroughTheMergeBase) {
   EXPECT_EQ(found["steps"][1]["side"], "new");
 }
 
+TEST_F(History, ABackportIsNoDifferenceBetweenDivergedEnds) {
+  make_history(12, {{4, {{"cost.fix", "30\n"}}}, {9, {{"cost", "120\n"}}}});
+  repo.git({"checkout", "--quiet", "-b", "stable", commits[1]});
+  repo.commit("Backport\n\ncommit " + commits[4] + " upstream.", {{"cost.fix", "30\n"}});
+  repo.commit("Stable release", {{"version", "1"}});
+  repo.git({"tag", "--force", "old"});
+  EXPECT_THAT(culprits_in(search()), ElementsAre(commits[9]));
+}
+
+TEST_F(History, StopsAtMergesWhenAskedAndElseGivesTheBranchsNetEffect) {
+  make_history(6);
+  const Words side =
+      branch("side", commits[1], {{}, {{"cost.side", "50\n"}}, {{"cost.side", "20\n"}}, {}});
+  const std::string merge = repo.merge({"side"});
+  end_here();
+  const auto outer = search({"--stop-at-merges"});
+  ASSERT_THAT(culprits_in(outer), ElementsAre(merge));
+  EXPECT_EQ(outer["steps"][0]["kind"], "merge");
+  EXPECT_THAT(culprit({"report"}).out, HasSubstr("This merge of 4 commits"));
+
+  const auto inner = search();
+  ASSERT_THAT(culprits_in(inner), ElementsAre(side[1], side[2]));
+  EXPECT_NEAR(inner["steps"][0]["branch"]["change"], 0.2, 0.01);
+}
+
 TEST_F(History, NoCommitIsBlamedForASwitchOfBuildSettings) {
   make_history(30, {{11, {{"cost", "120\n"}}}, {25, {{"cost", "150\n"}}}});
   config.build_command += " && echo ${EXTRA:-0} > \"$CULPRIT_OUT/cost.extra\"";

@@ -154,6 +154,11 @@ command = 'echo value `cat "$CULPRIT_OUT/{0}"`'
   ASSERT_THAT(culprits_in(found), ElementsAre(commits[9], commits[21]));
   EXPECT_EQ(found["steps"][1]["metric"], "cost2.value");
   EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 0);
+
+  const vm::Command top =
+      command({"run", "old..new", "--top", "1", "--state-dir", "other", "--format", "json"});
+  vm::write_file(home() / "culprit.toml", text + config.metrics);
+  EXPECT_THAT(culprits_in(nlohmann::json::parse(vm::run(top).out)), ElementsAre(commits[9]));
 }
 
 TEST_F(Search, SkipAndRetryOverruleTheSearch) {

@@ -21,12 +21,13 @@ TEST(Waterfall, EachBarStartsWhereTheLastEnded) {
 }
 
 TEST(Waterfall, TheRemainderIsWhatNoRowExplains) {
-  const model::Report report = testing::finished_report();
+  model::Report report = testing::finished_report();
+  report.metrics[1].remainder = 0.021;
   const Table table = waterfall(report, report.metrics[1]).value();
   std::vector<std::size_t> order;
   std::ranges::transform(table.rows, std::back_inserter(order), &TableRow::culprit);
   EXPECT_THAT(order, ElementsAre(0, 4, 3, 1, 6, 2, 5, 0, 0, 0));
-  EXPECT_THAT(table.rows[8].cells, ElementsAre("Remainder", "+1.2%", "+90 s"));
+  EXPECT_THAT(table.rows[8].cells, ElementsAre("Remainder", "+2.1%", "+90 s"));
 }
 
 TEST(Waterfall, AStepOfTheOldBranchCountsBackwards) {

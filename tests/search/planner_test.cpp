@@ -1,4 +1,4 @@
-#include "search/choose/line_planner.h"
+#include "search/planner.h"
 
 #include <algorithm>
 #include <cmath>
@@ -13,7 +13,7 @@ namespace {
 
 using Reason = model::OpenStep::Reason;
 
-class Planner : public testing::Test {
+class Planner : public ::testing::Test {
  protected:
   void step(std::size_t commit, double percent) {
     world.add_change(commit, std::log1p(percent / 100), true);
@@ -21,46 +21,69 @@ class Planner : public testing::Test {
 
   /// Replaces each value by a function of the commit.
   void values(const std::function<double(std::size_t)>& of) {
-    driver.tamper = [of](model::Observation& run) { run.values = {of(*run.position)}; };
+    driver.tamper = [of](const search::Subject& subject, model::Observation& run) {
+      run.values = {of(number_of(subject.commit))};
+    };
+  }
+
+  void only_these_matter(const std::vector<std::size_t>& commits) {
+    std::vector<bool> inert(1001, true);
+    for (const std::size_t commit : commits) {
+      inert[commit] = false;
+    }
+    driver.end_at(1000, {.inert_among = [inert](auto) { return inert; }});
+  }
+
+  /// From `first` on, commits are built with settings that make them half again as slow.
+  void switch_settings_at(std::size_t first) {
+    driver.end_at(1000, {.settings_along = [first](auto chain) {
+                    return chain.size() > 1 ? std::vector<search::SettingsSpan>{{0, 0}, {first, 1}}
+                                            : std::vector<search::SettingsSpan>(1);
+                  }});
+    driver.tamper = [](const search::Subject& subject, model::Observation& run) {
+      *run.values[0] *= subject.settings == 1 ? 1.5 : 1;
+    };
   }
 
   /// Searches to the end, and returns the commits that were named, largest step first.
   std::vector<std::size_t> named() {
-    const model::LinePlan plan = driver.search(1, 3000);
-    EXPECT_TRUE(plan.probes.empty()) << "the search does not end";
-    findings = plan.findings;
+    answer = driver.search(1, 3000);
+    EXPECT_TRUE(answer.tasks.empty()) << "the search does not end";
+    findings = answer.report;
     std::vector<std::size_t> commits(findings.steps.size());
-    std::ranges::transform(findings.steps, commits.begin(), &model::LineStep::after);
+    std::ranges::transform(findings.steps, commits.begin(),
+                           [](const model::Step& step) { return number_of(step.span.after); });
     return commits;
   }
 
   using Commits = std::vector<std::size_t>;
   World world{{.commits = 1000, .sigma = 0.005}, 1};
   Driver driver{world};
-  model::LineFindings findings;
+  search::Answer answer;
+  model::Report findings;
 };
 
 TEST_F(Planner, MeasuresTheEndsFirst) {
   step(300, 20);
-  EXPECT_NEAR(*driver.search(1, 3).findings.metrics[0].total->change, 0.2, 0.03);
+  EXPECT_NEAR(*driver.search(1, 3).report.metrics[0].total->change, 0.2, 0.03);
   EXPECT_EQ(world.builds(), 2U);
 }
 
 TEST_F(Planner, EstimatesTheWorkBeforeAnyIsDone) {
   step(300, 10);
   step(700, 10);
-  const model::Estimate estimate = search::plan_line(driver.evidence, driver.policy).remaining;
+  const model::Estimate estimate = driver.plan().remaining;
   named();
   EXPECT_NEAR(estimate.builds / static_cast<double>(world.builds()), 1, 0.25);
-  EXPECT_NEAR(estimate.runs / static_cast<double>(world.runs()), 1.2, 0.7);
+  EXPECT_NEAR(estimate.runs / static_cast<double>(world.runs()), 1, 0.4);
 }
 
 TEST_F(Planner, SettlesTheLargestRegressionFirst) {
   step(200, 8);
   step(800, 30);
-  const auto early = driver.search(1, 30).findings;
+  const auto early = driver.search(1, 30).report;
   ASSERT_EQ(early.steps.size(), 1U);
-  EXPECT_EQ(early.steps[0].after, 800U);
+  EXPECT_EQ(early.steps[0].span.after, id_of(800));
   ASSERT_EQ(early.undecided.size(), 1U);
   EXPECT_EQ(early.undecided[0].reason, Reason::Unfinished);
 }
@@ -69,8 +92,8 @@ TEST_F(Planner, LeavesOutWhatWasNotAskedFor) {
   step(200, 8);
   step(500, -30);
   step(800, 20);
-  driver.policy.only = model::Only::Regressions;
-  driver.policy.top = 1;
+  driver.question.policy.only = model::Only::Regressions;
+  driver.question.policy.top = 1;
   EXPECT_EQ(named(), Commits({800}));
   ASSERT_EQ(findings.undecided.size(), 2U);
   EXPECT_EQ(findings.undecided[0].reason, Reason::NotAsked);
@@ -78,15 +101,15 @@ TEST_F(Planner, LeavesOutWhatWasNotAskedFor) {
 
 TEST_F(Planner, TriesASuspectFirst) {
   step(321, 10);
-  driver.policy.suspects = {321};
-  driver.policy.top = 1;
-  driver.policy.resolution = 1;
+  driver.question.suspects = {id_of(321)};
+  driver.question.policy.top = 1;
+  driver.question.policy.resolution = 1;
   EXPECT_EQ(named(), Commits({321}));
   EXPECT_EQ(world.builds(), 4U);
 }
 
 TEST_F(Planner, StopsWhenTheEndsDoNotDifferAsExpected) {
-  driver.policy.expect = 0.12;
+  driver.question.policy.expect = 0.12;
   named();
   EXPECT_TRUE(findings.not_reproduced);
   EXPECT_EQ(world.builds(), 2U);
@@ -94,7 +117,7 @@ TEST_F(Planner, StopsWhenTheEndsDoNotDifferAsExpected) {
 
 TEST_F(Planner, GoesOnWhenTheyDo) {
   step(400, 11);
-  driver.policy.expect = 0.12;
+  driver.question.policy.expect = 0.12;
   EXPECT_EQ(named(), Commits({400}));
   EXPECT_FALSE(findings.not_reproduced);
 }
@@ -106,19 +129,21 @@ TEST_F(Planner, TheSumAddsUp) {
   }
   ASSERT_EQ(named(), Commits({400}));
   ASSERT_EQ(findings.gradual.size(), 1U);
-  const model::MetricSummary& summary = findings.metrics[0];
-  EXPECT_NEAR((1 + *findings.steps[0].difference.change) *
+  const model::MetricReport& summary = findings.metrics[0];
+  EXPECT_NEAR((1 + *findings.steps[0].span.difference.change) *
                   (1 + *findings.gradual[0].difference.change) * (1 + summary.remainder),
               1 + *summary.total->change, 1e-9);
   EXPECT_NEAR(summary.remainder, 0, 0.03);
 }
 
 TEST_F(Planner, AMachineThatLurchesIsReportedAndNoCommit) {
-  driver.tamper = [this](model::Observation& run) { *run.values[0] *= world.runs() > 6 ? 1.2 : 1; };
+  driver.tamper = [this](const search::Subject&, model::Observation& run) {
+    *run.values[0] *= world.runs() > 6 ? 1.2 : 1;
+  };
   EXPECT_EQ(named(), Commits());
   EXPECT_TRUE(findings.gradual.empty());
-  ASSERT_EQ(findings.machine_moves.size(), 1U);
-  EXPECT_NEAR(findings.machine_moves[0].change, 0.2, 0.06);
+  ASSERT_EQ(findings.machine_shifts.size(), 1U);
+  EXPECT_NEAR(findings.machine_shifts[0].change, 0.2, 0.06);
 }
 
 TEST_F(Planner, HopelessNoiseEndsUndecided) {
@@ -135,14 +160,14 @@ TEST_F(Planner, AThousandfoldStepHidesNoSmallOne) {
   step(300, 99'900);
   step(700, 7);
   ASSERT_EQ(named(), Commits({300, 700}));
-  EXPECT_NEAR(*findings.steps[0].difference.change, 999, 20);
+  EXPECT_NEAR(*findings.steps[0].span.difference.change, 999, 20);
 }
 
 TEST_F(Planner, AStepFromZeroHasNoRatio) {
   values([](std::size_t commit) { return commit < 123 ? 0 : 4; });
   ASSERT_EQ(named(), Commits({123}));
-  EXPECT_FALSE(findings.steps[0].difference.change);
-  EXPECT_TRUE(findings.steps[0].difference.regression);
+  EXPECT_FALSE(findings.steps[0].span.difference.change);
+  EXPECT_TRUE(findings.steps[0].span.difference.regression);
 }
 
 TEST_F(Planner, AStrayZeroBluntsNothing) {
@@ -152,14 +177,14 @@ TEST_F(Planner, AStrayZeroBluntsNothing) {
     return ++runs % 15 == 2 ? 0 : level;
   });
   ASSERT_EQ(named(), Commits({123}));
-  EXPECT_NEAR(*findings.steps[0].difference.change, 0.1, 0.005);
+  EXPECT_NEAR(*findings.steps[0].span.difference.change, 0.1, 0.005);
 }
 
 TEST_F(Planner, NoiseAroundZeroIsNoStep) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     Dice dice(seed);
-    driver.evidence.builds.clear();
-    driver.evidence.runs.clear();
+    driver.record.builds.clear();
+    driver.record.runs.clear();
     values([&](std::size_t commit) { return (commit < 123 ? 0 : 10) + dice.normal(); });
     EXPECT_EQ(named(), Commits({123})) << seed;
   }
@@ -168,8 +193,8 @@ TEST_F(Planner, NoiseAroundZeroIsNoStep) {
 TEST_F(Planner, NegativeValuesStepLikeOthers) {
   values([](std::size_t commit) { return commit < 123 ? -50 : -40; });
   ASSERT_EQ(named(), Commits({123}));
-  EXPECT_NEAR(findings.steps[0].difference.after, -40, 0.1);
-  EXPECT_TRUE(findings.steps[0].difference.regression);
+  EXPECT_NEAR(findings.steps[0].span.difference.after, -40, 0.1);
+  EXPECT_TRUE(findings.steps[0].span.difference.regression);
 }
 
 TEST_F(Planner, ACoarseTimerWillDo) {
@@ -181,42 +206,41 @@ TEST_F(Planner, ACoarseTimerWillDo) {
 }
 
 TEST_F(Planner, EachMetricIsJudgedByItsOwnRules) {
-  driver.evidence.metrics = {{.name = "rate", .higher_is_better = true},
-                             {.name = "idle", .min_change = 1},
-                             {.name = "noted", .bisect = false},
-                             {.name = "absent"}};
-  driver.tamper = [](model::Observation& run) {
-    const std::size_t commit = *run.position;
+  driver.record.metrics = {{.name = "rate", .higher_is_better = true},
+                           {.name = "idle", .min_change = 1},
+                           {.name = "noted", .bisect = false},
+                           {.name = "absent"}};
+  driver.tamper = [](const search::Subject& subject, model::Observation& run) {
+    const std::size_t commit = number_of(subject.commit);
     run.values = {commit < 200 ? 100 : 120, commit < 500 ? 0.4 : 0.5, commit < 800 ? 1 : 2,
                   std::nullopt};
   };
   ASSERT_EQ(named(), Commits({200}));
-  EXPECT_FALSE(findings.steps[0].difference.regression);
+  EXPECT_FALSE(findings.steps[0].span.difference.regression);
   EXPECT_NEAR(*findings.metrics[2].total->change, 1, 0.01);
   EXPECT_LT(world.builds(), 18U);
 }
 
 TEST_F(Planner, InertCommitsCostNothing) {
   step(600, 10);
-  driver.evidence.inert.assign(1001, true);
-  driver.evidence.inert[100] = driver.evidence.inert[600] = driver.evidence.inert[900] = false;
+  only_these_matter({100, 600, 900});
   EXPECT_EQ(named(), Commits({600}));
   EXPECT_LE(world.builds(), 8U);
 }
 
 TEST_F(Planner, AWrongHintHidesNoStep) {
   step(600, 10);
-  driver.evidence.inert.assign(1001, true);
-  driver.evidence.inert[100] = false;
+  only_these_matter({100});
   EXPECT_EQ(named(), Commits({600}));
 }
 
 TEST_F(Planner, EqualArtifactsShareTheirRuns) {
-  for (std::size_t commit = 0; commit <= 1000; ++commit) {
-    driver.evidence.builds[commit] = {model::BuildState::Built, commit < 432 ? 0U : 1U};
+  driver.end_at(100);
+  for (std::size_t commit = 0; commit <= 100; ++commit) {
+    driver.record.builds[{id_of(commit)}] = {{model::BuildState::Built, commit < 43 ? 0U : 1U}};
   }
-  step(432, 10);
-  EXPECT_EQ(named(), Commits({432}));
+  step(43, 10);
+  EXPECT_EQ(named(), Commits({43}));
   EXPECT_LE(world.runs(), 12U);
 }
 
@@ -225,15 +249,15 @@ TEST_F(Planner, BrokenEndsMoveInward) {
   world.break_commits(877, 1000);
   step(500, 10);
   EXPECT_EQ(named(), Commits({500}));
-  EXPECT_EQ(findings.old_end, 41U);
-  EXPECT_EQ(findings.new_end, 876U);
-  EXPECT_EQ(findings.failures.back().first, 877U);
+  EXPECT_EQ(answer.moved_old_end, id_of(41));
+  EXPECT_EQ(answer.moved_new_end, id_of(876));
+  EXPECT_EQ(findings.failures.back().first, id_of(877));
   EXPECT_TRUE(findings.failures.back().first_is_exact);
 }
 
 TEST_F(Planner, FindsWhereTimeoutsBeginButForgivesOneFlakyRun) {
-  driver.tamper = [this](model::Observation& run) {
-    if (*run.position >= 700 || world.runs() == 6) {
+  driver.tamper = [this](const search::Subject& subject, model::Observation& run) {
+    if (number_of(subject.commit) >= 700 || world.runs() == 6) {
       run.failure = model::FailureKind::Timeout;
       run.values.clear();
     }
@@ -241,30 +265,74 @@ TEST_F(Planner, FindsWhereTimeoutsBeginButForgivesOneFlakyRun) {
   named();
   ASSERT_EQ(findings.failures.size(), 1U);
   EXPECT_EQ(findings.failures[0].kind, model::FailureKind::Timeout);
-  EXPECT_EQ(findings.failures[0].first, 700U);
+  EXPECT_EQ(findings.failures[0].first, id_of(700));
 }
 
 TEST_F(Planner, ALineOnWhichNothingWorksEndsSoon) {
   world.break_commits(0, 1000);
   named();
-  EXPECT_FALSE(findings.old_end);
+  EXPECT_EQ(findings.failures.size(), 1U);
   EXPECT_LE(world.builds(), 10U);
 }
 
 TEST_F(Planner, AStepAmongSkippedCommitsIsARange) {
   for (std::size_t commit = 480; commit <= 520; ++commit) {
-    driver.evidence.builds[commit].state = model::BuildState::Skipped;
+    driver.record.builds[{id_of(commit)}].evidence.state = model::BuildState::Skipped;
   }
   step(500, 10);
   ASSERT_EQ(named(), Commits({521}));
-  EXPECT_EQ(findings.steps[0].before, 479U);
+  EXPECT_EQ(findings.steps[0].span.before, id_of(479));
   EXPECT_TRUE(findings.failures.empty());
 }
 
-TEST_F(Planner, MeasuresBothSidesOfASwitch) {
-  driver.evidence.switches = {333};
-  named();
-  EXPECT_EQ(driver.evidence.builds.count(332) + driver.evidence.builds.count(333), 2U);
+TEST_F(Planner, TellsASwitchOfSettingsFromAStepAtTheSameCommit) {
+  switch_settings_at(333);
+  step(333, 20);
+  ASSERT_EQ(named(), Commits({333}));
+  EXPECT_NEAR(*findings.steps[0].span.difference.change, 0.2, 0.03);
+  ASSERT_EQ(findings.switches.at(0).effects.size(), 1U);
+  EXPECT_NEAR(*findings.switches[0].effects[0].difference.change, 0.5, 0.03);
+  EXPECT_EQ(findings.switches[0].effects[0].commits, 0U);
+}
+
+TEST_F(Planner, ASwitchThatNoCommitBridgesBlamesNeither) {
+  switch_settings_at(333);
+  for (const search::Subject bridge : {search::Subject{id_of(332), 1}, {id_of(333), 0}}) {
+    driver.record.builds[bridge].evidence.state = model::BuildState::Broken;
+  }
+  EXPECT_EQ(named(), Commits());
+  EXPECT_EQ(findings.switches.at(0).effects.at(0).commits, 1U);
+  EXPECT_TRUE(findings.failures.empty());
+}
+
+TEST_F(Planner, ExactFiguresAreRunAgainOnlyToConfirm) {
+  values([](std::size_t commit) { return (commit < 300 ? 100 : 111) + (commit < 700 ? 0 : 2); });
+  ASSERT_EQ(named(), Commits({300}));
+  EXPECT_NEAR(*findings.steps[0].span.difference.change, 0.11, 1e-9);
+  EXPECT_EQ(driver.record.builds.count({id_of(700)}), 0U) << "a change of 2% was chased";
+  EXPECT_EQ(world.runs(), world.builds() + 4);
+}
+
+TEST_F(Planner, AStepOfAnotherWorkloadTakesItsPlaceAmongTheTop) {
+  step(200, 8);
+  step(800, 30);
+  driver.question.policy.top = 2;
+  driver.question.rivals = {0.15};
+  EXPECT_EQ(named(), Commits({800}));
+}
+
+TEST_F(Planner, ARemainderAboveTheThresholdSaysWhereItArose) {
+  values([](std::size_t commit) {
+    const auto changes = std::ranges::count_if(Commits{100, 300, 700, 900},
+                                               [&](std::size_t at) { return at <= commit; });
+    return std::pow(1.02, changes) * (commit < 500 ? 1 : 3);
+  });
+  ASSERT_EQ(named(), Commits({500}));
+  const model::MetricReport& metric = findings.metrics[0];
+  EXPECT_NEAR(metric.remainder, 0.0824, 0.001);
+  ASSERT_EQ(metric.unexplained.size(), 2U);
+  EXPECT_NEAR(*metric.unexplained[0].difference.change, 0.04, 0.005);
+  EXPECT_NEAR(*metric.unexplained[1].difference.change, 0.04, 0.005);
 }
 
 TEST(PlannerProperty, FindsAStepAtEveryPositionOfShortLines) {
@@ -272,7 +340,7 @@ TEST(PlannerProperty, FindsAStepAtEveryPositionOfShortLines) {
     for (std::size_t culprit = 1; culprit <= commits; ++culprit) {
       World world({.commits = commits}, commits * 100 + culprit);
       world.add_change(culprit, culprit % 2 == 0 ? 0.1 : -0.1, true);
-      EXPECT_EQ(answer_in(Driver(world).search().findings, world), Answer({{culprit - 1, culprit}}))
+      EXPECT_EQ(answer_in(Driver(world).search().report, world), Answer({{culprit - 1, culprit}}))
           << commits;
     }
   }
@@ -283,14 +351,14 @@ TEST(PlannerProperty, BlocksThatAreCutShortDoNoHarm) {
     World world({.steps = {12}}, seed);
     Driver driver(world);
     Dice dice(seed);
-    for (auto plan = driver.search(1, 0); !plan.probes.empty(); plan = driver.search(1, 0)) {
-      ASSERT_EQ(driver.search(1, 0).probes, plan.probes);
+    for (auto plan = driver.search(1, 0); !plan.tasks.empty(); plan = driver.search(1, 0)) {
+      ASSERT_EQ(driver.search(1, 0).tasks, plan.tasks);
       ASSERT_LT(world.cost(), 400);
-      model::LineProbe& probe = plan.probes.front();
-      probe.positions.resize(dice.between(1, probe.positions.size()));
+      search::Task& probe = plan.tasks.front();
+      probe.subjects.resize(dice.between(1, probe.subjects.size()));
       driver.carry_out(probe);
     }
-    EXPECT_EQ(answer_in(driver.search().findings, world),
+    EXPECT_EQ(answer_in(driver.search().report, world),
               Answer({world.tightest(*world.steps().begin())}));
   }
 }

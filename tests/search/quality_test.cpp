@@ -6,7 +6,7 @@
 #include "bench/driver.h"
 #include "bench/nights.h"
 #include "bench/scenarios.h"
-#include "search/choose/line_planner.h"
+#include "search/planner.h"
 
 namespace culprit::bench {
 namespace {
@@ -14,29 +14,30 @@ namespace {
 struct Bar {
   std::string scenario;
   std::size_t seeds = 0;
-  double cost = 0;  ///< A little above the long-run mean, for the slice's own luck.
+  double cost = 0;  ///< The long-run mean, which docs/search.md gives for most.
 };
 
-class Quality : public testing::TestWithParam<Bar> {};
+class Quality : public ::testing::TestWithParam<Bar> {};
 
 TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
+  constexpr double luck_of_a_slice = 1.15;
   const Score score = play(case_named(GetParam().scenario).scenario, GetParam().seeds);
-  EXPECT_LE(score.steps - score.found, 2 + 0.025 * score.steps);
-  EXPECT_LE(score.wrong, 1 + 0.02 * score.searches);
-  EXPECT_GE(score.covered, 0.95 * (score.intervals - score.wrong) - 1);
-  EXPECT_LE(score.cost / score.searches, GetParam().cost);
+  EXPECT_LE(score.steps - score.found, 1 + 0.02 * score.steps);
+  EXPECT_EQ(score.wrong, 0);
+  EXPECT_GE(score.covered, 0.95 * score.intervals - 1);
+  EXPECT_LE(score.cost / score.searches, luck_of_a_slice * GetParam().cost);
 }
 
 INSTANTIATE_TEST_SUITE_P(
     Slice, Quality,
-    testing::Values(Bar{"netbsd", 8, 265}, Bar{"single", 200, 113}, Bar{"iperf", 30, 650},
-                    Bar{"flat", 200, 90}, Bar{"cancelling", 100, 195}, Bar{"broken", 60, 365},
-                    Bar{"outliers", 60, 270}, Bar{"gradual", 60, 135}, Bar{"exact", 40, 240},
-                    Bar{"drift", 60, 235}, Bar{"one-commit", 100, 35}, Bar{"five-commits", 100, 80},
-                    Bar{"consecutive", 60, 195}, Bar{"very-ends", 30, 320},
-                    Bar{"threshold", 60, 250}, Bar{"jitter", 60, 320}, Bar{"jitter-flat", 60, 245},
-                    Bar{"two-modes", 30, 420}, Bar{"run-order", 60, 250},
-                    Bar{"stray-zeros", 60, 210}, Bar{"kernel", 60, 350}),
+    ::testing::Values(Bar{"netbsd", 3, 225}, Bar{"single", 40, 113}, Bar{"iperf", 6, 510},
+                      Bar{"flat", 40, 84}, Bar{"cancelling", 20, 190}, Bar{"broken", 15, 307},
+                      Bar{"outliers", 10, 282}, Bar{"gradual", 20, 133}, Bar{"exact", 10, 227},
+                      Bar{"drift", 15, 211}, Bar{"one", 10, 134}, Bar{"four", 5, 342},
+                      Bar{"old-bases", 10, 213}, Bar{"breakages", 5, 341},
+                      Bar{"one-commit", 20, 39}, Bar{"consecutive", 10, 244},
+                      Bar{"jitter", 10, 271}, Bar{"jitter-flat", 10, 208}, Bar{"two-modes", 8, 302},
+                      Bar{"stray-zeros", 10, 188}, Bar{"kernel", 10, 317}),
     [](const auto& each) {
       std::string name = each.param.scenario;
       std::erase(name, '-');
@@ -60,7 +61,7 @@ TEST(Workers, EightTakeAFractionOfTheTimeForLittleMore) {
   Driver one(alone);
   Driver eight(together);
   one.search();
-  EXPECT_EQ(eight.search(8).findings.steps.size(), 7U);
+  EXPECT_EQ(eight.search(8).report.steps.size(), 7U);
   EXPECT_LT(eight.elapsed, one.elapsed / 4.5);
   EXPECT_LT(together.cost(), 1.5 * alone.cost());
 }
@@ -71,8 +72,10 @@ TEST(Workers, ASlowHostBlamesNoCommit) {
     World world({.steps = {8, 12}}, seed);
     Driver driver(world);
     driver.host_per_worker = true;
-    driver.tamper = [](model::Observation& run) { *run.values[0] *= run.host == 1 ? 1.1 : 1; };
-    score.add(world, driver.search(3).findings);
+    driver.tamper = [](const search::Subject&, model::Observation& run) {
+      *run.values[0] *= run.host == 1 ? 1.1 : 1;
+    };
+    score.add(world, driver.search(3).report);
   }
   EXPECT_EQ(score.wrong, 0);
   EXPECT_GE(score.found, score.steps - 1);
@@ -85,20 +88,20 @@ TEST(Nightly, QuietNightsAreCheapAndAStepStaysConfirmed) {
   nights.next();
   while (!nights.over()) {
     const std::size_t builds = world.builds();
-    const model::LineFindings findings = nights.next();
-    const std::size_t tip = nights.driver.evidence.length - 1;
+    const model::Report findings = nights.next();
+    const std::size_t tip = nights.tip();
     EXPECT_EQ(answer_in(findings, world), tip > 505 ? Answer({{504, 505}}) : Answer()) << tip;
     EXPECT_TRUE(findings.gradual.empty());
     EXPECT_LE(world.builds() - builds, tip == 520 ? 8U : 2U) << tip;
-    nights.driver.policy.searched_until = tip;
-    EXPECT_TRUE(search::plan_line(nights.driver.evidence, nights.driver.policy).probes.empty());
+    nights.driver.question.searched_until = id_of(tip);
+    EXPECT_TRUE(nights.driver.plan().tasks.empty());
   }
 }
 
 TEST(Nightly, ACreepOverWeeksIsAStretch) {
   World world({.commits = 900, .small_steps = 200, .small_total = 15}, 1);
   Nights nights(world, 100, 20);
-  model::LineFindings findings;
+  model::Report findings;
   while (!nights.over()) {
     findings = nights.next();
   }

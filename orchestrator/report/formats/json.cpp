@@ -79,6 +79,9 @@ std::string_view json_step_kind(model::Step::Kind kind) {
   if (kind == model::Step::Kind::Commit) {
     return "commit";
   }
+  if (kind == model::Step::Kind::Merge) {
+    return "merge";
+  }
   return kind == model::Step::Kind::Range ? "range" : "interaction";
 }
 
@@ -87,6 +90,7 @@ Json json_step(const model::Step& step) {
   json.update(json_span(step.span));
   json.update(Json{{"confidence", step.confidence},
                    {"merged_by", json_hashes(step.merged_by)},
+                   {"branch", json_or_null(step.branch, json_difference)},
                    {"candidates", json_hashes(step.candidates)},
                    {"runs_before", step.runs_before},
                    {"runs_after", step.runs_after},
@@ -178,6 +182,7 @@ Json json_metric_report(const model::MetricReport& each) {
   Json json = json_metric(each.metric);
   json.update(Json{{"total", json_or_null(each.total, json_difference)},
                    {"remainder", each.remainder},
+                   {"unexplained", json_list(each.unexplained, json_span)},
                    {"noise", each.noise},
                    {"jitter", each.jitter},
                    {"levels", json_list(each.levels, [](const model::Level& level) {

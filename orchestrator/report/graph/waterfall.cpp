@@ -83,10 +83,10 @@ std::optional<Table> waterfall(const model::Report& report, const model::MetricR
   }
   const double rounding = 1e-9 * std::max(std::abs(total.before), std::abs(total.after));
   const double rest = std::abs(total.after - level) <= rounding ? 0 : total.after - level;
-  // As a share of the level that the rows above reach, so that its sign is the amount's.
-  table.rows.push_back(
-      {.cells = {"Remainder", level > 0 ? change(rest / level) : "", signed_quantity(rest, unit)},
-       .bar = Bar{level, total.after}});
+  // Its share is of the levels at which it arose, so it multiplies with the rows above.
+  table.rows.push_back({.cells = {"Remainder", level > 0 ? change(metric.remainder) : "",
+                                  signed_quantity(rest, unit)},
+                        .bar = Bar{level, total.after}});
   table.rows.push_back(
       {.cells = {"New end", total.change ? change(*total.change) : "", quantity(total.after, unit)},
        .bar = Bar{total.after, total.after, total.after}});

@@ -154,6 +154,19 @@ Section failure_section(const model::Report& report) {
   return section;
 }
 
+Section unexplained_section(const model::Report& report) {
+  std::vector<std::string> items;
+  for (const model::MetricReport& metric : report.metrics) {
+    for (const model::Span& span : metric.unexplained) {
+      items.push_back(describe_placed(report, span));
+    }
+  }
+  return list_section("Unexplained",
+                      "More than the threshold is left once all findings are taken out. No step "
+                      "was found in it, and most of it arose here:",
+                      report.finished ? std::move(items) : std::vector<std::string>());
+}
+
 Section switch_section(const model::Report& report) {
   std::vector<std::string> items;
   for (const model::SettingsSwitch& each : report.switches) {
@@ -283,14 +296,12 @@ Section sums(const model::Report& report) {
 }
 
 std::vector<Section> closing(const model::Report& report) {
-  std::vector<Section> sections{undecided_section(report),
-                                gradual_section(report),
-                                minor_section(report),
-                                failure_section(report),
-                                switch_section(report),
-                                machine_section(report),
-                                list_section("Notes", "", report.notes),
-                                method_section(report)};
+  std::vector<Section> sections{
+      undecided_section(report),   gradual_section(report),
+      unexplained_section(report), minor_section(report),
+      failure_section(report),     switch_section(report),
+      machine_section(report),     list_section("Notes", "", report.notes),
+      method_section(report)};
   std::erase_if(sections, [](const Section& section) { return section.blocks.empty(); });
   return sections;
 }

@@ -48,13 +48,8 @@ void add_commit(const model::Report& report, const model::Step& step, std::size_
   }
 }
 
-void add_range(const model::Report& report, const model::Step& step, std::size_t most,
-               Blocks& blocks) {
-  blocks.emplace_back(Paragraph{fmt::format(
-      "The cause is one of the {} in {}. Those before the last cannot be tested, so the search "
-      "cannot narrow it further.",
-      support::count_of(step.span.commits, "commit"),
-      range_of(step.span.before, step.span.after))});
+void add_candidates(const model::Report& report, const model::Step& step, std::size_t most,
+                    Blocks& blocks) {
   Bullets candidates;
   for (const model::CommitId& id : step.candidates) {
     if (candidates.items.size() == most) {
@@ -68,12 +63,24 @@ void add_range(const model::Report& report, const model::Step& step, std::size_t
     }
   }
   if (!candidates.items.empty()) {
-    if (step.span.commits > candidates.items.size()) {
+    // A merge's candidates are only some of its commits, unless there were too many to keep.
+    const bool all = step.kind == model::Step::Kind::Range || step.candidates.size() > most;
+    if (all && step.span.commits > candidates.items.size()) {
       candidates.items.push_back(
           fmt::format("and {} more", step.span.commits - candidates.items.size()));
     }
     blocks.emplace_back(std::move(candidates));
   }
+}
+
+void add_range(const model::Report& report, const model::Step& step, std::size_t most,
+               Blocks& blocks) {
+  blocks.emplace_back(Paragraph{fmt::format(
+      "The cause is one of the {} in {}. Those before the last cannot be tested, so the search "
+      "cannot narrow it further.",
+      support::count_of(step.span.commits, "commit"),
+      range_of(step.span.before, step.span.after))});
+  add_candidates(report, step, most, blocks);
   for (const model::CommitId& merge : step.merged_by) {
     blocks.emplace_back(Paragraph{"They were merged by " + cite(report, merge) + "."});
   }
@@ -163,11 +170,24 @@ Blocks account_of(const model::Report& report, const Culprit& culprit, std::size
   } else {
     add_commit(report, step, most, blocks);
   }
+  if (step.kind == model::Step::Kind::Merge) {
+    blocks.emplace_back(
+        Paragraph{fmt::format("This merge of {} brought the step in. Which of them made it is not "
+                              "decided; the candidates are:",
+                              support::count_of(step.span.commits - 1, "commit"))});
+    add_candidates(report, step, most, blocks);
+  }
+  if (step.branch) {
+    blocks.emplace_back(Paragraph{fmt::format(
+        "The branch that {} merged, taken as a whole: {}.", step.merged_by.back().brief(),
+        describe_change(metric_named(report, step.span.metric), *step.branch))});
+  }
   add_remarks(step, most, blocks);
   add_proof(report, culprit, most, blocks);
   const model::Commit* commit = find_commit(report, step.span.after);
   if (report.setup.system == "linux" && commit != nullptr && culprit.tone() == Tone::Worse &&
-      step.kind != model::Step::Kind::Range && step.span.side != model::Side::Old) {
+      step.kind != model::Step::Kind::Range && step.kind != model::Step::Kind::Merge &&
+      step.span.side != model::Side::Old) {
     blocks.emplace_back(
         Verbatim{Verbatim::Kind::Trailer, {"Fixes: " + cite(report, step.span.after)}});
   }

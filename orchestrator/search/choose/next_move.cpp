@@ -1,201 +1,320 @@
 #include "search/choose/next_move.h"
 
 #include <algorithm>
-
-#include "search/choose/splitting.h"
+#include <functional>
+#include <utility>
 
 namespace culprit::search {
 namespace {
 
-/// A move that would take more runs than this to answer its question is futile.
-constexpr double patience = 400;
-/// What a split tells of whether there is a step, it mostly passes on to its halves as doubt.
-constexpr double existence_weight = 0.1;
-
-double leap_chance(const GapBelief& belief) { return std::min(belief.step + belief.hidden, 1.0); }
-
 /// Runs in one block: several where a single one says little.
 std::size_t block_runs(const Analysis& analysis, double size) {
-  return std::clamp<std::size_t>(rounded(square(analysis.priors.sigma / size)), 1, 6);
+  return std::clamp<std::size_t>(rounded(square(analysis.samples.noise.sigma / size)), 1,
+                                 longest_block);
 }
 
-bool may_repeat(const LineStatus& line, const Analysis& analysis, std::size_t node) {
-  return line.attempts(analysis.series.nodes[node].subject).all() < most_runs;
+std::size_t runs_of(const Analysis& analysis, const Node& node) {
+  return analysis.trials.attempts(node.trial->artifact).all();
 }
 
-/// What one more run of a node tells of a gap that pulls on its level. The more runs it has, the
-/// more of the pull is put down to its jitter, which no run can test.
-double repeat_worth(const LineStatus& line, const Analysis& analysis, std::size_t node,
-                    double chance, double pull) {
-  if (!may_repeat(line, analysis, node)) {
-    return 0;
-  }
-  const double variance = analysis.own[node].level.variance;
-  const double testable = variance / (variance + square(analysis.priors.jitter));
-  const double scatter = square(analysis.priors.sigma) +
-                         std::min(analysis.smoothed[node].variance, square(analysis.priors.sigma));
-  return information(chance, std::abs(pull) * testable / std::sqrt(scatter));
+bool may_repeat(const Analysis& analysis, const Node& node) {
+  return !analysis.samples.noise.exact() && runs_of(analysis, node) < most_runs;
 }
 
-std::optional<Move> repeat_move(const LineStatus& line, const Analysis& analysis, std::size_t gap) {
-  const GapBelief& belief = analysis.posterior.gaps[gap];
-  const MetricSamples& series = analysis.series;
-  const double chance = belief.step > 0.5 ? leap_chance(belief) : belief.step;
-  const double before = repeat_worth(line, analysis, gap, chance, belief.pull_before);
-  const double after = repeat_worth(line, analysis, gap + 1, chance, belief.pull_after);
-  const double worth = std::max(before, after) * std::max(1 - belief.owed_to_jitter, 0.2);
-  if (worth * patience <= entropy(chance)) {
-    return std::nullopt;
-  }
-  return Move{.repeat = {before > after ? series.before(gap) : series.after(gap)},
-              .runs = block_runs(analysis, belief.size),
-              .gap = gap,
-              .worth = worth};
-}
-
-/// A doubt too slight to be pursued still gets a run that stands a good chance of removing it.
-std::optional<Move> cheap_repeat(const LineStatus& line, const Analysis& analysis,
-                                 std::size_t gap) {
-  const GapBelief& belief = analysis.posterior.gaps[gap];
-  auto move = repeat_move(line, analysis, gap);
-  // Against a long search's builds, one more run weighs less.
-  constexpr double usual_builds = 85;  // In runs.
-  // A nightly search's builds are spread over months, and make no night's runs cheaper.
-  const double builds =
-      line.policy().searched_until ? 0 : real(line.sites().size()) * line.policy().build_cost;
-  const double price = 0.3 * square(usual_builds / std::max(builds, usual_builds));
-  const double stake =
-      belief.major() + 0.1 * belief.step * std::min(4 * analysis.priors.rate[gap], 1.0);
-  const bool cheap =
-      move && stake * move->worth > price * analysis.risks.missing * entropy(belief.step);
-  return cheap ? move : std::nullopt;
-}
-
-/// Where a step may be one build's jitter, it is the other builds that have to tell.
-std::optional<Move> jitter_move(const LineStatus& line, const Analysis& analysis, std::size_t gap) {
-  if (analysis.posterior.gaps[gap].owed_to_jitter < 0.3) {
-    return std::nullopt;
-  }
-  const auto attempts = [&](const Node& node) { return line.attempts(node.subject).all(); };
-  const Node& vaguest = *std::ranges::min_element(analysis.series.nodes, {}, attempts);
-  if (attempts(vaguest) < 6 && vaguest.pooled.level.variance > square(0.17)) {
-    return Move{.repeat = {vaguest.first}, .gap = gap};
-  }
-  // Failing that, new builds do, unless they would each need too many runs or there are plenty.
-  const MetricSamples& series = analysis.series;
-  if (analysis.priors.sigma > 0.7 || analysis.priors.jitter > 0.3 || series.nodes.size() > 48) {
-    return std::nullopt;
-  }
-  std::size_t widest = 0;
-  for (std::size_t other = 0; other < series.gaps(); ++other) {
-    widest = series.commits(other) > series.commits(widest) ? other : widest;
-  }
-  return can_split(line, series.before(widest), series.after(widest))
-             ? std::optional(Move{.gap = widest})
-             : std::nullopt;
-}
-
-/// Splits where half of the lead's chance lies on either side.
-double split_share(const Analysis& analysis, const StepCandidate& lead, std::size_t gap) {
-  double lean = 0;
-  for (std::size_t other = lead.first; other <= lead.last; ++other) {
-    if (other != gap) {
-      lean += analysis.posterior.gaps[other].step * (other < gap ? -1 : 1);
+/// A repeat of the node that is worth most.
+std::optional<Move> best_repeat(const Analysis& analysis, const std::vector<double>& worth,
+                                double size) {
+  std::optional<Move> best;
+  for (std::size_t i = 0; i < worth.size(); ++i) {
+    const Node& node = analysis.samples.nodes[i];
+    if (may_repeat(analysis, node) && (!best || worth[i] > best->worth)) {
+      best = {{node.trial->subject}, block_runs(analysis, size), worth[i]};
     }
   }
-  const double own = analysis.posterior.gaps[gap].step;
-  // A slight lean is not worth spoiling an even division for.
-  const bool leans = lead.chance > 0.5 && std::abs(lean) > 0.2 * own;
-  return leans ? std::clamp(0.5 + lean / 2 / own, 0.25, 0.75) : 0.5;
+  return best;
 }
 
-/// A commit in the middle tells in which half a step lies, and also whether there is one: without,
-/// it lies halfway between its neighbours.
-std::optional<Move> split_move(const LineStatus& line, const Analysis& analysis,
-                               const StepCandidate& lead, std::size_t gap) {
-  const GapBelief& belief = analysis.posterior.gaps[gap];
-  const Priors& priors = analysis.priors;
-  const double size = std::max(std::abs(belief.size), 1.0);
-  if (runs_to_tell(analysis, size, analysis.risks.naming) > real(most_runs) ||
-      !can_split(line, analysis.series.before(gap), analysis.series.after(gap))) {
+/// Divides a cell, and does so where the survey would have to anyway.
+SplitRequest request_for(const Analysis& analysis, const Cell& cell) {
+  const std::size_t pieces = std::max<std::size_t>(survey_pieces(analysis, cell), 2);
+  return {.parts = {{&cell.commits}},
+          .aim = std::floor(real(pieces) / 2) / real(pieces),
+          .samples = &analysis.samples};
+}
+
+SplitRequest request_for(const Analysis& analysis, const Change& change) {
+  const Place& likeliest = change.places.front();
+  const Cell& first = analysis.cell(likeliest);
+  if (first.direction != 0 && survey_pieces(analysis, first) > 1) {
+    return request_for(analysis, first);
+  }
+  SplitRequest request{.samples = &analysis.samples};
+  for (const Place& place : change.places) {
+    if (place.chance > likeliest.chance * analysis.risk / 2 && request.parts.size() < most_places) {
+      const Cell& cell = analysis.cell(place);
+      request.parts.push_back({&cell.commits, place.chance,
+                               (place.size > 0) != (likeliest.size > 0), cell.direction != 0});
+    }
+  }
+  return request;
+}
+
+/// The most that a new build tells for its cost. `tells` is given the squared distance, in standard
+/// errors, at which some runs of it would see a change of `size`.
+template <typename Tells>
+double worth_of_build(const Analysis& analysis, const Gaussian& size, bool built, Tells tells) {
+  const double blur = square(analysis.beliefs.jitter) + size.variance / 4;
+  double best = 0;
+  for (double runs = 1; runs <= real(2 * longest_block); runs *= 2) {
+    const double separation =
+        square(size.mean) / (square(analysis.samples.noise.sigma) / runs + blur);
+    best = std::max(best,
+                    tells(separation) / (runs + (built ? 0 : analysis.trials.policy().build_cost)));
+  }
+  return best;
+}
+
+/// Places on different branches may each be down to one commit, and still not be told apart. The
+/// commits around them do that, such as the merge base of diverged ends.
+std::optional<Move> border_move(const Analysis& analysis, const Change& change) {
+  const Trials& trials = analysis.trials;
+  for (const Place& place : change.places) {
+    const Cell& cell = analysis.cell(place);
+    const auto parents = trials.graph().parents(cell.commits.lowest());
+    if (place.chance < analysis.risk || cell.direction == 0 || parents.empty()) {
+      continue;
+    }
+    for (const Index commit : {parents.front(), cell.commits.highest()}) {
+      const bool allowed =
+          !trials.policy().stop_at_merges || trials.graph().place_on_main_line(commit);
+      if (allowed && !trials.is_tried(trials.subject(commit))) {
+        return Move{{trials.subject(commit)},
+                    block_runs(analysis, change.size.mean),
+                    change.entropy / (trials.policy().build_cost + runs_of_a_new_build)};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Move> split_move(const Analysis& analysis, const Change& change) {
+  if (is_hopeless(analysis, change.size.mean)) {
     return std::nullopt;
   }
-  const double chance = std::max(leap_chance(belief), analysis.suspicion(gap));
-  const double blur = square(priors.jitter) + priors.creep[gap].variance / 4 +
-                      (analysis.smoothed[gap].variance + analysis.smoothed[gap + 1].variance) / 4;
-  Move move{
-      .runs = block_runs(analysis, size), .gap = gap, .share = split_share(analysis, lead, gap)};
-  // Information undervalues a build, since the runs that confirm a step also catch a wrong turn.
-  // Where noise is large, they catch it late.
-  const double build_bonus = std::clamp(size / priors.sigma / 2, 1.1, 3.0);
-  for (const double runs : {1, 2, 4, 8, 16}) {
-    const double separation = size / std::sqrt(square(priors.sigma) / runs + blur);
-    // Where a step lies is worth little while there is probably none.
-    const double learned = square(chance) * information(0.5, separation) +
-                           existence_weight * information(chance, separation / 2);
-    move.worth = std::max(move.worth, build_bonus * learned / (line.policy().build_cost + runs));
+  const SplitRequest request = request_for(analysis, change);
+  const auto split = best_split(analysis.trials, request);
+  if (!split) {
+    return border_move(analysis, change);
   }
-  return move;
+  const double size = std::max(std::abs(change.size.mean), 1.0);
+  const double worth =
+      worth_of_build(analysis, {size, change.size.variance}, split->built, [&](double separation) {
+        const double share = split->share;
+        return saturating(share * (1 - share) * separation / 2, entropy(share));
+      });
+  // Where noise is large, later builds catch a wrong turn late.
+  const double bonus = std::clamp(size / analysis.samples.noise.sigma / 2, 1.0,
+                                  analysis.trials.tuning().build_bonus);
+  return Move{{analysis.trials.subject(split->commit)},
+              block_runs(analysis, size),
+              worth * bonus * square(change.chance),
+              request};
 }
 
-/// Interleaved runs of the two commits around a pinned step.
-std::optional<Move> pair_move(const LineStatus& line, const Analysis& analysis,
-                              const StepCandidate& lead) {
-  const std::size_t gap = lead.likeliest;
-  const MetricSamples& series = analysis.series;
+/// Interleaved runs of the two commits around a step.
+std::optional<Move> pair_move(const Analysis& analysis, const StepCandidate& candidate) {
+  const auto [before, after] = *candidate.bracket;
+  const auto has_runs_left = [&](const Subject& subject) {
+    const Node* node = analysis.samples.find(subject);
+    return !node || runs_of(analysis, *node) <
+                        (analysis.samples.noise.exact() ? most_exact_runs : most_runs);
+  };
   // A reference build has many runs for other reasons, so one side with runs to spare is enough.
-  if (!may_repeat(line, analysis, gap) && !may_repeat(line, analysis, gap + 1)) {
+  if (!has_runs_left(before) && !has_runs_left(after)) {
     return std::nullopt;
   }
-  return Move{.repeat = {series.before(gap), series.after(gap)},
-              .runs = std::max(block_runs(analysis, lead.size),
-                               std::min<std::size_t>(analysis.pairs_to_name(), 2)),
-              .gap = gap};
+  for (const Subject& subject : {before, after}) {
+    if (analysis.trials.is_tried(subject) && !analysis.samples.find(subject)) {
+      return std::nullopt;
+    }
+  }
+  return Move{{before, after},
+              std::max(block_runs(analysis, candidate.change->size.mean),
+                       std::min<std::size_t>(analysis.pairs_to_name(), 2))};
+}
+
+/// Where a step may be the jitter of a few builds, it is other builds that have to tell.
+std::optional<Move> jitter_move(const Analysis& analysis, const StepCandidate& candidate) {
+  const Node* before = analysis.samples.find(candidate.bracket->before);
+  const Node* after = analysis.samples.find(candidate.bracket->after);
+  if (!before || !after) {
+    return std::nullopt;
+  }
+  if (analysis.samples.nodes.size() < builds_to_learn_jitter) {
+    return analysis.samples.noise.exact() ? std::nullopt : pair_move(analysis, candidate);
+  }
+  const auto variance = [](const Node& node) { return node.pooled.level.variance; };
+  const Node& vaguer = variance(*before) > variance(*after) ? *before : *after;
+  const Node& vaguest = *std::ranges::min_element(
+      analysis.samples.nodes, {}, [&](const Node& node) { return runs_of(analysis, node); });
+  // Each of the two counts as much as several others.
+  if (may_repeat(analysis, vaguer) && variance(vaguer) > square(bracket_error) &&
+      runs_of(analysis, vaguer) < bracket_share * runs_of(analysis, vaguest)) {
+    return Move{{vaguer.trial->subject}};
+  }
+  if (may_repeat(analysis, vaguest) && runs_of(analysis, vaguest) < longest_block &&
+      variance(vaguest) > square(neighbour_error)) {
+    return Move{{vaguest.trial->subject}};
+  }
+  const SearchGraph& graph = analysis.trials.graph();
+  Index earlier = *graph.find(candidate.bracket->before.commit);
+  Index later = *graph.find(candidate.bracket->after.commit);
+  for (std::size_t distance = 0; distance < neighbours_against_jitter; ++distance) {
+    earlier = graph.range().contains(earlier) && !graph.parents(earlier).empty()
+                  ? graph.parents(earlier).front()
+                  : earlier;
+    later += later + 1 < graph.chain_end(later) ? 1 : 0;
+    for (const Index commit : {earlier, later}) {
+      if (!analysis.trials.is_tried(analysis.trials.subject(commit))) {
+        return Move{{analysis.trials.subject(commit)}, block_runs(analysis, 1)};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+/// The chance of a missed step that makes one run worth its cost.
+double price_of_a_run(const Analysis& analysis) {
+  const model::Policy& policy = analysis.trials.policy();
+  return (1 - policy.confidence) / analysis.trials.tuning().doubt_worth /
+         (policy.build_cost + runs_of_a_new_build);
+}
+
+std::optional<Move> split_against(const Analysis& analysis, const Doubt& doubt) {
+  // A commit in the middle of a step lies half of it from where it would without.
+  const double size = std::max(std::abs(doubt.size), 1.0);
+  const double worth = worth_of_build(analysis, {size, 0}, false, [&](double separation) {
+    return doubt.plain * share_settled(separation / 4) +
+           doubt.masked * share_settled(separation) / 2;
+  });
+  if (!doubt.splits || worth <= price_of_a_run(analysis)) {
+    return std::nullopt;
+  }
+  const Cell& cell = analysis.cells.all[doubt.cell];
+  const Change* change = doubt.change ? &analysis.beliefs.changes[*doubt.change] : nullptr;
+  const bool earlier = change != nullptr && analysis.cell(change->places.front()).direction == 0;
+  const SplitRequest request =
+      earlier ? request_for(analysis, *change) : request_for(analysis, cell);
+  const auto split = best_split(analysis.trials, request);
+  if (!split || worth * split->works <= price_of_a_run(analysis)) {
+    return std::nullopt;
+  }
+  return Move{{analysis.trials.subject(split->commit)}, block_runs(analysis, size), worth, request};
 }
 
 }  // namespace
 
-double runs_to_tell(const Analysis& analysis, double size, double risk) {
-  return -2 * std::log(risk) * square(analysis.priors.sigma / size);
+bool is_hopeless(const Analysis& analysis, double size) {
+  return analysis.runs_to_tell(std::max(std::abs(size), 1.0), analysis.risk) > real(most_runs);
 }
 
-bool is_open(const Analysis& analysis, const StepCandidate& lead) {
-  if (lead.named) {
-    const GapBelief& belief = analysis.posterior.gaps[lead.likeliest];
-    return (1 - leap_chance(belief)) * (1 - belief.owed_to_jitter) > analysis.risks.aim;
-  }
-  return analysis.suspicion(lead.likeliest) > analysis.risks.missing ||
-         lead.chance > 3 * analysis.risks.missing;
+bool is_open(const Analysis& analysis, const StepCandidate& candidate) {
+  return !candidate.named ||
+         1 - candidate.change->places.front().chance > analysis.risk * analysis.trials.tuning().aim;
 }
 
-std::optional<Move> best_move(const LineStatus& line, const Analysis& analysis,
-                              const StepCandidate& lead) {
-  if (!is_open(analysis, lead)) {
-    return lead.named ? std::nullopt : cheap_repeat(line, analysis, lead.likeliest);
+std::optional<Move> best_move(const Analysis& analysis, const StepCandidate& candidate) {
+  if (!is_open(analysis, candidate)) {
+    return std::nullopt;
   }
-  const bool cornered = lead.pinned && leap_chance(analysis.posterior.gaps[lead.likeliest]) > 0.9;
-  if (cornered && !lead.paired) {
-    return pair_move(line, analysis, lead);
+  const Change& change = *candidate.change;
+  const Place& likeliest = change.places.front();
+  if (candidate.bracket && !candidate.paired &&
+      std::max(likeliest.chance, candidate.confidence) > pair_from) {
+    return pair_move(analysis, candidate);
   }
-  if (auto move =
-          lead.pinned && !lead.named ? jitter_move(line, analysis, lead.likeliest) : std::nullopt) {
-    return move;
+  auto best = best_repeat(analysis, change.repeat_information, change.size.mean);
+  if (best && best->worth * patience <= change.entropy) {
+    best.reset();
   }
-  // What is left of a gap's chance may be too slight to be worth any move of its own.
-  const double slight = lead.chance > 0.5 ? analysis.risks.naming * 0.7 : analysis.risks.missing;
-  std::optional<Move> best;
-  const auto consider = [&](std::optional<Move> move) {
-    if (move && (!best || move->worth > best->worth)) {
-      best = std::move(move);
+  if (candidate.bracket && !candidate.named &&
+      1 - likeliest.nameable < (1 - candidate.confidence) / 2) {
+    const auto against_jitter = jitter_move(analysis, candidate);
+    return against_jitter || 1 - likeliest.nameable < analysis.risk * analysis.trials.tuning().aim
+               ? against_jitter
+               : best;
+  }
+  auto split = candidate.named ? std::nullopt : split_move(analysis, change);
+  return split && (!best || split->worth > best->worth) ? split : best;
+}
+
+bool is_asked(const Analysis& analysis, const Doubt& doubt) {
+  const double magnitude = std::log1p(analysis.samples.scale.change(std::abs(doubt.size)));
+  const bool regression = analysis.is_regression(analysis.cells.all[doubt.cell], doubt.size);
+  const bool bisected = doubt.change && std::ranges::count(analysis.candidates, *doubt.change,
+                                                           &StepCandidate::index) > 0;
+  return !bisected && magnitude >= analysis.least_magnitude &&
+         (analysis.only_allows(regression) || doubt.masked > doubt.plain);
+}
+
+std::vector<Move> moves_against_doubts(const Analysis& analysis) {
+  std::vector<Move> moves;
+  if (is_hopeless(analysis, 1)) {
+    return moves;
+  }
+  std::vector<double> worth(analysis.samples.nodes.size());
+  for (const Doubt& doubt : analysis.beliefs.doubts) {
+    if (!is_asked(analysis, doubt)) {
+      continue;
     }
-  };
-  for (std::size_t gap = lead.first; gap <= lead.last; ++gap) {
-    if (gap == lead.likeliest || analysis.suspicion(gap) > slight) {
-      consider(repeat_move(line, analysis, gap));
-      consider(split_move(line, analysis, lead, gap));
+    for (std::size_t node = 0; node < worth.size(); ++node) {
+      worth[node] += doubt.plain * doubt.settled_by_repeat[node];
+    }
+    if (auto move = split_against(analysis, doubt)) {
+      moves.push_back(std::move(*move));
     }
   }
-  return best;
+  for (std::size_t slot = 0;
+       slot <= analysis.trials.record().pending.size() + analysis.trials.policy().slots; ++slot) {
+    auto repeat = best_repeat(analysis, worth, 1);
+    if (!repeat || repeat->worth <= price_of_a_run(analysis)) {
+      break;
+    }
+    *std::ranges::find(worth, repeat->worth) = 0;
+    moves.push_back(std::move(*repeat));
+  }
+  std::ranges::stable_sort(moves, std::greater{}, &Move::worth);
+  return moves;
+}
+
+std::size_t survey_pieces(const Analysis& analysis, const Cell& cell) {
+  const Trials& trials = analysis.trials;
+  const SearchGraph& graph = trials.graph();
+  std::size_t pieces = rounded(std::ceil(cell.weight / trials.survey_spacing() - 1e-9));
+  if (pieces < 2 || cell.direction == 0 ||
+      graph.position(cell.commits.highest()) > trials.surveyed_until()) {
+    return 1;
+  }
+  // Where commits fail, those that work cannot be spaced evenly.
+  if (std::ranges::any_of(trials.all(), &Trial::untestable)) {
+    pieces = rounded(cell.weight / trials.survey_spacing());
+  }
+  const auto failed = std::ranges::count_if(trials.all(), [&](const Trial& trial) {
+    return trial.untestable() && cell.commits.contains(trial.commit);
+  });
+  // It takes two commits that matter for steps to cancel.
+  return cell.active < 2 || std::cmp_greater(failed, pieces + 1) ? 1 : pieces;
+}
+
+std::vector<Move> survey_moves(const Analysis& analysis) {
+  std::vector<Move> moves;
+  for (const Cell& cell : analysis.cells.all) {
+    if (survey_pieces(analysis, cell) > 1) {
+      moves.push_back({.worth = cell.weight, .split = request_for(analysis, cell)});
+    }
+  }
+  std::ranges::stable_sort(moves, std::greater{}, &Move::worth);
+  return moves;
 }
 
 }  // namespace culprit::search

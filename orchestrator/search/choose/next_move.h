@@ -1,34 +1,41 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
 #include <vector>
 
+#include "search/choose/splitting.h"
 #include "search/infer/analysis.h"
 
-/// The next move against one lead: whichever tells the most for its cost.
+/// What to measure next for one question: whatever tells the most for its cost.
 namespace culprit::search {
 
-/// No artifact is run more often than this to settle a step, which is why every search ends.
-constexpr std::size_t most_runs = 120;
-
 struct Move {
-  /// Commits to run, interleaved. None means that `gap` is to be split.
-  std::vector<Position> repeat;
-  std::size_t runs = 1;  ///< Of each commit.
-  std::size_t gap = 0;
-  double share = 0.5;  ///< How far along the gap to split it.
-  double worth = 0;    ///< In nats for the cost of a run.
+  std::vector<Subject> subjects;  ///< To run, interleaved.
+  std::size_t runs = 1;           ///< Of each.
+  double worth = 0;               ///< For the cost of a run.
+  /// Set if the move tries a new commit: what is to be divided, should other tries be under way.
+  std::optional<SplitRequest> split;
 };
 
-/// Whether more is to be known about a lead.
-bool is_open(const Analysis& analysis, const StepCandidate& lead);
+/// Noise would keep a change of this size from ever being named.
+bool is_hopeless(const Analysis& analysis, double size);
 
-/// Empty when the lead is settled, or when noise makes every move futile.
-std::optional<Move> best_move(const LineStatus& line, const Analysis& analysis,
-                              const StepCandidate& lead);
+/// Whether more is to be known about a candidate.
+bool is_open(const Analysis& analysis, const StepCandidate& candidate);
 
-/// About how many runs tell two levels `size` apart, with an error of `risk`.
-double runs_to_tell(const Analysis& analysis, double size, double risk);
+/// Empty when the candidate is settled, or when noise makes every move futile.
+std::optional<Move> best_move(const Analysis& analysis, const StepCandidate& candidate);
+
+/// The moves that are worth their cost against steps that may have gone unseen, the best first.
+std::vector<Move> moves_against_doubts(const Analysis& analysis);
+
+/// Whether the search is to settle the doubt, as far as `only` and `top` go.
+bool is_asked(const Analysis& analysis, const Doubt& doubt);
+
+/// Into how many pieces the survey has yet to divide a cell; 1 if it is done with it.
+std::size_t survey_pieces(const Analysis& analysis, const Cell& cell);
+
+/// The survey's moves, those in the largest cells first.
+std::vector<Move> survey_moves(const Analysis& analysis);
 
 }  // namespace culprit::search

@@ -5,9 +5,8 @@
 #include <tuple>
 
 #include "search/choose/next_move.h"
-#include "search/choose/probe_batch.h"
-#include "search/choose/splitting.h"
-#include "search/infer/creep.h"
+#include "search/choose/task_batch.h"
+#include "search/findings/creep.h"
 
 namespace culprit::search {
 namespace {
@@ -16,12 +15,14 @@ enum class Expectation { Met, Unmet, Unknown };
 
 /// The ends bear an expectation out if they differ by half of it, and surely by something.
 Expectation judge_expectation(const Analysis& analysis, double change) {
-  if (analysis.series.nodes.empty()) {
+  const MetricSamples& samples = analysis.samples;
+  if (!analysis.searched || samples.main_line.empty()) {
     return Expectation::Unmet;
   }
-  const double expected = std::abs(analysis.series.scale.distance(std::max(change, -0.999)));
-  const Gaussian total = analysis.total();
-  const double margin = analysis.margin(total.variance, analysis.risks.naming);
+  const double expected = std::abs(samples.scale.distance(std::max(change, -0.999)));
+  const Gaussian total = analysis.measured(samples.nodes[samples.main_line.front()],
+                                           samples.nodes[samples.main_line.back()]);
+  const double margin = analysis.margin(total.variance, analysis.risk);
   const double seen = std::abs(total.mean);
   if (seen >= expected / 2) {
     return seen > margin ? Expectation::Met : Expectation::Unknown;
@@ -30,111 +31,120 @@ Expectation judge_expectation(const Analysis& analysis, double change) {
 }
 
 struct RankedMove {
-  const Analysis* analysis = nullptr;
-  const StepCandidate* lead = nullptr;
+  const StepCandidate* candidate = nullptr;
   Move move;
 
-  bool likely() const { return lead->chance > 0.5; }
   /// The last doubts about a step wait for the survey, which often removes them at no cost.
-  bool urgent() const { return likely() && !lead->named && (!lead->paired || lead->chance <= 0.9); }
-  /// Likely regressions by size, likely improvements by size, doubts by chance, then last doubts.
-  auto rank() const {
-    const Scale& scale = analysis->series.scale;
-    return std::tuple(urgent(), urgent() ? scale.is_regression(lead->size) : !likely(),
-                      likely() ? scale.change(std::abs(lead->size)) : lead->chance);
-  }
+  bool urgent() const { return !candidate->paired; }
+  auto rank() const { return std::tuple(urgent(), candidate->regression, candidate->magnitude); }
 };
 
 class Scheduler {
  public:
-  Scheduler(const LineStatus& line, const std::vector<Analysis>& analyses)
-      : line_(&line), analyses_(&analyses), agenda_(line, analyses) {}
+  Scheduler(const Trials& trials, const Analyses& analyses)
+      : trials_(&trials), graph_(&trials.graph()), analyses_(&analyses), batch_(trials, analyses) {
+    for (const Analysis& analysis : analyses) {
+      if (analysis.searched && analysis.samples.main_line.size() > 1) {
+        searched_.push_back(&analysis);
+      }
+    }
+  }
 
   Choice choose() {
     measure_ends();
     retry_failures();
-    if (!ends_tried()) {
-      if (!line_->policy().expect) {
-        survey();
-      }
-      return {agenda_.probes()};
+    const bool ends_tried =
+        is_tried(graph_->main_line().front()) && is_tried(graph_->main_line().back());
+    if (ends_tried) {
+      try_commits(edge_points(*trials_));
     }
-    for (const Position position : edge_points(*line_)) {
-      try_commit(position);
+    if (ends_tried ? !trials_->old_end() : !trials_->policy().expect) {
+      try_commits(spread_points(*trials_));
     }
-    if (const Expectation expectation = test_expectation(); expectation != Expectation::Met) {
-      return {agenda_.probes(), expectation == Expectation::Unmet};
+    const Expectation expectation = ends_tried ? test_expectation() : Expectation::Unknown;
+    if (expectation == Expectation::Met) {
+      search();
     }
-    try_both_sides(line_->policy().suspects);
-    try_both_sides(line_->evidence().switches);
-    recheck_oddities();
-    const std::vector<RankedMove> pursuits = rank_pursuits();
-    pursue(pursuits, true);
-    survey();
-    pursue(pursuits, false);
-    speculate(pursuits);
-    learn_noise();
-    verify_creeps();
-    return {agenda_.probes()};
+    return {batch_.tasks(), batch_.idle(), expectation == Expectation::Unmet};
   }
 
  private:
-  bool is_tried(Position position) const {
-    const TriedCommit* site = line_->site(position);
-    return site != nullptr && site->status != TriedCommit::Status::Ready;
-  }
-
-  bool ends_tried() const { return is_tried(0) && is_tried(line_->last()); }
-
-  void try_commit(Position position, std::size_t runs = 1) {
-    if (!is_tried(position)) {
-      agenda_.measure({position}, runs);
-    }
-  }
-
-  /// A new end is run against the other end or, where the line has grown, against the last tip.
-  void measure_ends() {
-    std::vector<Position> ends;
-    for (const Position end : {Position{0}, line_->last()}) {
-      const TriedCommit* site = line_->site(end);
-      if (!site || (site->status == TriedCommit::Status::Ready &&
-                    line_->attempts(site->subject).failed == 0)) {
-        ends.push_back(end);
+  void search() {
+    try_suspects();
+    measure_switches();
+    recheck_outliers();
+    rebuild_clean();
+    const std::vector<RankedMove> moves = rank_moves();
+    pursue(moves, true);
+    make_moves(survey_moves, trials_->policy().slots + trials_->record().pending.size());
+    pursue(moves, false);
+    make_moves(moves_against_doubts, 1);
+    // Idle workers split further, at the price of some wasted builds.
+    for (std::size_t most = 2; most <= most_tries_at_once; ++most) {
+      for (const RankedMove& ranked : moves) {
+        make(ranked.move, most);
       }
     }
-    if (ends.size() == 1 && line_->old_end()) {
-      const bool grown = line_->policy().searched_until.has_value();
-      ends.push_back(ends.front() == 0 || grown ? *line_->new_end() : *line_->old_end());
+    learn_noise();
+    verify_creeps();
+  }
+
+  bool is_tried(Index commit) const { return trials_->is_tried(trials_->subject(commit)); }
+
+  void try_commits(const std::vector<Index>& commits) {
+    for (const Index commit : commits) {
+      if (!is_tried(commit)) {
+        batch_.measure({trials_->subject(commit)}, 1);
+      }
     }
-    agenda_.measure(ends, 2);
+  }
+
+  /// A new end is run against the other end or, where the range has grown, against the last tip.
+  /// A reused tree could hide the whole change, so the ends are built clean.
+  void measure_ends() {
+    std::vector<Subject> ends;
+    for (const Index end : {graph_->main_line().front(), graph_->main_line().back()}) {
+      const Trial* trial = trials_->find(end);
+      if (!trial || (trial->status == Trial::Status::Ready &&
+                     trials_->attempts(trial->artifact).failed == 0)) {
+        ends.push_back(trials_->subject(end));
+      }
+    }
+    if (ends.size() == 1 && trials_->old_end()) {
+      const bool grown = trials_->question().searched_until.has_value();
+      const bool old = ends.front().commit == graph_->id(graph_->main_line().front());
+      ends.push_back((old || grown ? trials_->new_end() : trials_->old_end())->subject);
+    }
+    batch_.measure(ends, 2, Task::Kind::CleanBuild);
   }
 
   /// One failed run condemns no commit, and one run that left a metric out excuses none.
   void retry_failures() {
-    for (const TriedCommit& site : line_->sites()) {
-      if (site.untestable()) {
+    for (const Trial& trial : trials_->all()) {
+      if (trial.untestable()) {
         continue;
       }
-      const Attempts& attempts = line_->attempts(site.subject);
+      const Attempts& attempts = trials_->attempts(trial.artifact);
       const auto lacks = [&](const Analysis& analysis) {
-        return analysis.searched && !analysis.series.nodes.empty() &&
-               analysis.series.subjects[site.subject].empty();
+        return analysis.searched && !analysis.samples.nodes.empty() &&
+               analysis.samples.artifacts[trial.artifact].empty();
       };
       if (attempts.good == 0 ? attempts.failed > 0
-                             : attempts.all() < 3 && std::ranges::any_of(*analyses_, lacks)) {
-        agenda_.measure({site.position}, 1);
+                             : attempts.all() < runs_for_a_lacking_metric &&
+                                   std::ranges::any_of(*analyses_, lacks)) {
+        batch_.measure({trial.subject}, 1);
       }
     }
   }
 
   Expectation test_expectation() {
-    if (!line_->policy().expect || line_->old_end() == line_->new_end()) {
+    const auto expect = trials_->policy().expect;
+    if (!expect || trials_->old_end() == trials_->new_end()) {
       return Expectation::Met;
     }
-    bool unknown = !edge_points(*line_).empty();
+    bool unknown = !edge_points(*trials_).empty();
     for (const Analysis& analysis : *analyses_) {
-      const auto verdict = analysis.searched ? judge_expectation(analysis, *line_->policy().expect)
-                                             : Expectation::Unmet;
+      const Expectation verdict = judge_expectation(analysis, *expect);
       if (verdict == Expectation::Met) {
         return verdict;
       }
@@ -144,151 +154,164 @@ class Scheduler {
       return Expectation::Unmet;
     }
     // Where the ends cannot say, the search goes ahead.
-    if (line_->attempts(line_->site(*line_->new_end())->subject).all() >= most_runs / 2) {
+    if (trials_->attempts(trials_->new_end()->artifact).all() >= most_runs / 2) {
       return Expectation::Met;
     }
-    agenda_.measure({*line_->old_end(), *line_->new_end()}, 2);
+    batch_.measure({trials_->old_end()->subject, trials_->new_end()->subject}, 2);
     return Expectation::Unknown;
   }
 
-  void try_both_sides(const std::vector<Position>& commits) {
-    for (const Position position : commits) {
-      if (position > 0 && position <= line_->last()) {
-        try_commit(position);
-        try_commit(position - 1);
+  /// No search ends on a guess of the noise, least of all one that gives up because of it.
+  void learn_noise() {
+    for (const Analysis* analysis : searched_) {
+      const MetricSamples& samples = analysis->samples;
+      const double repeats =
+          samples.noise.sigma > hopeless_noise ? repeats_to_give_up : least_repeats;
+      if (batch_.idle() && !samples.noise.exact() &&
+          std::round(samples.noise.degrees_of_freedom) < repeats) {
+        repeat_pair(samples.nodes[samples.main_line.front()],
+                    samples.nodes[samples.main_line.back()], 1);
       }
+    }
+  }
+
+  void repeat_pair(const Node& a, const Node& b, std::size_t runs) {
+    const auto attempts = [&](const Node& node) {
+      return trials_->attempts(node.trial->artifact).all();
+    };
+    if (std::min(attempts(a), attempts(b)) < most_runs / 4) {
+      batch_.measure({a.trial->subject, b.trial->subject}, runs);
+    }
+  }
+
+  void try_suspects() {
+    for (const model::CommitId& id : trials_->question().suspects) {
+      const auto suspect = graph_->find(id);
+      if (suspect && graph_->range().contains(*suspect) && !graph_->parents(*suspect).empty()) {
+        try_commits({*suspect, graph_->parents(*suspect).front()});
+      }
+    }
+  }
+
+  void measure_switches() {
+    for (std::size_t span = 1; span < graph_->spans().size(); ++span) {
+      const std::size_t place = graph_->spans()[span].first;
+      const auto bracket = switch_bracket(*trials_, span);
+      if (bracket && !(trials_->is_tried(bracket->before) && trials_->is_tried(bracket->after))) {
+        batch_.measure({bracket->before, bracket->after}, 2, Task::Kind::CleanBuild);
+      }
+      try_commits({graph_->main_line()[place - 1], graph_->main_line()[place]});
     }
   }
 
   /// A commit whose runs the fit puts down as outliers may be the only sign of two steps.
-  void recheck_oddities() {
-    for (const Analysis& analysis : *analyses_) {
-      for (std::size_t node = 0; analysis.searched && node < analysis.own.size(); ++node) {
-        const Node& odd = analysis.series.nodes[node];
-        const Gaussian& own = odd.pooled.level;
-        const double stray = std::abs(own.mean - analysis.posterior.levels[node]);
-        const bool strays =
-            stray > 0.8 && square(stray) > 4 * (own.variance + square(analysis.priors.jitter));
-        if ((strays ||
-             analysis.own[node].inliers < 0.4 * real(analysis.series.samples(node).size())) &&
-            line_->attempts(odd.subject).all() < 8) {
-          agenda_.measure({odd.first}, 1);
+  void recheck_outliers() {
+    for (const Analysis* analysis : searched_) {
+      for (std::size_t node = 0; node < analysis->samples.nodes.size(); ++node) {
+        const Trial& trial = *analysis->samples.nodes[node].trial;
+        const std::size_t most =
+            analysis->samples.noise.exact() ? most_exact_runs : runs_of_an_odd_build;
+        if (analysis->beliefs.outlier[node] > 0.5 &&
+            trials_->attempts(trial.artifact).all() < most) {
+          batch_.measure({trial.subject}, 1);
         }
       }
     }
   }
 
-  std::vector<RankedMove> rank_pursuits() const {
-    std::vector<RankedMove> pursuits;
-    for (const Analysis& analysis : *analyses_) {
-      for (const StepCandidate& lead : analysis.leads) {
-        if (auto move = lead.asked ? best_move(*line_, analysis, lead) : std::nullopt) {
-          pursuits.push_back({&analysis, &lead, std::move(*move)});
+  /// No commit is named on a build that a reused tree may have spoiled.
+  void rebuild_clean() {
+    for (const Analysis* analysis : searched_) {
+      for (const StepCandidate& candidate : analysis->candidates) {
+        if (!candidate.named || !candidate.asked) {
+          continue;
+        }
+        for (const Subject& subject : {candidate.bracket->before, candidate.bracket->after}) {
+          if (!trials_->record().builds.at(subject).clean) {
+            batch_.build(subject, Task::Kind::CleanBuild);
+          }
         }
       }
     }
-    std::ranges::stable_sort(pursuits, std::greater{}, &RankedMove::rank);
-    return pursuits;
   }
 
-  void pursue(const std::vector<RankedMove>& pursuits, bool urgent) {
-    for (const RankedMove& pursuit : pursuits) {
-      if (pursuit.urgent() != urgent || agenda_.full()) {
-        continue;
+  std::vector<RankedMove> rank_moves() const {
+    std::vector<RankedMove> moves;
+    for (const Analysis* analysis : searched_) {
+      for (const StepCandidate& candidate : analysis->candidates) {
+        if (auto move = candidate.asked ? best_move(*analysis, candidate) : std::nullopt) {
+          moves.push_back({&candidate, std::move(*move)});
+        }
       }
-      if (pursuit.move.repeat.empty()) {
-        split(pursuit, 1);
-      } else {
-        agenda_.measure(pursuit.move.repeat, pursuit.move.runs);
+    }
+    std::ranges::stable_sort(moves, std::greater{}, &RankedMove::rank);
+    return moves;
+  }
+
+  void pursue(const std::vector<RankedMove>& moves, bool urgent) {
+    for (const RankedMove& ranked : moves) {
+      if (ranked.urgent() == urgent) {
+        make(ranked.move, 1);
       }
     }
   }
 
-  /// Tries one more commit in the move's gap, unless `most` are being tried there.
-  void split(const RankedMove& pursuit, std::ptrdiff_t most) {
-    const Position before = pursuit.analysis->series.before(pursuit.move.gap);
-    const Position after = pursuit.analysis->series.after(pursuit.move.gap);
-    const auto inside = [&](Position position) { return before < position && position < after; };
-    const std::vector<Position> taken = agenda_.being_tried();
-    if (std::ranges::count_if(taken, inside) >= most) {
+  /// A split waits while `most` commits are being tried among its own.
+  void make(const Move& move, std::size_t most) {
+    if (batch_.full()) {
       return;
     }
-    // A wide gap is split where the survey would have to split it anyway.
-    std::optional<Position> position;
-    if (after - before > line_->survey_spacing() && line_->evidence().inert.empty()) {
-      const auto points = survey_points(*line_);
-      const auto found = std::ranges::find_if(
-          points, [&](Position p) { return inside(p) && !agenda_.is_busy(p); });
-      position = found != points.end() ? std::optional(*found) : std::nullopt;
-    }
-    position = position ? position : split_gap(*line_, before, after, pursuit.move.share, taken);
-    if (position) {
-      try_commit(*position, pursuit.move.runs);
-    }
-  }
-
-  void survey() {
-    if (agenda_.full()) {
+    if (!move.split) {
+      batch_.measure(move.subjects, move.runs);
       return;
     }
-    for (const Position position : survey_points(*line_)) {
-      try_commit(position);
+    SplitRequest request = *move.split;
+    std::vector<Index> taken = batch_.being_tried();
+    std::erase_if(taken, [&](Index commit) {
+      return std::ranges::none_of(request.parts,
+                                  [&](const auto& part) { return part.commits->contains(commit); });
+    });
+    request.taken = taken;
+    if (const auto split = taken.size() < most ? best_split(*trials_, request) : std::nullopt) {
+      // Of two commits left, this one will be compared, and would have to be built again.
+      const bool last = request.parts.front().commits->count() == 2;
+      batch_.measure({trials_->subject(split->commit)}, move.runs,
+                     last ? Task::Kind::CleanBuild : Task::Kind::Build);
     }
   }
 
-  /// Idle workers split the gaps of likely steps further, at the price of some wasted builds.
-  void speculate(const std::vector<RankedMove>& pursuits) {
-    for (std::ptrdiff_t most = 1; most <= 3; ++most) {
-      for (const RankedMove& pursuit : pursuits) {
-        if (!agenda_.full() && pursuit.analysis->suspicion(pursuit.move.gap) > 0.5) {
-          split(pursuit, most);
-        }
-      }
-    }
-  }
-
-  /// No search ends on a guess of the noise, least of all one that gives up because of it: a few
-  /// early outliers look like a hopeless machine.
-  void learn_noise() {
-    for (const Analysis& analysis : *analyses_) {
-      const MetricSamples& series = analysis.series;
-      const double least_repeats = analysis.priors.sigma > 1.5 ? 30 : 5;
-      if (agenda_.idle() && analysis.searched && series.gaps() > 0 &&
-          series.noise.degrees_of_freedom < least_repeats) {
-        repeat_pair(series.nodes.front(), series.nodes.back());
+  void make_moves(std::vector<Move> (*moves_of)(const Analysis&), std::size_t most) {
+    for (const Analysis* analysis : searched_) {
+      for (const Move& move : batch_.full() ? std::vector<Move>() : moves_of(*analysis)) {
+        make(move, most);
       }
     }
   }
 
   void verify_creeps() {
-    for (const Analysis& analysis : *analyses_) {
-      if (!agenda_.idle() || !analysis.series.drift.moving) {
+    for (const Analysis* analysis : searched_) {
+      if (!batch_.idle() || !analysis->samples.drift.moving) {
         continue;
       }
-      for (const Creep& creep : find_creeps(*line_, analysis)) {
+      for (const Creep& creep : find_creeps(*analysis)) {
         if (!creep.certain) {
-          repeat_pair(analysis.series.nodes[creep.from], analysis.series.nodes[creep.to]);
+          repeat_pair(analysis->samples.nodes[creep.from], analysis->samples.nodes[creep.to], 2);
         }
       }
     }
   }
 
-  void repeat_pair(const Node& a, const Node& b) {
-    if (std::min(line_->attempts(a.subject).all(), line_->attempts(b.subject).all()) <
-        most_runs / 4) {
-      agenda_.measure({a.first, b.last}, 2);
-    }
-  }
-
-  const LineStatus* line_;
-  const std::vector<Analysis>* analyses_;
-  ProbeBatch agenda_;
+  const Trials* trials_;
+  const SearchGraph* graph_;
+  const Analyses* analyses_;
+  std::vector<const Analysis*> searched_;
+  TaskBatch batch_;
 };
 
 }  // namespace
 
-Choice choose_probes(const LineStatus& line, const std::vector<Analysis>& analyses) {
-  return Scheduler(line, analyses).choose();
+Choice choose_tasks(const Trials& trials, const Analyses& analyses) {
+  return Scheduler(trials, analyses).choose();
 }
 
 }  // namespace culprit::search

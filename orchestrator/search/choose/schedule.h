@@ -4,14 +4,15 @@
 
 #include "search/infer/analysis.h"
 
-/// In which order the questions about a line are taken up.
+/// In which order the open questions are taken up.
 namespace culprit::search {
 
 struct Choice {
-  std::vector<model::LineProbe> probes;
+  std::vector<Task> tasks;
+  bool idle = false;  ///< Nothing is left to do, and nothing is under way.
   bool not_reproduced = false;
 };
 
-Choice choose_probes(const LineStatus& line, const std::vector<Analysis>& analyses);
+Choice choose_tasks(const Trials& trials, const Analyses& analyses);
 
 }  // namespace culprit::search

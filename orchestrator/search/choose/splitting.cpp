@@ -1,219 +1,301 @@
 #include "search/choose/splitting.h"
 
 #include <algorithm>
+#include <limits>
+#include <numeric>
 #include <queue>
+#include <ranges>
 #include <utility>
-
-#include "search/stats/numbers.h"
 
 namespace culprit::search {
 namespace {
 
-/// The untried commits strictly between two others.
-struct Opening {
-  Position before = 0;
-  Position after = 0;
-  bool bad_before = false;
-  bool bad_after = false;
-
-  std::size_t width() const { return after - before; }
-};
-
-std::size_t distance_between(Position a, Position b) { return a > b ? a - b : b - a; }
-
-/// The opening most likely to hold a commit that works and divides the gap well.
-std::optional<Opening> best_opening(const LineStatus& line, Position before, Position after,
-                                    const std::vector<Position>& taken) {
-  std::vector<std::pair<Position, bool>> walls;
-  for (const TriedCommit& site : line.between(before, after)) {
-    if (site.status != TriedCommit::Status::Ready) {
-      walls.emplace_back(site.position, site.untestable());
-    }
-  }
-  // Inside a broken stretch a few commits may work, which is worth some tries and no more.
-  const std::size_t extent = walls.empty() ? 0 : walls.back().first - walls.front().first;
-  const std::size_t widest_left = std::max<std::size_t>(2, extent / 24);
-  for (const Position position : taken) {
-    if (before < position && position < after) {
-      const std::pair wall(position, false);
-      walls.insert(std::ranges::lower_bound(walls, wall), wall);
-    }
-  }
-  walls.emplace_back(after, false);
-
-  std::optional<Opening> best;
-  double best_worth = 0;
-  Opening opening{.after = before};
-  for (const auto& [position, bad] : walls) {
-    opening = {opening.after, position, opening.bad_after, bad};
-    const bool enclosed = opening.bad_before && opening.bad_after;
-    const double worth = real(opening.width()) * (enclosed ? 0.4 : 1);
-    if (opening.width() > (enclosed ? widest_left : 1) && worth > best_worth) {
-      best = opening;
-      best_worth = worth;
-    }
-  }
-  return best;
-}
-
-Position aim_within(const Opening& opening, double share) {
-  const std::size_t width = opening.width();
-  if (opening.bad_before != opening.bad_after) {
-    // Far enough from a broken commit to clear its stretch, near enough to halve the gap.
-    const std::size_t hop = std::min(width / 2, std::max<std::size_t>(24, width / 3));
-    return opening.bad_before ? opening.before + hop : opening.after - hop;
-  }
-  const double along = real(width) * (opening.bad_before ? 0.5 : share);
-  return opening.before + std::clamp<std::size_t>(rounded(along), 1, width - 1);
-}
-
-/// How many commits in (before, after] are not inert, counting no further than `limit`.
-std::size_t count_active(const std::vector<bool>& inert, Position before, Position after,
-                         std::size_t limit) {
-  std::size_t count = 0;
-  for (Position p = before + 1; p <= after && count < limit; ++p) {
-    count += inert[p] ? 0 : 1;
-  }
-  return count;
-}
-
-bool has_hints(const LineStatus& line) {
-  return line.evidence().inert.size() == line.evidence().length;
-}
-
-/// Divides the commits that can matter. Empty when none can: then the hints were wrong.
-std::optional<Position> aim_by_hints(const std::vector<bool>& inert, const Opening& opening,
-                                     double share) {
-  const std::size_t active = count_active(inert, opening.before, opening.after, opening.width());
-  if (active == 0) {
-    return std::nullopt;
-  }
-  std::size_t to_pass = std::clamp<std::size_t>(rounded(real(active) * share), 1,
-                                                std::max<std::size_t>(active - 1, 1));
-  Position position = opening.before;
-  while (to_pass > 0) {
-    to_pass -= inert[++position] ? 0 : 1;
-  }
-  return std::min(position, opening.after - 1);
-}
-
-/// A commit near `aim` that is built and only needs running, or else `aim`.
-Position prefer_built(const LineStatus& line, const Opening& opening, Position aim) {
-  std::size_t nearest = opening.width() * 2 / 5 + 1;
-  Position best = aim;
-  for (const TriedCommit& site : line.between(opening.before, opening.after)) {
-    if (site.status == TriedCommit::Status::Ready &&
-        distance_between(site.position, aim) < nearest) {
-      nearest = distance_between(site.position, aim);
-      best = site.position;
-    }
-  }
-  return best;
-}
-
-/// A survey point that does not work is replaced by a commit near it, a few times at most.
-void add_stand_ins(const LineStatus& line, std::vector<Position>& points) {
-  constexpr std::size_t most_tries = 4;
-  std::optional<Position> working;
-  std::size_t tries = 0;
-  for (const TriedCommit& site : line.sites()) {
-    tries += site.untestable() ? 1 : 0;
-    if (site.status != TriedCommit::Status::Works || site.position > line.surveyed_until()) {
-      continue;
-    }
-    if (working && tries > 0 && tries < most_tries &&
-        2 * (site.position - *working) > 3 * line.survey_spacing()) {
-      if (const auto position = split_gap(line, *working, site.position)) {
-        points.push_back(*position);
+/// The commits of a request that cannot be tested, and what they say of the others.
+class Breakages {
+ public:
+  Breakages(const Trials& trials, const SplitRequest& request) : graph_(&trials.graph()) {
+    const auto useless = [&](const Trial& trial) {
+      return trial.untestable() || (trial.works() && request.samples &&
+                                    request.samples->artifacts[trial.artifact].empty());
+    };
+    for (const Trial& trial : trials.all()) {
+      const auto holds = [&](const SplitRequest::Part& part) {
+        return part.open && part.commits->contains(trial.commit);
+      };
+      if (trial.own_settings && useless(trial) && std::ranges::any_of(request.parts, holds)) {
+        Broken& broken =
+            broken_.emplace_back(trial.commit, real(graph_->count_ancestors(trial.commit)));
+        for (const Trial& other : trials.all()) {
+          if (other.works() && !useless(other) && graph_->contains(other.commit, trial.commit)) {
+            broken.mended.push_back(other.commit);
+          } else if (other.works() && !useless(other) &&
+                     graph_->contains(trial.commit, other.commit)) {
+            broken.sound.push_back(other.commit);
+          }
+        }
       }
     }
-    working = site.position;
-    tries = 0;
+    if (!broken_.empty()) {
+      const auto [low, high] = std::ranges::minmax(broken_, {}, &Broken::depth);
+      extent_ = high.depth - low.depth;
+    }
   }
-}
+
+  bool any() const { return !broken_.empty(); }
+
+  /// It falls with a broken commit's nearness on either side, unless one that works lies between.
+  double chance_to_work(Index commit) const {
+    const double depth = real(graph_->count_ancestors(commit));
+    constexpr double far = std::numeric_limits<double>::infinity();
+    double behind = far;
+    double ahead = far;
+    const auto has = [&](Index other) { return graph_->contains(commit, other); };
+    const auto is_in = [&](Index other) { return graph_->contains(other, commit); };
+    for (const Broken& broken : broken_) {
+      if (has(broken.commit) && std::ranges::none_of(broken.mended, has)) {
+        behind = std::min(behind, depth - broken.depth);
+      } else if (is_in(broken.commit) && std::ranges::none_of(broken.sound, is_in)) {
+        ahead = std::min(ahead, broken.depth - depth);
+      }
+    }
+    if (behind + ahead <= std::max(2.0, extent_ / real(tries_in_a_breakage))) {
+      return 0;
+    }
+    const double length = std::max(usual_breakage, extent_ / 2);
+    return 1 / (1 + length / behind) / (1 + length / ahead);
+  }
+
+ private:
+  struct Broken {
+    Broken(Index own, double ancestors) : commit(own), depth(ancestors) {}
+    Index commit;
+    double depth;
+    std::vector<Index> mended;  ///< Descendants that work.
+    std::vector<Index> sound;   ///< Ancestors that work.
+  };
+  const SearchGraph* graph_;
+  std::vector<Broken> broken_;
+  double extent_ = 0;
+};
+
+class Splitter {
+ public:
+  Splitter(const Trials& trials, const SplitRequest& request)
+      : trials_(&trials), graph_(&trials.graph()), request_(&request), breakages_(trials, request) {
+    double total = 0;
+    for (const SplitRequest::Part& part : request.parts) {
+      total += part.chance;
+    }
+    for (const SplitRequest::Part& part : request.parts) {
+      const double chance = part.chance / total;
+      density_.push_back((part.reversed ? -chance : chance) / graph_->weight(*part.commits));
+      reversed_ += part.reversed ? chance : 0;
+    }
+    // What is being tried will cut the chance there, so the widest piece is left to divide.
+    std::vector<double> cuts{0, 1};
+    for (const Index commit : request.taken) {
+      cuts.push_back(share_of(commit));
+      walls_.push_back(commit);
+    }
+    std::ranges::sort(cuts);
+    for (std::size_t i = 1; i < cuts.size(); ++i) {
+      if (cuts[i] - cuts[i - 1] > high_ - low_) {
+        low_ = cuts[i - 1];
+        high_ = cuts[i];
+      }
+    }
+    aim_ = high_ - low_ > 1 - tiny ? request.aim : std::midpoint(low_, high_);
+    for (const Trial& trial : trials.all()) {
+      if (trial.own_settings && trial.status != Trial::Status::Ready) {
+        walls_.push_back(trial.commit);
+      }
+    }
+    std::ranges::sort(walls_);
+  }
+
+  std::optional<Split> find() {
+    for (std::size_t part = 0; part < density_.size(); ++part) {
+      if (request_->parts[part].open) {
+        request_->parts[part].commits->for_ranges(
+            [&](Index first, Index end) { scan(part, first, end); });
+      }
+    }
+    return best_;
+  }
+
+ private:
+  static constexpr double tiny = 1e-9;
+
+  double share_of(Index commit) const {
+    const CommitSet ancestors = graph_->ancestors(commit);
+    double share = reversed_;
+    for (std::size_t part = 0; part < density_.size(); ++part) {
+      share += density_[part] * graph_->weight(*request_->parts[part].commits & ancestors);
+    }
+    return share;
+  }
+
+  void scan(std::size_t part, Index first, Index end) {
+    while (first < end) {
+      const auto wall = std::ranges::lower_bound(walls_, first);
+      const Index stop =
+          std::min({end, graph_->chain_end(first), wall == walls_.end() ? end : *wall});
+      if (stop > first && !(trials_->policy().stop_at_merges && graph_->merged_by(first))) {
+        try_chain(part, first, stop);
+      }
+      first = std::max(stop, first + 1);
+    }
+  }
+
+  /// Untried commits, each the parent of the next: the share grows with their weight.
+  void try_chain(std::size_t part, Index first, Index end) {
+    const CommitSet& commits = *request_->parts[part].commits;
+    // A commit that contains the whole part cannot divide it.
+    if (end - 1 == commits.highest() && (commits - graph_->ancestors(end - 1)).empty() &&
+        --end == first) {
+      return;
+    }
+    const double start = share_of(first);
+    const auto share = [&](Index commit) {
+      return start + density_[part] * graph_->weight(first + 1, commit + 1);
+    };
+    const auto all = std::views::iota(first, end - 1);
+    const Index nearest = *std::ranges::partition_point(
+        all, [&](Index commit) { return (share(commit) < aim_) == (density_[part] > 0); });
+    for (const Index commit : {std::max(nearest, first + 1) - 1, nearest}) {
+      consider({commit, share(commit)});
+    }
+    for (Index quarter = 1; quarter < 4 && breakages_.any(); ++quarter) {
+      const Index commit = first + (end - first) * quarter / 4;
+      consider({commit, share(commit)});
+    }
+    const std::vector<Trial>& trials = trials_->all();
+    for (auto ready = std::ranges::lower_bound(trials, first, {}, &Trial::commit);
+         ready != trials.end() && ready->commit < end; ++ready) {
+      if (ready->own_settings) {
+        consider({.commit = ready->commit, .share = share(ready->commit), .built = true});
+      }
+    }
+  }
+
+  void consider(Split split) {
+    const double along = split.share < aim_ ? (split.share - low_) / (aim_ - low_)
+                                            : (high_ - split.share) / (high_ - aim_);
+    double worth =
+        entropy(std::max(along / 2, tiny)) / (1 + (split.built ? 0 : trials_->policy().build_cost));
+    worth *= graph_->merged_by(split.commit) ? 1 - trials_->tuning().branch_discount : 1;
+    if (worth <= best_worth_ || (along <= 0 && !request_->taken.empty())) {
+      return;
+    }
+    split.works = split.built ? 1 : breakages_.chance_to_work(split.commit);
+    if (worth * split.works > best_worth_) {
+      best_worth_ = worth * split.works;
+      best_ = split;
+    }
+  }
+
+  const Trials* trials_;
+  const SearchGraph* graph_;
+  const SplitRequest* request_;
+  Breakages breakages_;
+  std::vector<double> density_;  ///< By part: the share that a unit of its weight adds.
+  double reversed_ = 0;
+  double low_ = 0;
+  double high_ = 0;
+  double aim_ = 0;
+  std::vector<Index> walls_;
+  std::optional<Split> best_;
+  double best_worth_ = 0;
+};
 
 /// How far from a broken end to try, given the distances of the nearest commits that fail and
-/// work. A stretch is as likely to be ten commits long as a thousand.
+/// work. A breakage is as likely to be ten commits long as a thousand.
 std::size_t next_distance(std::size_t failing, std::size_t working) {
-  if (working > 8 * (failing + 1)) {
+  if (working > lopsided_breakage * (failing + 1)) {
     return rounded(std::sqrt(real(failing + 1) * real(working)));
   }
   return (failing + working) / 2;
 }
 
-}  // namespace
-
-std::optional<Position> split_gap(const LineStatus& line, Position before, Position after,
-                                  double share, const std::vector<Position>& taken) {
-  const auto opening = best_opening(line, before, after, taken);
-  if (!opening) {
+/// A commit that narrows down which of those that a broken merge brought in is the first to fail.
+std::optional<Index> edge_inside(const Trials& trials, Index merge) {
+  const SearchGraph& graph = trials.graph();
+  CommitSet suspects = graph.ancestors(merge) & graph.range();
+  for (const Trial& trial : trials.all()) {
+    if (trial.works()) {
+      suspects = suspects - graph.ancestors(trial.commit);
+    }
+  }
+  const auto first = std::ranges::find_if(trials.all(), [&](const Trial& trial) {
+    return trial.status == Trial::Status::Fails && trial.own_settings &&
+           suspects.contains(trial.commit);
+  });
+  if (first == trials.all().end()) {
     return std::nullopt;
   }
-  std::optional<Position> aim;
-  if (has_hints(line) && !opening->bad_before && !opening->bad_after) {
-    aim = aim_by_hints(line.evidence().inert, *opening, share);
+  suspects = suspects & graph.ancestors(first->commit);
+  if (const auto split = best_split(trials, {{{&suspects}}})) {
+    return split->commit;
   }
-  return prefer_built(line, *opening, aim.value_or(aim_within(*opening, share)));
+  const auto parents = graph.parents(first->commit);
+  const auto untried = std::ranges::find_if(
+      parents, [&](Index parent) { return !trials.is_tried(trials.subject(parent)); });
+  const bool inside = graph.merged_by(first->commit).has_value();
+  return inside && untried != parents.end() ? std::optional(*untried) : std::nullopt;
 }
 
-bool can_split(const LineStatus& line, Position before, Position after) {
-  return after - before > 1 && best_opening(line, before, after, {});
+}  // namespace
+
+std::optional<Split> best_split(const Trials& trials, const SplitRequest& request) {
+  return Splitter(trials, request).find();
 }
 
-std::vector<Position> survey_points(const LineStatus& line) {
-  const std::size_t spacing = line.survey_spacing();
-  const auto narrower = [](const Opening& a, const Opening& b) {
-    return a.width() != b.width() ? a.width() < b.width() : a.before > b.before;
-  };
-  std::priority_queue<Opening, std::vector<Opening>, decltype(narrower)> wide(narrower);
-  const auto consider = [&](Position before, Position after) {
-    // It takes two commits that matter for steps to cancel.
-    if (after - before > spacing &&
-        (!has_hints(line) || count_active(line.evidence().inert, before, after, 2) == 2)) {
-      wide.push({before, after});
-    }
-  };
-  Position previous = 0;
-  for (const TriedCommit& site : line.between(0, line.surveyed_until())) {
-    if (site.status != TriedCommit::Status::Ready) {
-      consider(std::exchange(previous, site.position), site.position);
+std::vector<Index> spread_points(const Trials& trials) {
+  const SearchGraph& graph = trials.graph();
+  const std::vector<Index>& line = graph.main_line();
+  const auto position = [&](Index commit) { return real(graph.position(commit)); };
+  const double last = real(trials.surveyed_until());
+  const std::size_t pieces = rounded(std::ceil(last / trials.survey_spacing()));
+  std::vector<Index> points;
+  std::queue<std::pair<std::size_t, std::size_t>> halves({{0, pieces}});
+  for (; !halves.empty() && points.size() <= trials.policy().slots + trials.all().size();
+       halves.pop()) {
+    if (const auto [low, high] = halves.front(); high - low > 1) {
+      const std::size_t middle = (low + high) / 2;
+      const double aim = std::floor(last * real(middle) / real(pieces));
+      points.push_back(*std::ranges::lower_bound(line, aim, {}, position));
+      halves.emplace(low, middle);
+      halves.emplace(middle, high);
     }
   }
-  consider(previous, line.surveyed_until());
-
-  std::vector<Position> points;
-  while (!wide.empty() && points.size() < 64 + line.policy().slots) {
-    const Opening gap = wide.top();
-    wide.pop();
-    const std::size_t pieces = (gap.width() + spacing - 1) / spacing;
-    points.push_back(prefer_built(line, gap, gap.before + gap.width() * (pieces / 2) / pieces));
-    consider(gap.before, points.back());
-    consider(points.back(), gap.after);
-  }
-  add_stand_ins(line, points);
   return points;
 }
 
-std::vector<Position> edge_points(const LineStatus& line) {
-  std::vector<Position> points;
-  if (!line.old_end()) {
+std::vector<Index> edge_points(const Trials& trials) {
+  std::vector<Index> points;
+  if (!trials.old_end()) {
     return points;
   }
-  std::optional<Position> bad_before;
-  std::optional<Position> bad_after;
-  for (const TriedCommit& site : line.sites()) {
-    if (site.untestable() && site.position < *line.old_end()) {
-      bad_before = site.position;
-    } else if (site.untestable() && site.position > *line.new_end() && !bad_after) {
-      bad_after = site.position;
+  const std::vector<Index>& line = trials.graph().main_line();
+  const std::size_t first = *trials.old_end()->place;
+  const std::size_t last = *trials.new_end()->place;
+  const std::size_t end = line.size() - 1;
+  std::optional<std::size_t> bad_before;
+  std::optional<std::size_t> bad_after;
+  for (const Trial* trial : trials.on_main_line()) {
+    if (trial->untestable() && trial->place < first) {
+      bad_before = trial->place;
+    } else if (trial->untestable() && trial->place > last && !bad_after) {
+      bad_after = trial->place;
     }
   }
-  if (bad_after && *bad_after - *line.new_end() > 1) {
-    points.push_back(line.last() -
-                     next_distance(line.last() - *bad_after, line.last() - *line.new_end()));
+  if (bad_after && *bad_after - last > 1) {
+    points.push_back(line[end - next_distance(end - *bad_after, end - last)]);
+  } else if (const auto inside = bad_after ? edge_inside(trials, line[*bad_after]) : std::nullopt) {
+    points.push_back(*inside);
   }
-  if (bad_before && *line.old_end() - *bad_before > 1) {
-    points.push_back(next_distance(*bad_before, *line.old_end()));
+  if (bad_before && first - *bad_before > 1) {
+    points.push_back(line[next_distance(*bad_before, first)]);
   }
   return points;
 }

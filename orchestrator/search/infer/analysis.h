@@ -1,64 +1,80 @@
 #pragma once
 
-#include <cstddef>
+#include <deque>
 #include <optional>
 #include <vector>
 
-#include "search/infer/line_status.h"
-#include "search/infer/metric_samples.h"
-#include "search/infer/posterior.h"
-#include "search/infer/priors.h"
+#include "search/infer/beliefs.h"
 
 namespace culprit::search {
 
-/// The chances of error that the policy allows one metric.
-struct Risks {
-  double naming = 0;   ///< A step is named once it is no likelier than this to be wrong.
-  double aim = 0;      ///< It is worked on until this, since a search names several.
-  double missing = 0;  ///< A gap is left alone once it is no likelier than this to hold a step.
+/// Two builds with the same settings, of which `before` is the ancestor.
+struct Bracket {
+  Subject before;
+  Subject after;
 };
 
-/// Neighbouring gaps that between them hold, or may hold, one step.
+/// A change that is likely enough to be a step to be bisected.
 struct StepCandidate {
-  std::size_t first = 0;
-  std::size_t last = 0;
-  std::size_t likeliest = 0;
-  double chance = 0;    ///< That there is a step that counts.
-  double size = 0;      ///< As a level.
-  bool pinned = false;  ///< Nothing in the likeliest gap can be tested.
-  bool paired = false;  ///< Interleaved runs of that gap's two ends show the step.
+  std::size_t index = 0;  ///< Into Beliefs::changes.
+  const Change* change = nullptr;
+  bool regression = false;
+  double magnitude = 0;  ///< As a log ratio.
+  bool asked = true;     ///< Not left out by `only` or `top`.
+  /// The commits to compare, once no more can be learned of where it lies.
+  std::optional<Bracket> bracket;
+  double confidence = 0;  ///< That the bracket holds it.
+  bool paired = false;    ///< Interleaved runs of the bracket show it.
   bool named = false;
-  bool asked = true;  ///< Not left out by `only` or `top`.
 };
 
-/// All that is inferred about one metric.
+/// All that is inferred about one metric. Its parts refer to each other, so it stays in place.
 struct Analysis {
-  std::size_t metric = 0;
-  bool searched = false;
-  Risks risks;
-  MetricSamples series;
-  Priors priors;
-  Posterior posterior;
-  std::vector<Pooled> own;          ///< By node: its runs that agree with the fit.
-  std::vector<Gaussian> from_past;  ///< By node: its level, by itself and the older nodes.
-  std::vector<Gaussian> from_future;
-  std::vector<Gaussian> smoothed;  ///< By node: its level, by all nodes.
-  std::vector<StepCandidate> leads;
+  Analysis(const Trials& tried, std::size_t number);
+  Analysis(const Analysis&) = delete;
+  Analysis& operator=(const Analysis&) = delete;
 
-  /// The change across the gaps `first` to `last`, judged by what lies outside them.
-  Gaussian change_across(std::size_t first, std::size_t last) const;
-  /// The change from end to end, by the runs of the ends alone.
-  Gaussian total() const;
-  /// The half width of an interval that misses with the chance `risk`.
-  double margin(double variance, double risk) const;
+  const Trials& trials;
+  std::size_t metric;
+  bool searched;
+  double risk;  ///< The chance of error that the policy allows this metric.
+  MetricSamples samples;
+  Cells cells;
+  Beliefs beliefs;
+  std::vector<StepCandidate> candidates;
+  /// Smaller changes cannot be among the `top`.
+  double least_magnitude = 0;
+
+  const Cell& cell(const Place& place) const { return cells.all[place.cell]; }
+  /// Whether a change of this size in the cell makes the new end worse.
+  bool is_regression(const Cell& where, double size) const {
+    return samples.scale.is_regression(where.direction < 0 ? -size : size);
+  }
+  bool only_allows(bool regression) const;
+  /// The chance that the change lies in these commits.
+  double chance_in(const Change& change, const CommitSet& commits) const;
+  /// How two nodes differ, by their own runs alone.
+  Gaussian measured(const Node& from, const Node& to) const;
+  /// What the changes other than `own` add between two commits.
+  double others_between(const Change& own, Index before, Index after) const;
+  /// The half width of an interval that misses with the chance `miss`.
+  double margin(double variance, double miss) const;
   /// One pair will do until runs of one build are seen to differ by a step's size. Then the order
   /// of runs, or a second mode, may be what a pair shows.
   std::size_t pairs_to_name() const;
-  /// The chance that the gap holds a step that counts, or several.
-  double suspicion(std::size_t gap) const;
+  /// About how many runs tell two levels `size` apart, with an error of `miss`.
+  double runs_to_tell(double size, double miss) const {
+    return -2 * std::log(miss) * square(samples.noise.sigma / size);
+  }
 };
 
+using Analyses = std::deque<Analysis>;
+
 /// One analysis for each metric.
-std::vector<Analysis> analyse(const LineStatus& line);
+Analyses analyse(const Trials& trials);
+
+/// The builds that measure the switch of settings before span `span` of the main line: one commit
+/// under both. Empty if neither commit at the switch can be measured so.
+std::optional<Bracket> switch_bracket(const Trials& trials, std::size_t span);
 
 }  // namespace culprit::search

@@ -11,17 +11,8 @@
 namespace culprit::search {
 namespace {
 
-// Time is counted in runs, and variances in units of the noise's.
-constexpr double pause_length = 40;
-constexpr double longest_build = 10;
-constexpr double host_variance = 200;
-constexpr double still_rate = 1e-7;
-constexpr std::array moving_rates{0.005, 0.03, 0.2, 1.5};
-constexpr double odds_against_moving = 3;  // In nats.
-constexpr double tail_weight = 4;          // Degrees of freedom of the Student noise.
-
-double build_time(const LineStatus& line) {
-  return std::min(line.policy().build_cost, longest_build);
+double build_time(const Trials& trials) {
+  return std::min(trials.policy().build_cost, walks::longest_build);
 }
 
 /// A block's place in its host's sequence.
@@ -33,13 +24,13 @@ struct Link {
 
 struct Reading {
   std::size_t block = 0;
-  std::size_t unknown = 0;  ///< The row of its subject.
-  double level = 0;         ///< Less its subject's median.
-  double novelty = 0;       ///< The share of its subject's runs that lie in other blocks.
+  std::size_t unknown = 0;  ///< The row of its artifact.
+  double level = 0;         ///< Less its artifact's median.
+  double novelty = 0;       ///< The share of its artifact's runs that lie in other blocks.
 };
 
 struct Walk {
-  double rate = still_rate;
+  double rate = walks::still_rate;
   double variance = 0;  ///< Of the noise.
   double score = 0;     ///< The log of the marginal likelihood, by Laplace's method.
   std::vector<double> solution;
@@ -50,12 +41,12 @@ std::size_t block_of(const std::vector<Drift::Block>& blocks, std::size_t run) {
       std::ranges::lower_bound(blocks, run, {}, &Drift::Block::last_run) - blocks.begin());
 }
 
-/// Least squares for one level a subject and one offset a block.
+/// Least squares for one level an artifact and one offset a block.
 class WalkFitter {
  public:
-  WalkFitter(const LineStatus& line, const std::vector<Samples>& subjects) {
-    read_blocks(line);
-    read_samples(subjects);
+  WalkFitter(const Trials& trials, const std::vector<Samples>& artifacts) {
+    read_blocks(trials);
+    read_samples(artifacts);
   }
 
   bool several_hosts() const { return latest_.size() > 1; }
@@ -64,7 +55,7 @@ class WalkFitter {
   bool looks_restless() const {
     const double variance = first_variance();
     double best = 0;
-    for (const double memory : {0.5, 0.9}) {
+    for (const double memory : walks::memories) {
       double recent = 0;
       double agreement = 0;
       double scatter = 1e-9;
@@ -78,7 +69,7 @@ class WalkFitter {
       }
       best = std::max(best, agreement / std::sqrt(scatter));
     }
-    return best > 0.5;
+    return best > walks::least_restlessness;
   }
 
   Walk fit(double rate) const {
@@ -89,8 +80,8 @@ class WalkFitter {
     double roughness = 0;
     for (int round = 0; round < 4; ++round) {
       for (std::size_t i = 0; i < readings_.size(); ++i) {
-        weights[i] = (tail_weight + 1) /
-                     (tail_weight + square(residual(walk, readings_[i])) / walk.variance);
+        weights[i] = (walks::tail_weight + 1) /
+                     (walks::tail_weight + square(residual(walk, readings_[i])) / walk.variance);
       }
       log_determinant = solve(weights, walk);
       roughness = roughness_of(walk);
@@ -103,8 +94,8 @@ class WalkFitter {
     double deviance =
         log_determinant + roughness / walk.variance + freedom() * std::log(walk.variance);
     for (const Reading& reading : readings_) {
-      deviance += (tail_weight + 1) *
-                  std::log1p(square(residual(walk, reading)) / walk.variance / tail_weight);
+      deviance += (walks::tail_weight + 1) *
+                  std::log1p(square(residual(walk, reading)) / walk.variance / walks::tail_weight);
     }
     for (std::size_t block = 0; block < links_.size(); ++block) {
       deviance += std::log(link_variance(block, rate));
@@ -115,8 +106,8 @@ class WalkFitter {
 
   /// The offsets, with the variances that a smoother along each host's blocks gives them.
   Drift describe(const Walk& walk, double wait) const {
-    Drift drift{.blocks = blocks_, .moving = walk.rate > still_rate};
-    const double variance = 1.3 * walk.variance;  // Student's scale is narrower than a normal's.
+    Drift drift{.blocks = blocks_, .moving = walk.rate > walks::still_rate};
+    const double variance = walks::normal_over_student * walk.variance;
     std::vector<double> own(links_.size());
     for (const Reading& reading : readings_) {
       own[reading.block] += reading.novelty;
@@ -145,31 +136,33 @@ class WalkFitter {
   }
 
  private:
-  void read_blocks(const LineStatus& line) {
-    const auto& runs = line.evidence().runs;
+  void read_blocks(const Trials& trials) {
+    const auto& runs = trials.record().runs;
     std::vector<double> times;
     double pauses = 0;
     for (std::size_t i = 0; i < runs.size(); ++i) {
-      pauses += runs[i].after_pause ? pause_length : 0;
-      if (i > 0 && runs[i].block == runs[i - 1].block && runs[i].host == runs[i - 1].host) {
+      pauses += runs[i].observation.after_pause ? walks::pause_length : 0;
+      if (i > 0 && runs[i].observation.block == runs[i - 1].observation.block &&
+          runs[i].observation.host == runs[i - 1].observation.host) {
         blocks_.back().last_run = i;
         continue;
       }
-      times.push_back(real(i) + pauses + real(runs[i].builds_before) * build_time(line));
+      times.push_back(real(i) + pauses +
+                      real(runs[i].observation.builds_before) * build_time(trials));
       Link link;
-      if (const auto found = latest_.find(runs[i].host); found != latest_.end()) {
+      if (const auto found = latest_.find(runs[i].observation.host); found != latest_.end()) {
         link = {found->second, std::max(times.back() - times[found->second], 1.0)};
       }
-      latest_[runs[i].host] = blocks_.size();
+      latest_[runs[i].observation.host] = blocks_.size();
       links_.push_back(link);
-      blocks_.push_back({i, i, runs[i].host});
+      blocks_.push_back({i, i, runs[i].observation.host});
     }
   }
 
-  /// A subject's row follows that of its last block, which keeps the matrix's factor sparse.
-  void read_samples(const std::vector<Samples>& subjects) {
+  /// An artifact's row follows that of its last block, which keeps the matrix's factor sparse.
+  void read_samples(const std::vector<Samples>& artifacts) {
     std::vector<std::vector<const Samples*>> ending(blocks_.size());
-    for (const Samples& samples : subjects) {
+    for (const Samples& samples : artifacts) {
       if (samples.size() > 1) {
         ending[block_of(blocks_, samples.back().run)].push_back(&samples);
       }
@@ -178,13 +171,13 @@ class WalkFitter {
       Link& link = links_[block];
       link.unknown = unknowns_++;
       for (const Samples* samples : ending[block]) {
-        add_subject(*samples);
+        add_artifact(*samples);
       }
     }
     std::ranges::stable_sort(readings_, {}, &Reading::block);
   }
 
-  void add_subject(const Samples& samples) {
+  void add_artifact(const Samples& samples) {
     const double centre = median_level(samples);
     for (auto first = samples.begin(); first != samples.end();) {
       const std::size_t block = block_of(blocks_, first->run);
@@ -213,7 +206,7 @@ class WalkFitter {
     if (links_[block].previous) {
       return rate * links_[block].elapsed;
     }
-    return block == 0 ? still_rate : host_variance;
+    return block == 0 ? walks::still_rate : walks::host_variance;
   }
 
   double residual(const Walk& walk, const Reading& reading) const {
@@ -276,15 +269,15 @@ class WalkFitter {
 
 }  // namespace
 
-Drift fit_drift(const LineStatus& line, const std::vector<Samples>& subjects) {
-  const WalkFitter fitter(line, subjects);
+Drift fit_drift(const Trials& trials, const std::vector<Samples>& artifacts) {
+  const WalkFitter fitter(trials, artifacts);
   if (!fitter.several_hosts() && !fitter.looks_restless()) {
     return {};
   }
-  Walk best = fitter.fit(still_rate);
+  Walk best = fitter.fit(walks::still_rate);
   double previous_score = best.score;
-  best.score += odds_against_moving;
-  for (const double rate : moving_rates) {
+  best.score += walks::odds_against_moving;
+  for (const double rate : walks::moving_rates) {
     Walk walk = fitter.fit(rate);
     if (walk.score < std::exchange(previous_score, walk.score) - 0.5) {
       break;
@@ -293,17 +286,17 @@ Drift fit_drift(const LineStatus& line, const std::vector<Samples>& subjects) {
       best = std::move(walk);
     }
   }
-  if (best.rate == still_rate && !fitter.several_hosts()) {
+  if (best.rate == walks::still_rate && !fitter.several_hosts()) {
     return {};
   }
-  return fitter.describe(best, build_time(line) + 1);
+  return fitter.describe(best, build_time(trials) + 1);
 }
 
-void remove_drift(const Drift& drift, std::vector<Samples>& subjects) {
+void remove_drift(const Drift& drift, std::vector<Samples>& artifacts) {
   if (drift.blocks.empty()) {
     return;
   }
-  for (Samples& samples : subjects) {
+  for (Samples& samples : artifacts) {
     for (auto first = samples.begin(); first != samples.end();) {
       const Drift::Block& block = drift.blocks[block_of(drift.blocks, first->run)];
       const auto end =

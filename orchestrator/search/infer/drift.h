@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <vector>
 
-#include "search/infer/line_status.h"
 #include "search/infer/noise.h"
+#include "search/infer/trials.h"
 
 namespace culprit::search {
 
@@ -24,9 +24,9 @@ struct Drift {
 };
 
 /// Fits a random walk in time for each host, or a constant where the repeats show no more.
-Drift fit_drift(const LineStatus& line, const std::vector<Samples>& subjects);
+Drift fit_drift(const Trials& trials, const std::vector<Samples>& artifacts);
 
 /// Takes the machine's part out of every sample, and notes how well that part is known.
-void remove_drift(const Drift& drift, std::vector<Samples>& subjects);
+void remove_drift(const Drift& drift, std::vector<Samples>& artifacts);
 
 }  // namespace culprit::search

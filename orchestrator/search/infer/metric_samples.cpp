@@ -4,52 +4,86 @@
 #include <map>
 
 namespace culprit::search {
+namespace {
 
-MetricSamples read_series(const LineStatus& line, std::size_t metric) {
-  const auto& runs = line.evidence().runs;
-  std::vector<std::vector<double>> values(line.subjects());
-  std::vector<Samples> subjects(line.subjects());
-  for (std::size_t i = 0; i < runs.size(); ++i) {
-    const auto value = metric < runs[i].values.size() ? runs[i].values[metric] : std::nullopt;
-    if (!runs[i].failure && value && std::isfinite(*value)) {
-      values[line.subject_of_run(i)].push_back(*value);
-      subjects[line.subject_of_run(i)].push_back({i, *value});
+/// The nearest span of the main line that has the trial's settings, or a number beyond them all.
+std::size_t zone_of(const SearchGraph& graph, const Trial& trial) {
+  const std::vector<SettingsSpan>& spans = graph.spans();
+  std::size_t own = 0;
+  for (std::size_t i = 1; i < spans.size(); ++i) {
+    const bool passed = trial.place
+                            ? *trial.place >= spans[i].first
+                            : graph.contains(trial.commit, graph.main_line()[spans[i].first]);
+    own = passed ? i : own;
+  }
+  for (std::size_t distance = 0; distance < spans.size(); ++distance) {
+    // An index below zero wraps around, and is no span.
+    for (const std::size_t span : {own + distance, own - distance}) {
+      if (span < spans.size() && spans[span].settings == trial.subject.settings) {
+        return span;
+      }
     }
   }
-  MetricSamples series{Scale(line.evidence().metrics[metric], values), std::move(subjects)};
-  for (Samples& samples : series.subjects) {
-    for (Sample& sample : samples) {
-      sample.level = series.scale.level(sample.level);
-    }
-  }
-  series.raw = series.subjects;
-  series.drift = fit_drift(line, series.subjects);
-  remove_drift(series.drift, series.subjects);
-  series.noise = fit_noise(series.subjects);
-  // A fitted walk takes up some of the noise, so what remains looks too small.
-  series.noise.sigma = std::max(series.noise.sigma, series.drift.sigma);
-
-  for (const TriedCommit& site : line.sites()) {
-    if (site.status != TriedCommit::Status::Works || series.subjects[site.subject].empty()) {
-      continue;
-    }
-    if (!series.nodes.empty() && series.nodes.back().subject == site.subject) {
-      series.nodes.back().last = site.position;
-    } else {
-      const Samples& samples = series.subjects[site.subject];
-      series.nodes.push_back({site.position, site.position, site.subject,
-                              pool(samples, series.noise, median_level(samples))});
-    }
-  }
-  return series;
+  return spans.size() + trial.subject.settings;
 }
 
-Paired compare_in_pairs(const LineStatus& line, const MetricSamples& series, std::size_t from,
-                        std::size_t to) {
-  const auto by_block = [&](std::size_t node) {
+}  // namespace
+
+const Node* MetricSamples::find(const Subject& subject) const {
+  const auto found =
+      std::ranges::find_if(nodes, [&](const Node& node) { return node.trial->subject == subject; });
+  return found == nodes.end() ? nullptr : &*found;
+}
+
+MetricSamples read_samples(const Trials& trials, std::size_t metric) {
+  const auto& runs = trials.record().runs;
+  std::vector<std::vector<double>> values(trials.artifacts());
+  std::vector<Samples> artifacts(trials.artifacts());
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const model::Observation& run = runs[i].observation;
+    const auto value = metric < run.values.size() ? run.values[metric] : std::nullopt;
+    if (!run.failure && value && std::isfinite(*value)) {
+      values[trials.artifact_of_run(i)].push_back(*value);
+      artifacts[trials.artifact_of_run(i)].push_back({i, *value});
+    }
+  }
+  MetricSamples result{Scale(trials.record().metrics[metric], values), std::move(artifacts)};
+  for (Samples& samples : result.artifacts) {
+    for (Sample& sample : samples) {
+      sample.level = result.scale.level(sample.level);
+    }
+  }
+  result.raw = result.artifacts;
+  result.drift = fit_drift(trials, result.artifacts);
+  remove_drift(result.drift, result.artifacts);
+  result.noise = fit_noise(result.artifacts);
+  // A fitted walk takes up some of the noise, so what remains looks too small.
+  result.noise.sigma = std::max(result.noise.sigma, result.drift.sigma);
+  if (!result.noise.exact()) {
+    result.noise.sigma *=
+        std::sqrt(1 + trials.tuning().noise_caution / (result.noise.degrees_of_freedom + 1));
+  }
+
+  for (const Trial& trial : trials.all()) {
+    if (trial.works() && !result.artifacts[trial.artifact].empty()) {
+      if (trial.place && trial.own_settings) {
+        result.main_line.push_back(result.nodes.size());
+      }
+      result.nodes.push_back({&trial, pool(result.artifacts[trial.artifact], result.noise),
+                              zone_of(trials.graph(), trial)});
+    }
+  }
+  std::ranges::sort(result.main_line, {},
+                    [&](std::size_t node) { return result.nodes[node].trial->place; });
+  return result;
+}
+
+Paired compare_in_pairs(const Trials& trials, const MetricSamples& samples, const Node& from,
+                        const Node& to) {
+  const auto by_block = [&](const Node& node) {
     std::map<std::size_t, std::vector<double>> blocks;
-    for (const Sample& sample : series.raw[series.nodes[node].subject]) {
-      blocks[line.evidence().runs[sample.run].block].push_back(sample.level);
+    for (const Sample& sample : samples.raw[node.trial->artifact]) {
+      blocks[trials.record().runs[sample.run].observation.block].push_back(sample.level);
     }
     return blocks;
   };
@@ -59,14 +93,14 @@ Paired compare_in_pairs(const LineStatus& line, const MetricSamples& series, std
     if (const auto afters = later.find(block); afters != later.end()) {
       for (std::size_t i = 0; i < std::min(befores.size(), afters->second.size()); ++i) {
         differences.push_back(
-            {.level = afters->second[i] - befores[i], .doubt = square(series.noise.sigma)});
+            {.level = afters->second[i] - befores[i], .doubt = square(samples.noise.sigma)});
       }
     }
   }
   if (differences.empty()) {
     return {};
   }
-  const Pooled pooled = pool(differences, series.noise, median_level(differences));
+  const Pooled pooled = pool(differences, samples.noise);
   return {pooled.level, pooled.inliers};
 }
 

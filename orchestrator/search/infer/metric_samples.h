@@ -4,38 +4,35 @@
 #include <vector>
 
 #include "search/infer/drift.h"
-#include "search/infer/line_status.h"
 #include "search/infer/noise.h"
+#include "search/infer/trials.h"
 #include "search/stats/scale.h"
 
 namespace culprit::search {
 
-/// A measured commit, or several in a row that have the same artifact.
+/// A measured commit.
 struct Node {
-  Position first = 0;
-  Position last = 0;
-  std::size_t subject = 0;
+  const Trial* trial = nullptr;
   Pooled pooled;
+  /// Equal for nodes whose levels can be compared: no switch of build settings lies between them.
+  std::size_t zone = 0;
 };
 
-/// One metric's measurements along the line, cleared of the machine's own changes.
-/// *Gap* `i` lies between the nodes `i` and `i + 1`.
+/// One metric's measurements, cleared of the machine's own changes.
 struct MetricSamples {
   Scale scale;
-  std::vector<Samples> subjects;
+  std::vector<Samples> artifacts;
   std::vector<Samples> raw;  ///< The same, with the machine's changes left in.
   Drift drift;
   Noise noise;
-  std::vector<Node> nodes;
+  std::vector<Node> nodes;             ///< By commit.
+  std::vector<std::size_t> main_line;  ///< The nodes on it, from the old end to the new.
 
-  std::size_t gaps() const { return nodes.empty() ? 0 : nodes.size() - 1; }
-  Position before(std::size_t gap) const { return nodes[gap].last; }
-  Position after(std::size_t gap) const { return nodes[gap + 1].first; }
-  double commits(std::size_t gap) const { return real(after(gap) - before(gap)); }
-  const Samples& samples(std::size_t node) const { return subjects[nodes[node].subject]; }
+  const Samples& of(const Node& node) const { return artifacts[node.trial->artifact]; }
+  const Node* find(const Subject& subject) const;
 };
 
-MetricSamples read_series(const LineStatus& line, std::size_t metric);
+MetricSamples read_samples(const Trials& trials, std::size_t metric);
 
 /// How two nodes differ within the blocks that ran both, where the machine's speed cancels.
 struct Paired {
@@ -43,7 +40,7 @@ struct Paired {
   double pairs = 0;
 };
 
-Paired compare_in_pairs(const LineStatus& line, const MetricSamples& series, std::size_t from,
-                        std::size_t to);
+Paired compare_in_pairs(const Trials& trials, const MetricSamples& samples, const Node& from,
+                        const Node& to);
 
 }  // namespace culprit::search

@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "search/tuning.h"
+
 namespace culprit::search {
 namespace {
 
 /// The chance that a run so far from its build's level belongs to the core.
 double inlier_chance(double residual, double variance) {
-  constexpr double outlier_density = 0.012;  // Against the core's peak: even odds at three sigma.
   const double core = std::exp(-square(residual) / variance / 2);
   return core / (core + outlier_density);
 }
@@ -24,42 +25,41 @@ double median_level(const Samples& samples) {
   return median(std::move(levels));
 }
 
-Pooled pool(const Samples& samples, const Noise& noise, double guess, double slack) {
+Pooled pool(const Samples& samples, const Noise& noise) {
+  const double guess = median_level(samples);
   double inliers = 0;
   double precision = 0;
   double shift = 0;
   double squares = 0;
   for (const Sample& sample : samples) {
     const double residual = sample.level - guess;
-    const double weight = inlier_chance(residual, noise.variance(sample) + slack);
+    const double weight = inlier_chance(residual, noise.variance(sample));
     inliers += weight;
     precision += weight / noise.variance(sample);
     shift += weight / noise.variance(sample) * residual;
     squares += square(residual);
   }
-  if (inliers < 0.3) {
+  if (inliers < least_inliers) {
     return {{guess, squares / real(samples.size())}, inliers};
   }
   return {{guess + shift / precision, 1 / precision}, inliers};
 }
 
-Noise fit_noise(const std::vector<Samples>& subjects) {
-  // Worth one repeat, so that two runs that happen to agree do not pass for a silent machine.
-  constexpr double usual_sigma = 0.45;
+Noise fit_noise(const std::vector<Samples>& artifacts) {
   std::vector<std::pair<const Samples*, double>> repeated;
   double runs = 0;
   double deviation = 0;
-  for (const Samples& samples : subjects) {
+  for (const Samples& samples : artifacts) {
     if (samples.size() > 1) {
       repeated.emplace_back(&samples, median_level(samples));
       runs += real(samples.size());
       for (const Sample& sample : samples) {
-        deviation += std::abs(sample.level - repeated.back().second);
+        deviation += std::min(std::abs(sample.level - repeated.back().second), widest_start);
       }
     }
   }
   // Starting wide keeps two modes of like weight in one core, which is the safe reading.
-  Noise noise{.sigma = 1.5 * (deviation + usual_sigma) / (runs - real(repeated.size()) + 1)};
+  Noise noise{.sigma = wide_start * (deviation + usual_sigma) / (runs - real(repeated.size()) + 1)};
   for (int round = 0; round < 12; ++round) {
     double squares = 0;
     double freedom = 0;
@@ -79,18 +79,20 @@ Noise fit_noise(const std::vector<Samples>& subjects) {
         freedom += inliers - 1;
       }
     }
-    constexpr double trimming = 0.93;    // What the weights leave of a normal variance.
-    constexpr double core_loss = 0.025;  // The share of normal runs that they discount.
     const double outliers = std::max(runs * (1 - core_loss) - real(repeated.size()) - freedom, 0.0);
     const double previous = noise.sigma;
     noise = {std::max(least_noise,
                       std::sqrt((squares / trimming + square(usual_sigma)) / (freedom + 1))),
-             std::min((outliers + 0.05) / (runs + 8) + 0.001, 0.4), freedom,
-             freedom > 0 ? std::sqrt(squares / trimming / freedom) : 0};
+             std::min((outliers + usual_outlier_rate * outlier_prior_runs) /
+                              (runs + outlier_prior_runs) +
+                          least_outlier_rate,
+                      most_outlier_rate),
+             freedom, freedom > 0 ? std::sqrt(squares / trimming / freedom) : 0};
     if (std::abs(noise.sigma - previous) < 0.02 * previous) {
       break;
     }
   }
+  noise.sigma = noise.exact() ? exact_noise : noise.sigma;
   return noise;
 }
 

@@ -9,16 +9,13 @@ namespace culprit::search {
 
 /// One run's value of one metric, as a level (see Scale).
 struct Sample {
-  std::size_t run = 0;  ///< Index into Evidence::runs.
+  std::size_t run = 0;  ///< Index into Record::runs.
   double level = 0;
   double doubt = 0;  ///< The variance of the correction for the machine's speed.
 };
 
 /// The runs of one artifact, oldest first.
 using Samples = std::vector<Sample>;
-
-/// No run is trusted to more than this share of the threshold.
-constexpr double least_noise = 0.06;
 
 /// How runs of one build scatter: a normal core, and outliers that may land anywhere.
 struct Noise {
@@ -38,11 +35,11 @@ struct Pooled {
   double inliers = 0;
 };
 
-Noise fit_noise(const std::vector<Samples>& subjects);
+Noise fit_noise(const std::vector<Samples>& artifacts);
 
 double median_level(const Samples& samples);
 
-/// The mean of the runs that agree with `guess`, give or take the variance `slack`.
-Pooled pool(const Samples& samples, const Noise& noise, double guess, double slack = 0);
+/// The mean of the runs that agree with their median.
+Pooled pool(const Samples& samples, const Noise& noise);
 
 }  // namespace culprit::search

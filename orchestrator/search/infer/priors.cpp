@@ -1,284 +1,149 @@
 #include "search/infer/priors.h"
 
 #include <algorithm>
-#include <array>
-#include <numbers>
-#include <numeric>
+#include <span>
 #include <utility>
 
 namespace culprit::search {
 namespace {
 
-// All as levels, so in units of the threshold. Trend and wander are over the whole line.
-constexpr std::array<Guess, 6> jitters{
-    {{0.05, 0.62}, {0.1, 0.23}, {0.2, 0.1}, {0.4, 0.04}, {0.8, 0.008}, {1.6, 0.002}}};
-constexpr std::array<Guess, 3> wanders{{{0.1, 0.9}, {0.7, 0.09}, {2, 0.01}}};
-// A trend of about one threshold is held unlikely, or it would explain a lone step away.
-constexpr std::array<Guess, 6> trends{
-    {{1, 0.0024}, {2, 0.005}, {3, 0.007}, {4, 0.005}, {6, 0.004}, {9, 0.002}}};
-constexpr double no_trend = 0.92;
-constexpr std::array noise_factors{0.7, 1.0, 1.4, 2.0, 3.0};
-constexpr double nightly_rate = 0.15;
-constexpr double cluster_rate = 0.004;
-constexpr double large_jitter_prior = jitters[3].prior + jitters[4].prior + jitters[5].prior;
-constexpr std::size_t builds_to_learn_jitter = 7;
-constexpr double small_change = 0.12;  // The usual size of the changes that make up a trend.
-
-struct Shape {
-  double noise_factor = 1;
-  double jitter = 0.1;
-  double trend = 0;
-  double wander = 0.25;  ///< A variance.
-};
-
-/// However short the line, one commit does not creep by much: that would be a step.
-Gaussian creep_over(const Shape& shape, double commits, double length) {
-  const double trend = std::clamp(shape.trend / length, -small_change, small_change);
-  return {trend * commits, std::min(shape.wander / length, square(small_change) / 2) * commits};
-}
-
-/// The difference between a gap's two ends, where it plainly is one commit's step, or else zero.
-double plain_step(const MetricSamples& series, std::size_t gap) {
-  if (gap >= series.gaps() || series.commits(gap) > 1) {
-    return 0;
+void add_options(std::vector<Option>& options, double odds, std::span<const SizeClass> sizes,
+                 Option::Kind kind = Option::Kind::Other) {
+  for (const SizeClass& size : odds > 0 ? sizes : sizes.first(0)) {
+    options.push_back({std::log(odds * size.share), {size.mean, square(size.deviation)}, kind});
   }
-  const Gaussian& from = series.nodes[gap].pooled.level;
-  const Gaussian& to = series.nodes[gap + 1].pooled.level;
-  const double size = std::abs(to.mean - from.mean);
-  return size > 0.7 && square(size) > 9 * (from.variance + to.variance) ? size : 0;
-}
-
-/// Patches come in series, so the commit next to a step is suspect, and next to two even more so.
-/// Only a larger step counts, or the two sides of one stray build would vouch for each other.
-double series_rate(const MetricSamples& series, std::size_t gap) {
-  // An index below zero wraps around, and is no gap.
-  const auto rate_beside = [&](std::size_t near, std::size_t far) {
-    const double both = std::max(plain_step(series, near), plain_step(series, far));
-    if (plain_step(series, near) == 0 || both <= plain_step(series, gap)) {
-      return 0.0;
-    }
-    return plain_step(series, far) > 0 ? 0.3 : 0.025;
-  };
-  return std::max(rate_beside(gap - 1, gap - 2), rate_beside(gap + 1, gap + 2));
-}
-
-/// By gap, how many of its commits are not inert. Empty without hints.
-std::vector<double> active_commits(const LineStatus& line, const MetricSamples& series) {
-  const std::vector<bool>& inert = line.evidence().inert;
-  std::vector<double> active(inert.size() == line.evidence().length ? series.gaps() : 0);
-  for (std::size_t gap = 0; gap < active.size(); ++gap) {
-    for (Position p = series.before(gap) + 1; p <= series.after(gap); ++p) {
-      active[gap] += inert[p] ? 0 : 1;
-    }
-  }
-  return active;
-}
-
-std::vector<double> step_rates(const LineStatus& line, const MetricSamples& series,
-                               const std::vector<double>& active, double steps) {
-  const double per_commit = std::min(steps / real(line.last()), 0.4);
-  const double per_active = std::min(steps / (std::reduce(active.begin(), active.end()) + 1), 0.15);
-  std::vector<double> rates;
-  for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
-    const auto inside = [&](Position p) {
-      return series.before(gap) < p && p <= series.after(gap);
-    };
-    double rate = per_commit * series.commits(gap);
-    if (!active.empty()) {
-      constexpr double hints_err = 0.1;
-      rate = std::lerp(std::max(per_active, per_commit) * active[gap], rate, hints_err);
-    }
-    // Steps come in clusters and at the ends of ranges, which is where short gaps are.
-    rate += cluster_rate;
-    rate += std::ranges::any_of(line.evidence().switches, inside) ? 0.3 : 0;
-    rate += std::ranges::any_of(line.policy().suspects, inside) ? 0.05 : 0;
-    // However young the watch, a night is not expected to bring steps by the handful.
-    if (series.before(gap) >= line.surveyed_until()) {
-      rate = std::min(rate, nightly_rate);
-    }
-    // The latest night is why the search is running, however quiet the months before it were.
-    if (const auto tip = line.previous_tip(); tip && series.before(gap) >= *tip) {
-      rate = std::max(rate, nightly_rate * series.commits(gap) / real(line.last() - *tip));
-    }
-    rates.push_back(std::min(rate, 2.0));
-  }
-  return rates;
-}
-
-struct Average {
-  Shape shape;
-  double log_evidence = 0;
-};
-
-/// A quick likelihood for shapes: a Kalman filter along the nodes that merges "no step", "step" and
-/// "outlier" into one normal belief at each of them.
-class ShapeJudge {
- public:
-  ShapeJudge(const LineStatus& line, const MetricSamples& series, const std::vector<double>& rates)
-      : series_(&series), length_(real(line.last())) {
-    for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
-      step_chance_.push_back(-std::expm1(-rates[gap]));
-      const double runs = std::max(series.nodes[gap + 1].pooled.inliers, 1.0);
-      outlier_chance_.push_back(std::pow(series.noise.outlier_rate, runs));
-    }
-  }
-
-  struct Verdict {
-    double log_likelihood = 0;
-    double steps = 0;
-  };
-
-  Verdict judge(const Shape& shape) const {
-    const auto measured = [&](std::size_t node) {
-      const Gaussian& level = series_->nodes[node].pooled.level;
-      return Gaussian{level.mean,
-                      level.variance * square(shape.noise_factor) + square(shape.jitter)};
-    };
-    Verdict verdict;
-    double likelihood = 1;
-    Gaussian belief = measured(0);
-    for (std::size_t gap = 0; gap < step_chance_.size(); ++gap) {
-      const Gaussian creep = creep_over(shape, series_->commits(gap), length_);
-      const Gaussian prior{belief.mean + creep.mean, belief.variance + creep.variance};
-      const Gaussian seen = measured(gap + 1);
-      const double surprise = seen.mean - prior.mean;
-      const double precision = 1 / (prior.variance + seen.variance);
-      const double distance = square(surprise) * precision;
-      const double normal =
-          distance < 60 ? std::exp(-distance / 2) * std::sqrt(precision / 2 / std::numbers::pi) : 0;
-      const double wide = 0.2 / (1 + square(surprise / 2));
-      const double stay = (1 - step_chance_[gap]) * normal;
-      const double step = step_chance_[gap] * wide;
-      const double outlier = outlier_chance_[gap] * wide;
-      const double total = stay + step + outlier;
-
-      const double gain = prior.variance * precision;
-      const double moved = (stay * gain + step) / total;
-      const double spread = (stay * square(gain) + step) / total - square(moved);
-      belief = {prior.mean + moved * surprise, moved * seen.variance +
-                                                   outlier / total * prior.variance +
-                                                   std::max(spread, 0.0) * square(surprise)};
-      verdict.steps += step > total / 2 ? step / total : 0;
-      likelihood *= total;
-      if (likelihood < 1e-200 || likelihood > 1e200) {
-        verdict.log_likelihood += std::log(std::exchange(likelihood, 1));
-      }
-    }
-    verdict.log_likelihood += std::log(likelihood);
-    return verdict;
-  }
-
-  /// The posterior mean of shapes that come with the logs of their priors. What is unknown of the
-  /// trend becomes wander.
-  Average average(std::vector<std::pair<Shape, double>> shapes) const {
-    double best = -1e300;
-    for (auto& [shape, score] : shapes) {
-      score += judge(shape).log_likelihood;
-      best = std::max(best, score);
-    }
-    Shape sum{0, 0, 0, 0};
-    double trend_squares = 0;
-    double total = 0;
-    for (const auto& [shape, score] : shapes) {
-      const double weight = std::exp(score - best);
-      total += weight;
-      sum.noise_factor += weight * square(shape.noise_factor);
-      sum.jitter += weight * shape.jitter;
-      sum.trend += weight * shape.trend;
-      sum.wander += weight * shape.wander;
-      trend_squares += weight * square(shape.trend);
-    }
-    const double trend_variance = std::max(trend_squares / total - square(sum.trend / total), 0.0);
-    return {{std::sqrt(sum.noise_factor / total), sum.jitter / total, sum.trend / total,
-             sum.wander / total + trend_variance / 8},
-            best + std::log(total)};
-  }
-
- private:
-  const MetricSamples* series_;
-  double length_;
-  std::vector<double> step_chance_;
-  std::vector<double> outlier_chance_;
-};
-
-std::vector<std::pair<Shape, double>> vary_scatter(Shape shape, const Noise& noise, bool large) {
-  std::vector<std::pair<Shape, double>> shapes;
-  const double freedom = noise.degrees_of_freedom + 1;
-  for (const double factor : noise_factors) {
-    const double repeats_say = -freedom * (std::log(factor) + (1 / square(factor) - 1) / 2);
-    if (repeats_say < -7) {
-      continue;
-    }
-    for (const Guess& jitter : jitters) {
-      shape.noise_factor = factor;
-      shape.jitter = jitter.value;
-      if ((jitter.value > large_jitter) == large) {
-        shapes.emplace_back(shape, repeats_say + std::log(jitter.prior));
-      }
-    }
-  }
-  return shapes;
-}
-
-std::vector<std::pair<Shape, double>> vary_creep(Shape shape) {
-  std::vector<std::pair<Shape, double>> shapes;
-  const auto add = [&](double trend, const Guess& wander, double prior) {
-    shape.trend = trend;
-    shape.wander = square(wander.value) + small_change * std::abs(trend);
-    shapes.emplace_back(shape, std::log(prior * wander.prior));
-  };
-  for (const Guess& wander : wanders) {
-    add(0, wander, no_trend);
-    for (const Guess& trend : trends) {
-      add(trend.value, wander, trend.prior);
-      add(-trend.value, wander, trend.prior);
-    }
-  }
-  return shapes;
 }
 
 }  // namespace
 
-Priors fit_priors(const LineStatus& line, const MetricSamples& series) {
-  // Commits that do not even work are a sign of heavy change.
-  const double broken = real(line.failures().size());
-  const double usual_steps = 1.9 + 2.2 * broken / (broken + 1);
-  Shape shape;
-  Priors priors{series.noise.sigma, shape.jitter, usual_steps};
-  if (series.gaps() == 0) {
-    priors.jitters = {{shape.jitter, 1}};
-    return priors;
+Priors::Priors(const Trials& trials, const MetricSamples& samples, const Cells& cells)
+    : trials_(&trials),
+      samples_(&samples),
+      cells_(&cells),
+      commits_(real(trials.graph().last_position())) {
+  const auto nodes = std::ssize(samples.nodes);
+  const auto count = std::ssize(cells.all);
+  values_.resize(nodes);
+  twins_.resize(nodes, nodes);
+  fixed_.resize(nodes, nodes);
+  for (Eigen::Index i = 0; i < nodes; ++i) {
+    const Node& node = samples.nodes[i];
+    values_[i] = node.pooled.level.mean - samples.nodes.front().pooled.level.mean;
+    for (Eigen::Index j = 0; j < nodes; ++j) {
+      const Node& other = samples.nodes[j];
+      twins_(j, i) = node.trial->artifact == other.trial->artifact ? 1 : 0;
+      fixed_(j, i) = twins_(j, i) * node.pooled.level.variance +
+                     (node.zone == other.zone ? square(unknown_deviation) : 0);
+    }
+    fixed_(i, i) += square(twin_deviation);
   }
-  const std::vector<double> active = active_commits(line, series);
-  const bool learnable = series.nodes.size() >= builds_to_learn_jitter;
-  // Steps are counted once the scatter is known, or jitter would pass for many of them.
-  const ShapeJudge first_judge(line, series, step_rates(line, series, active, usual_steps));
-  const Average calm = first_judge.average(vary_scatter(shape, series.noise, false));
-  Average rough = first_judge.average(vary_scatter(shape, series.noise, true));
-  shape = learnable && rough.log_evidence > calm.log_evidence ? rough.shape : calm.shape;
-  shape = first_judge.average(vary_creep(shape)).shape;
-  // Having found few is no reason to look less hard.
-  priors.steps = std::max((usual_steps + 2 * first_judge.judge(shape).steps) / 3, usual_steps);
-  priors.rate = step_rates(line, series, active, priors.steps);
+  Eigen::MatrixXd held(nodes, count);
+  constexpr double most_trend = largest_creep / trend_sizes[0].mean;
+  weights_.resize(count);
+  trend_share_.resize(count);
+  for (Eigen::Index j = 0; j < count; ++j) {
+    const Cell& cell = cells.all[j];
+    for (Eigen::Index i = 0; i < nodes; ++i) {
+      held(i, j) = cell.held_by[i] ? 1 : 0;
+    }
+    // However few commits matter, each creeps only so far.
+    const double creeping =
+        real(cell.active) + trials.tuning().hint_doubt * real(cell.count - cell.active);
+    weights_[j] = std::min(cell.weight, creeping * std::max(commits_ * most_trend, 1.0));
+    trend_share_[j] = cell.direction == 0 ? 0 : weights_[j] * std::min(1 / commits_, most_trend);
+  }
+  const Eigen::MatrixXd weighted = held * weights_.cwiseSqrt().asDiagonal();
+  const Eigen::MatrixXd turned = weighted.transpose();
+  overlap_ = turned.transpose() * turned;
+  columns_.resize(nodes, count + nodes + 1);
+  columns_ << held, twins_, held * trend_share_;
+}
 
-  const ShapeJudge judge(line, series, priors.rate);
-  const Average smooth = judge.average(vary_scatter(shape, series.noise, false));
-  rough = judge.average(vary_scatter(shape, series.noise, true));
-  constexpr double negligible = -9;  // In nats.
-  if (!learnable || smooth.log_evidence - rough.log_evidence > negligible) {
-    priors.jitters.push_back({smooth.shape.jitter, 1 - large_jitter_prior});
+double Priors::step_odds(const Cell& cell, double steps) const {
+  const SearchGraph& graph = trials_->graph();
+  double odds = std::min(steps * cell.weight / commits_, most_steps_a_commit * real(cell.count));
+  if (cell.direction == 0) {
+    return std::min(odds, steps);
   }
-  if (learnable && rough.log_evidence - smooth.log_evidence > negligible) {
-    priors.jitters.push_back({rough.shape.jitter, large_jitter_prior});
+  for (const model::CommitId& id : trials_->question().suspects) {
+    const auto suspect = graph.find(id);
+    odds += suspect && cell.commits.contains(*suspect) ? suspect_odds : 0;
   }
-  shape = learnable && rough.log_evidence > smooth.log_evidence ? rough.shape : smooth.shape;
-  priors.sigma = std::max(series.noise.sigma * shape.noise_factor, least_noise);
-  priors.jitter = shape.jitter;
-  for (std::size_t gap = 0; gap < series.gaps(); ++gap) {
-    priors.series_rate.push_back(series_rate(series, gap));
-    priors.creep.push_back(creep_over(shape, series.commits(gap), real(line.last())));
+  const model::Position position = graph.position(cell.commits.lowest());
+  if (position > trials_->surveyed_until()) {
+    odds = std::min(odds, steps_a_night);
   }
-  return priors;
+  if (const auto tip = trials_->previous_tip(); tip && position > *tip) {
+    odds = std::max(odds, steps_a_night * real(cell.count) / (commits_ - real(*tip)));
+  }
+  return odds;
+}
+
+std::vector<Option> Priors::cell_options(const Cell& cell, const Background& background) const {
+  const double steps = step_odds(cell, background.steps);
+  const double small = std::min(background.small_changes * cell.weight / commits_ +
+                                    background.small_changes * small_series_share,
+                                1.0);
+  const double masked = steps * (1 - 1 / std::max(real(cell.active), 1.0));
+  const Tuning& tuning = trials_->tuning();
+  const std::array lessened{SizeClass{0.5, tuning.lessened_size, tuning.lessened_deviation},
+                            SizeClass{0.5, -tuning.lessened_size, tuning.lessened_deviation}};
+  std::vector<Option> options;
+  add_options(options, steps + series_odds(cell), step_sizes, Option::Kind::Step);
+  add_options(options, small, {&small_change_size, 1});
+  add_options(options, tuning.lessening * masked * small, lessened, Option::Kind::Lessened);
+  add_options(options, tuning.cancelling * masked * steps, {&cancelled_step_size, 1},
+              Option::Kind::Masked);
+  return options;
+}
+
+/// Each run that agrees with a node's level makes it less likely that they all mislead.
+double Priors::outlier_odds(std::size_t node) const {
+  const Node& own = samples_->nodes[node];
+  const auto index = static_cast<Eigen::Index>(node);
+  if (twins_.col(index).head(index).sum() > 0) {
+    return 0;
+  }
+  const double majority = std::max(2 * own.pooled.inliers - real(samples_->of(own).size()), 1.0);
+  const double rate = samples_->noise.outlier_rate;
+  return trials_->tuning().outlier_caution * std::pow(rate / (1 - rate), majority);
+}
+
+LevelModel Priors::model(const Background& background) const {
+  std::vector<std::vector<Option>> options;
+  std::vector<double> steps;
+  std::vector<double> credit;
+  options.reserve(static_cast<std::size_t>(columns_.cols()));
+  for (const Cell& cell : cells_->all) {
+    options.push_back(cell_options(cell, background));
+    steps.push_back(step_odds(cell, background.steps));
+    const double usual = trials_->tuning().backgrounds[0].steps;
+    credit.push_back(
+        std::log(background.steps / usual * (step_odds(cell, usual) + series_odds(cell)) /
+                 (steps.back() + series_odds(cell))));
+  }
+  for (std::size_t node = 0; node < samples_->nodes.size(); ++node) {
+    add_options(options.emplace_back(), outlier_odds(node), outlier_sizes);
+  }
+  add_options(options.emplace_back(), background.trend_odds, trend_sizes);
+  double log_prior = std::log(background.prior);
+  for (const auto& column : options) {
+    double odds = 0;
+    for (const Option& option : column) {
+      odds += std::exp(option.log_odds);
+    }
+    log_prior -= std::log1p(odds);
+  }
+  const double per_commit = std::min(square(background.wander) / commits_, square(largest_creep));
+  Eigen::VectorXd wander = Eigen::VectorXd::Zero(columns_.cols());
+  wander.head(weights_.size()) = per_commit * weights_;
+  return {{values_, fixed_ + square(background.jitter) * twins_ + per_commit * overlap_, columns_,
+           std::move(options)},
+          wander,
+          trend_share_,
+          std::move(steps),
+          std::move(credit),
+          log_prior};
 }
 
 }  // namespace culprit::search

@@ -1,38 +1,51 @@
 #pragma once
 
-#include <cstddef>
 #include <vector>
 
-#include "search/infer/line_status.h"
-#include "search/infer/metric_samples.h"
+#include "search/infer/cells.h"
+#include "search/infer/regression.h"
 
 namespace culprit::search {
 
-// Sizes of steps, as levels: they fall off exponentially from the smallest.
-constexpr double smallest_step = 0.5;
-constexpr double step_size_scale = 1.5;
-
-/// Builds that jitter by more than this level pass for steps.
-constexpr double large_jitter = 0.3;
-
-struct Guess {
-  double value = 0;
-  double prior = 0;
+/// The regression of one metric's levels under one background. Its columns are the cells, then one
+/// for each node's being an outlier, and last the trend.
+struct LevelModel {
+  Regression regression;
+  Eigen::VectorXd wander;         ///< By column: the variance that it has without an effect.
+  Eigen::VectorXd trend_share;    ///< By cell.
+  std::vector<double> step_odds;  ///< By cell.
+  /// By cell, in nats. A step in a short cell owes its odds to Tuning::series_odds, which are the
+  /// same under every background; yet it speaks for those with many steps as any other step does.
+  std::vector<double> rate_credit;
+  double log_prior = 0;  ///< Of the background, and of there being no effect at all.
 };
 
-/// What a history is like between its steps, learned from the history itself.
-struct Priors {
-  double sigma = 0;   ///< The noise, now that neighbouring commits have had their say.
-  double jitter = 0;  ///< The standard deviation between builds, which repeats do not remove.
-  double steps = 0;   ///< How many steps a line like this one holds.
-  /// Builds either jitter little or so much that they pass for steps, and no average stands for
-  /// both.
-  std::vector<Guess> jitters;
-  std::vector<double> rate;         ///< By gap: the number of steps expected before measuring.
-  std::vector<double> series_rate;  ///< By gap: as many more, for lying next to a step.
-  std::vector<Gaussian> creep;      ///< By gap: the sum of the changes too small to be steps.
-};
+/// What is the same under every background.
+class Priors {
+ public:
+  Priors(const Trials& trials, const MetricSamples& samples, const Cells& cells);
 
-Priors fit_priors(const LineStatus& line, const MetricSamples& series);
+  LevelModel model(const Background& background) const;
+
+ private:
+  double step_odds(const Cell& cell, double steps) const;
+  double series_odds(const Cell& cell) const {
+    return cell.direction == 0 ? 0 : trials_->tuning().series_odds;
+  }
+  std::vector<Option> cell_options(const Cell& cell, const Background& background) const;
+  double outlier_odds(std::size_t node) const;
+
+  const Trials* trials_;
+  const MetricSamples* samples_;
+  const Cells* cells_;
+  double commits_;
+  Eigen::VectorXd values_;
+  Eigen::MatrixXd columns_;
+  Eigen::VectorXd weights_;  ///< By cell.
+  Eigen::VectorXd trend_share_;
+  Eigen::MatrixXd fixed_;    ///< The covariance from the runs' noise and the unknown offsets.
+  Eigen::MatrixXd twins_;    ///< 1 for nodes with the same artifact.
+  Eigen::MatrixXd overlap_;  ///< The weight of the commits that two nodes both contain.
+};
 
 }  // namespace culprit::search

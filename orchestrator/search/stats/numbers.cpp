@@ -47,9 +47,10 @@ double entropy(double chance) {
   return -chance * std::log(chance) - (1 - chance) * std::log1p(-chance);
 }
 
-double information(double chance, double separation) {
-  const double most = entropy(chance);
-  return most > 0 ? -most * std::expm1(-chance * (1 - chance) * square(separation) / 2 / most) : 0;
+double saturating(double amount, double most) {
+  return most > 0 ? -most * std::expm1(-amount / most) : 0;
 }
+
+double share_settled(double separation) { return -std::expm1(-separation / 4); }
 
 }  // namespace culprit::search

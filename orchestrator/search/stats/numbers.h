@@ -41,8 +41,12 @@ double critical_value(double risk, double degrees_of_freedom);
 /// The entropy of a yes-or-no question, in nats.
 double entropy(double chance);
 
-/// About how many nats a measurement tells of a yes-or-no question, when the two answers predict
-/// values `separation` standard deviations apart. Exact for very weak and very strong measurements.
-double information(double chance, double separation);
+/// Grows like `amount` at first, and never beyond `most`: what a measurement tells of a question
+/// whose entropy is `most`, if a weak one of its kind tells `amount`.
+double saturating(double amount, double most);
+
+/// About the share of a doubt that a measurement removes, if the two answers predict values whose
+/// squared distance is `separation` variances.
+double share_settled(double separation);
 
 }  // namespace culprit::search

@@ -7,7 +7,8 @@
 
 namespace culprit::search {
 
-/// Nodes between which the level moves by the threshold or more, with no step to blame.
+/// Nodes of the main line between which the level moves by the threshold or more, with no step to
+/// blame.
 struct Creep {
   std::size_t from = 0;
   std::size_t to = 0;
@@ -15,6 +16,6 @@ struct Creep {
   bool certain = true;
 };
 
-std::vector<Creep> find_creeps(const LineStatus& line, const Analysis& analysis);
+std::vector<Creep> find_creeps(const Analysis& analysis);
 
 }  // namespace culprit::search

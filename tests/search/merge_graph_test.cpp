@@ -10,6 +10,7 @@
 #include <set>
 #include <sstream>
 
+#include "history/commit_graph.h"
 #include "history/repository.h"
 #include "search/planner.h"
 #include "testing/git_repo.h"
@@ -78,11 +79,10 @@ class MergeGraph {
 };
 
 /// Carries out the planner's tasks in a world where every descendant of `guilty` is 20% slower.
-model::Report search_for(const MergeGraph& graph, ChainCache& atlas, const Question& question,
-                         std::size_t guilty) {
+model::Report search_for(const MergeGraph& graph, SearchGraph& range, std::size_t guilty) {
   Record record{.metrics = {{.name = "time"}}};
   for (std::size_t block = 0; block < 2000; ++block) {
-    const Answer answer = plan_search(atlas, record, question);
+    const Answer answer = plan_search(range, record, {});
     if (answer.tasks.empty()) {
       return answer.report;
     }
@@ -92,8 +92,7 @@ model::Report search_for(const MergeGraph& graph, ChainCache& atlas, const Quest
         continue;
       }
       record.runs.push_back({subject,
-                             {.subject = record.builds.at(subject).evidence.artifact,
-                              .block = block,
+                             {.block = block,
                               .builds_before = record.builds.size(),
                               .values = {graph.contains(subject.commit, guilty) ? 120 : 100}}});
     }
@@ -106,15 +105,18 @@ void every_position_is_found(std::uint32_t seed) {
   const std::size_t size = 4 + seed % 21;
   const MergeGraph graph(seed, size);
   const auto repository = history::Repository::open(graph.path());
-  ChainCache atlas(repository);
-  const Question question{.old_end = graph.ids()[seed / 32 % (size / 2)],
-                          .new_end = graph.ids()[seed % 2 == 0 ? size - 1 : size - 2]};
+  const model::CommitId old_end = graph.ids()[seed / 32 % (size / 2)];
+  const model::CommitId new_end = graph.ids()[seed % 2 == 0 ? size - 1 : size - 2];
+  SearchGraph range(history::CommitGraph(repository.handle()).between(old_end, new_end), old_end,
+                    new_end);
   for (std::size_t guilty = 1; guilty < size; ++guilty) {
-    const bool in_new = graph.contains(question.new_end, guilty);
-    if (in_new == graph.contains(question.old_end, guilty)) {
+    const bool in_new = graph.contains(new_end, guilty);
+    if (in_new == graph.contains(old_end, guilty)) {
+      RC_ASSERT(!range.find(graph.ids()[guilty]) ||
+                !range.range().contains(*range.find(graph.ids()[guilty])));
       continue;
     }
-    const model::Report report = search_for(graph, atlas, question, guilty);
+    const model::Report report = search_for(graph, range, guilty);
     RC_ASSERT(report.finished && report.undecided.empty());
     RC_ASSERT(report.steps.size() == 1U);
     const model::Step& step = report.steps.front();

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "search/infer/analysis.h"
+
+namespace culprit::search {
+
+/// The work that finding a step of this size among so many commits, and naming it, takes.
+model::Estimate work_for_a_step(const Analysis& analysis, double commits, double size);
+
+/// The work that an unfinished search is likely still to do.
+model::Estimate estimate_work(const Trials& trials, const Analyses& analyses);
+
+}  // namespace culprit::search

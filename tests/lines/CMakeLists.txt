@@ -1,1 +1,0 @@
-culprit_tests(lines culprit_search culprit_history)
