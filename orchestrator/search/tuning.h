@@ -84,6 +84,10 @@ inline constexpr double neighbour_error = 0.17;
 inline constexpr std::size_t bracket_share = 4;
 /// Only the likeliest places of a change have a say in which commit is tried.
 inline constexpr std::size_t most_places = 6;
+/// A range of so few commits is cheap to search and was chosen for a reason, so a doubt in it is
+/// worth this many times as much.
+inline constexpr std::size_t short_range = 16;
+inline constexpr double short_range_worth = 3;
 /// About how many runs a new build gets in the end.
 inline constexpr double runs_of_a_new_build = 2;
 /// A question that would take more runs than this is given up.

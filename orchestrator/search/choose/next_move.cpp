@@ -186,8 +186,10 @@ std::optional<Move> jitter_move(const Analysis& analysis, const StepCandidate& c
 /// The chance of a missed step that makes one run worth its cost.
 double price_of_a_run(const Analysis& analysis) {
   const model::Policy& policy = analysis.trials.policy();
-  return (1 - policy.confidence) / analysis.trials.tuning().doubt_worth /
-         (policy.build_cost + runs_of_a_new_build);
+  const double worth =
+      analysis.trials.tuning().doubt_worth *
+      (analysis.trials.graph().last_position() <= short_range ? short_range_worth : 1);
+  return (1 - policy.confidence) / worth / (policy.build_cost + runs_of_a_new_build);
 }
 
 std::optional<Move> split_against(const Analysis& analysis, const Doubt& doubt) {
