@@ -138,14 +138,14 @@ std::size_t failures_of_a_broken_commit(const ArtifactLevels& levels) {
       std::min(most_failures, std::log(false_breakage) / std::log(rate)));
 }
 
-BreakageChecks confirm_breakages(model::Report& report, const Evidence& evidence,
-                                 const ArtifactLevels& levels, const ComparableBuilds& builds,
-                                 const model::Ancestry& ancestry) {
+PendingChecks confirm_breakages(model::Report& report, const Evidence& evidence,
+                                const ArtifactLevels& levels, const ComparableBuilds& builds,
+                                const model::Ancestry& ancestry) {
   const Breakages breakages(evidence, levels, builds, ancestry);
   // With nothing to compare with, a second try would prove nothing yet.
   const bool anything_built = std::ranges::any_of(
       evidence.builds, [](const auto& entry) { return !entry.second.successes.empty(); });
-  BreakageChecks checks;
+  PendingChecks checks;
   std::vector<model::FailedStretch> confirmed;
   for (model::FailedStretch& failure : report.failures) {
     const auto first = breakages.to_confirm(failure.first);
@@ -165,7 +165,7 @@ BreakageChecks confirm_breakages(model::Report& report, const Evidence& evidence
     const auto later =
         first || !failure.first_is_exact ? first : breakages.to_clear_parent(failure);
     if (later) {
-      checks.last.push_back(*later);
+      checks.later.push_back(*later);
       failure.first_is_exact = false;
     }
     if (!first || !last) {

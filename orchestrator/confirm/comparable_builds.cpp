@@ -71,9 +71,10 @@ ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change)
   std::map<std::int64_t, Check> untried;
   for (const auto& [subject, all] : builds_) {
     const std::vector<Build> builds = clean_among(all);
-    const auto before = std::find_if(builds.rbegin(), builds.rend(), [&](const Build& build) {
-      return build.order < change.before.order && levels_.known(build.artifact);
-    });
+    const auto before =
+        std::ranges::find_if(builds.rbegin(), builds.rend(), [&](const Build& build) {
+          return build.order < change.before.order && levels_.known(build.artifact);
+        });
     if (subject == change.subject || before == builds.rend() ||
         !evidence_.record.builds.contains(subject) ||
         evidence_.record.builds.at(subject).evidence.state != model::BuildState::Built) {

@@ -124,18 +124,22 @@ Confirmed plan_and_confirm(const Evidence& evidence, Lines& lines, const Questio
   if (!checks.empty()) {
     hold_back(report, [](const model::Step&) { return model::OpenStep::Reason::Unfinished; });
   }
-  const BreakageChecks breakages =
+  const PendingChecks breakages =
       confirm_breakages(report, comparable, levels, builds, lines.ancestry());
   if (checks.empty()) {
     checks = breakages.urgent;
-    add_checks_of_builds(checks, confirm_steps(report, comparable, levels, builds));
+    const PendingChecks steps = confirm_steps(report, comparable, levels, builds);
+    add_checks_of_builds(checks, steps.urgent);
     for (const Task& task : confirmed.answer.tasks) {
       checks.push_back({task});
+    }
+    if (report.finished) {
+      add_checks_of_builds(checks, steps.later);
     }
   }
 
   // The rest waits, as the planner's runs may answer it for nothing.
-  std::vector<Check> last = breakages.last;
+  std::vector<Check> last = breakages.later;
   if (last.empty() && !report.not_reproduced) {
     const ArtifactLevels counted(comparable);
     for (const RateQuestion& asked : rate_questions(report, comparable, counted, question)) {

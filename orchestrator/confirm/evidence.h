@@ -48,6 +48,11 @@ struct Check {
   bool judges_build = false;  ///< Its runs are wanted even if the build turns out an odd one.
 };
 
+struct PendingChecks {
+  std::vector<Check> urgent;
+  std::vector<Check> later;  ///< Not before the planner has nothing left to do.
+};
+
 inline Check rebuild(const Subject& subject, std::string purpose) {
   return {{Task::Kind::CleanBuild, {subject}}, std::move(purpose)};
 }

@@ -287,9 +287,9 @@ class RateSearch {
         run({fork}, 1);
       }
       const auto inner = changes_on(branch, sites_on(branch), asked);
-      const auto cause = std::find_if(inner.rbegin(), inner.rend(), [&](const RateChange& each) {
-        return each.direction == Up && each.commit != merge;
-      });
+      const auto cause = std::ranges::find_if(
+          inner.rbegin(), inner.rend(),
+          [&](const RateChange& each) { return each.direction == Up && each.commit != merge; });
       if (cause != inner.rend()) {
         change.commit = cause->commit;
         change.exact = cause->exact;

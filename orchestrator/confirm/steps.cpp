@@ -16,18 +16,21 @@ using Reason = model::OpenStep::Reason;
 constexpr int lead_of_rounds = 2;
 constexpr int lead_where_builds_vary = 5;
 constexpr int most_rounds = 20;
-/// One odd build makes two steps with one commit between them, or one step at an end.
-constexpr std::size_t builds_between_two_steps = 3;
-constexpr std::size_t builds_of_an_end = 2;
+/// One or two odd builds in a row look like steps too, so a level that fewer commits than this
+/// share takes a build, or a round, more for each that is lacking.
+constexpr std::size_t commits_of_a_sure_level = 3;
+
+/// The measured commits next to a step that share the level of one of its sides.
+struct Plateau {
+  std::size_t commits = 1;
+  bool reaches_end = false;
+};
 
 class StepExperiments {
  public:
   StepExperiments(const model::Report& report, const Evidence& evidence,
                   const ArtifactLevels& levels, const ComparableBuilds& builds)
-      : evidence_(evidence),
-        levels_(levels),
-        builds_(builds),
-        ends_{report.old_end, report.new_end} {
+      : evidence_(evidence), levels_(levels), builds_(builds), points_(report.points) {
     const auto count = [&](const model::Span& span) {
       ++spans_at_[{span.metric, span.before}];
       ++spans_at_[{span.metric, span.after}];
@@ -70,8 +73,41 @@ class StepExperiments {
   }
 
   std::vector<Check> checks;
+  std::vector<Check> later;  ///< The planner's next builds may make these needless.
 
  private:
+  Plateau plateau_of(const model::Span& span, const Subject& side) {
+    const auto place = [this](const model::CommitId& commit) {
+      return std::ranges::find(points_, commit, &model::Point::commit) - points_.begin();
+    };
+    const std::ptrdiff_t own = place(side.commit);
+    const std::ptrdiff_t other = place(side.commit == span.before ? span.after : span.before);
+    if (spans_at_[{span.metric, side.commit}] > 1) {
+      return {};
+    }
+    if (std::max(own, other) == std::ssize(points_) || builds_.builds_of(side).empty()) {
+      return {commits_of_a_sure_level};
+    }
+    Plateau plateau;
+    const std::ptrdiff_t away = own < other ? -1 : 1;
+    for (std::ptrdiff_t next = own + away; plateau.commits < commits_of_a_sure_level;
+         next += away) {
+      if (next < 0 || next == std::ssize(points_)) {
+        plateau.reaches_end = true;
+        break;
+      }
+      const auto& built = builds_.builds_of({points_[next].commit, side.settings});
+      if (built.empty()) {
+        continue;
+      }
+      if (levels_.difference(builds_.builds_of(side).back().artifact, built.back().artifact) != 0) {
+        break;
+      }
+      ++plateau.commits;
+    }
+    return plateau;
+  }
+
   std::optional<Reason> doubt_after_rebuild(const model::Span& span, const Subject& before,
                                             const Subject& after) {
     if (auto check = builds_.to_build_alike(before, after)) {
@@ -79,11 +115,12 @@ class StepExperiments {
       return Reason::Unfinished;
     }
     for (const Subject& side : {before, after}) {
-      const std::size_t at_end = std::ranges::count(ends_, side.commit) > 0 ? builds_of_an_end : 1;
-      const std::size_t needed =
-          spans_at_[{span.metric, side.commit}] > 1 ? builds_between_two_steps : at_end;
-      if (builds_.builds_of(side).size() < needed) {
-        checks.push_back(rebuild(side, "because no other build measures like it"));
+      // At an end of the range, a short level is no sign of anything, unless it is the end alone.
+      const Plateau plateau = plateau_of(span, side);
+      const std::size_t witnesses = commits_of_a_sure_level - (plateau.reaches_end ? 1 : 0);
+      if (builds_.builds_of(side).size() + plateau.commits <= witnesses) {
+        (plateau.commits == 1 ? checks : later)
+            .push_back(rebuild(side, "because few other builds measure like it"));
         return Reason::Unfinished;
       }
     }
@@ -116,7 +153,11 @@ class StepExperiments {
     const double size =
         std::copysign(std::max(std::abs(measured), metrics[metric].threshold), measured);
     const std::size_t runs = levels_.runs_to_see(size, metric);
-    const int needed = builds_.vary() ? lead_where_builds_vary : lead_of_rounds;
+    const std::size_t lacking =
+        commits_of_a_sure_level -
+        std::min(plateau_of(span, sides[0]).commits, plateau_of(span, sides[1]).commits);
+    const int needed =
+        builds_.vary() ? lead_where_builds_vary : lead_of_rounds + static_cast<int>(lacking);
 
     std::array<std::optional<Artifact>, 2> round;
     int lead = 0;
@@ -164,7 +205,7 @@ class StepExperiments {
   const Evidence& evidence_;
   const ArtifactLevels& levels_;
   const ComparableBuilds& builds_;
-  std::array<model::CommitId, 2> ends_;
+  const std::vector<model::Point>& points_;
   std::map<std::pair<std::string, model::CommitId>, int> spans_at_;  ///< By metric and commit.
 };
 
@@ -193,8 +234,8 @@ std::pair<Subject, Subject> subjects_of(const Evidence& evidence, const model::C
   return {ones.front(), others.front()};
 }
 
-std::vector<Check> confirm_steps(model::Report& report, const Evidence& evidence,
-                                 const ArtifactLevels& levels, const ComparableBuilds& builds) {
+PendingChecks confirm_steps(model::Report& report, const Evidence& evidence,
+                            const ArtifactLevels& levels, const ComparableBuilds& builds) {
   StepExperiments experiments(report, evidence, levels, builds);
   for (const model::Undecided& open : report.undecided) {
     if (builds.vary() && open.reason != Reason::NotAsked) {
@@ -204,7 +245,7 @@ std::vector<Check> confirm_steps(model::Report& report, const Evidence& evidence
   hold_back(report, [&](const model::Step& step) { return experiments.doubt_about(step.span); });
   std::erase_if(report.minor_steps,
                 [&](const model::Step& step) { return !experiments.vouched_for(step.span); });
-  return std::move(experiments.checks);
+  return {std::move(experiments.checks), std::move(experiments.later)};
 }
 
 }  // namespace culprit::confirm

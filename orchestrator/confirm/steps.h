@@ -9,8 +9,8 @@ namespace culprit::confirm {
 
 /// Leaves among the report's steps only those whose difference follows the commit and not the
 /// build; the others become undecided. Returns what it takes to settle them.
-std::vector<Check> confirm_steps(model::Report& report, const Evidence& evidence,
-                                 const ArtifactLevels& levels, const ComparableBuilds& builds);
+PendingChecks confirm_steps(model::Report& report, const Evidence& evidence,
+                            const ArtifactLevels& levels, const ComparableBuilds& builds);
 
 /// The subjects that stand for two commits: under the same build settings, if they share any.
 std::pair<Subject, Subject> subjects_of(const Evidence& evidence, const model::CommitId& one,

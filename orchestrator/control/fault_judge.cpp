@@ -31,8 +31,10 @@ using Records = std::map<std::string, model::FailureCount>;
 Records records_of(state::Results& results, const ProbeRequest& work) {
   Records records;
   const auto& runs = results.series(work.targets.front(), work.workload).runs;
-  const auto end =
-      std::find_if(runs.rbegin(), runs.rend(), [](const auto& run) { return !run.failure; }).base();
+  auto end = runs.end();
+  while (end != runs.begin() && std::prev(end)->failure) {
+    --end;
+  }
   for (auto run = runs.begin(); run != end; ++run) {
     if (!run->failure || !results.in_outage(run->attempt, false)) {
       records[run->attempt.commit].failed += run->failure ? 1 : 0;

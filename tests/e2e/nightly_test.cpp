@@ -76,7 +76,7 @@ TEST_F(Nightly, ReadsTheChangesOfEachCommitOnlyOnce) {
   const std::string slow = grow(30, {{"cost", "120"}});
   const OneNight bad = night();
   EXPECT_THAT(bad.news, ElementsAre(says("New regression F1", slow)));
-  EXPECT_LE(bad.builds, 3);
+  EXPECT_LE(bad.builds, 3 + 1) << "one confirms the step";
   EXPECT_EQ(sql("SELECT sum(length(flags)) FROM inert_commits"), 32);
 }
 
