@@ -80,7 +80,8 @@ TEST_F(Search, ANewMetricNeedsNoNewRunsAndANewWorkloadMixesWithNothing) {
   EXPECT_THAT(culprit({"run", "old..new"}).err, HasSubstr("new series"));
   EXPECT_THAT(culprits_in(report()), IsEmpty());
   EXPECT_EQ(sql("SELECT count(DISTINCT series) FROM measurements"), 2);
-  EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 0);
+  EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 1)
+      << "one to confirm the step";
 }
 
 TEST_F(Search, ItsReportStaysAsItWasWhateverIsMeasuredLater) {
@@ -153,7 +154,8 @@ command = 'echo value `cat "$CULPRIT_OUT/{0}"`'
   const auto found = nlohmann::json::parse(vm::run(run).out);
   ASSERT_THAT(culprits_in(found), ElementsAre(commits[9], commits[21]));
   EXPECT_EQ(found["steps"][1]["metric"], "cost2.value");
-  EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 0);
+  EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 2)
+      << "one to confirm each step";
 
   const vm::Command top =
       command({"run", "old..new", "--top", "1", "--state-dir", "other", "--format", "json"});
