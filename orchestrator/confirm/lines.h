@@ -29,13 +29,13 @@ class Lines {
   /// The commit under the build settings that apply to it.
   Subject subject_at(const model::CommitId& commit) const { return subject_at_(commit); }
 
-  /// From where `tip` parted from `other` up to `tip`, and then to `merge` if one is given.
-  const Line& branch(const model::CommitId& other, const model::CommitId& tip,
+  /// From where `tip` parted from `trunk` up to `tip`, and then to `merge` if one is given.
+  const Line& branch(const model::CommitId& trunk, const model::CommitId& tip,
                      const std::optional<model::CommitId>& merge = {}) {
-    const auto [entry, is_new] = lines_.try_emplace({other, tip});
+    const auto [entry, is_new] = lines_.try_emplace({trunk, tip});
     Line& line = entry->second;
     if (is_new) {
-      line.commits = ancestry_.path(ancestry_.merge_base(other, tip), tip);
+      line.commits = ancestry_.path(ancestry_.merge_base(trunk, tip), tip);
       if (merge) {
         line.commits.push_back(*merge);
       }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numbers>
 #include <numeric>
 #include <set>
 
@@ -200,7 +201,8 @@ class RateSearch {
     }
     if (wanted && !check) {
       // About so many that a failure is as likely as none.
-      const double times = std::clamp(std::round(std::log(2) / high_rate), 2.0, most_runs_a_block);
+      const double times =
+          std::clamp(std::round(std::numbers::ln2 / high_rate), 2.0, most_runs_a_block);
       check = run_in_turn(subjects, static_cast<std::size_t>(times), rate_purpose);
     }
     return wanted;
@@ -350,13 +352,14 @@ std::optional<Check> search_failure_rate(model::Report& report, const Evidence& 
     const bool falls_later =
         std::any_of(changes.begin() + static_cast<std::ptrdiff_t>(next), changes.end(),
                     [](const auto& later) { return later.direction == Down; });
+    const std::size_t end_of_before = first;
     model::FailedStretch& stretch = stretches.emplace_back(model::FailedStretch{
         .first = rises ? changes[i].commit : line.commits[sites.places[first]],
         .last = line.commits[sites.places[end - 1]],
         .commits = sites.places[end - 1] - sites.places[first] + 1,
         .first_is_exact = rises && changes[i].exact,
         .reaches_new_end = !falls_later,
-        .before = rises ? std::optional(sites.sum(start, first)) : std::nullopt,
+        .before = rises ? std::optional(sites.sum(start, end_of_before)) : std::nullopt,
         .within = sites.sum(first, end)});
     add_example(stretch, evidence, search, question.metric);
   }

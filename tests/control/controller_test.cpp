@@ -62,6 +62,7 @@ class Control : public ::testing::Test {
   Control() {
     spdlog::set_level(spdlog::level::off);
     std::vector<std::map<std::string, std::string>> changes;
+    changes.reserve(12);
     for (int i = 0; i < 12; ++i) {
       changes.push_back({{"notes", std::to_string(i)}});
     }
@@ -101,8 +102,8 @@ class Control : public ::testing::Test {
   std::string workload = settings.workloads.front().name;
   state::State state = state::State::to_measure(folder.path() / "state", {});
   state::Session session{state, settings, state::Source::configured(settings, state.folders())};
-  std::function<std::optional<probe::Result>(const std::string&, probe::Result)> fault =
-      [](const std::string& /*work*/, probe::Result usual) { return usual; };
+  std::function<std::optional<probe::Result>(const std::string&, const probe::Result&)> fault =
+      [](const std::string& /*work*/, const probe::Result& usual) { return usual; };
   std::vector<std::string> done;
 };
 
@@ -128,7 +129,7 @@ TEST_F(Control, TheLimitOnRunsCutsABlockShort) {
 }
 
 TEST_F(Control, TheNextControllerStoresWhatAKilledOneHadNotYet) {
-  fault = [this](const std::string& /*work*/, probe::Result usual) {
+  fault = [this](const std::string& /*work*/, const probe::Result& usual) {
     return done.size() == 4 ? throw simulation::Killed() : usual;
   };
   EXPECT_THROW(carry_out({run(1, 5)}), simulation::Killed);
@@ -156,7 +157,7 @@ TEST_F(Faults, AWorkerThatKeepsDyingMarksNoCommit) {
 }
 
 TEST_F(Faults, AFailureIsConfirmedOnlyAfterAGoodCommitHasBuilt) {
-  fault = [](const std::string& work, probe::Result usual) {
+  fault = [](const std::string& work, const probe::Result& usual) {
     return work == "b5" ? failed(db::Outcome::Build) : usual;
   };
   carry_out({build(1), build(5)});
@@ -167,7 +168,7 @@ TEST_F(Faults, AFailureIsConfirmedOnlyAfterAGoodCommitHasBuilt) {
 }
 
 TEST_F(Faults, ABuildThatPassedMeanwhileIsControlEnough) {
-  fault = [](const std::string& work, probe::Result usual) {
+  fault = [](const std::string& work, const probe::Result& usual) {
     return work == "b5" ? failed(db::Outcome::Build) : usual;
   };
   carry_out({build(5), build(2), build(5)});
@@ -189,7 +190,7 @@ TEST_F(Faults, InAnOutageOfBuildsNoCommitStaysMarked) {
 
 TEST_F(Faults, OneGoodCommitThatHasGoneBadProvesNoOutage) {
   carry_out({build(0), build(1)});
-  fault = [](const std::string& work, probe::Result usual) {
+  fault = [](const std::string& work, const probe::Result& usual) {
     return work == "b0" ? usual : failed(db::Outcome::Build);
   };
   carry_out({build(5), build(5)});
@@ -198,7 +199,7 @@ TEST_F(Faults, OneGoodCommitThatHasGoneBadProvesNoOutage) {
 
 TEST_F(Faults, AnOutageOfRunsEndsSoonAndItsRunsAreStruckOut) {
   carry_out({run(0)});
-  fault = [](const std::string& work, probe::Result usual) {
+  fault = [](const std::string& work, const probe::Result& usual) {
     return work[0] == 'r' ? failed(db::Outcome::Workload) : usual;
   };
   std::vector<ProbeRequest> all;
@@ -212,7 +213,7 @@ TEST_F(Faults, AnOutageOfRunsEndsSoonAndItsRunsAreStruckOut) {
 }
 
 TEST_F(Faults, ABrokenStretchIsNoOutage) {
-  fault = [](const std::string& work, probe::Result usual) {
+  fault = [](const std::string& work, const probe::Result& usual) {
     return work[0] == 'r' && work != "r0" ? failed(db::Outcome::Panic) : usual;
   };
   EXPECT_EQ(carry_out({run(0), run(1, 3), run(2, 3), run(3, 3)}), Ending::Finished);
@@ -221,7 +222,7 @@ TEST_F(Faults, ABrokenStretchIsNoOutage) {
 }
 
 TEST_F(Faults, ABuildThatAlwaysExhaustsMemoryFailsEvenIfItIsTheFirst) {
-  fault = [](const std::string& work, probe::Result usual) {
+  fault = [](const std::string& work, const probe::Result& usual) {
     return work == "b0" ? out_of_memory() : usual;
   };
   EXPECT_EQ(carry_out({build(0), build(1)}), Ending::Finished);

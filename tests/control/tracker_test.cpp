@@ -31,6 +31,7 @@ class Nights : public ::testing::Test {
   /// Adds commits, of which the second, or the only one, is returned.
   std::size_t grow(std::size_t count) {
     std::vector<std::map<std::string, std::string>> changes;
+    changes.reserve(count);
     for (std::size_t i = 0; i < count; ++i) {
       changes.push_back({{"notes", std::to_string(commits.size() + i)}});
     }

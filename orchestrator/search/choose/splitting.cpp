@@ -50,7 +50,7 @@ class Breakages {
     double behind = far;
     double ahead = far;
     const auto has = [&](Index other) { return graph_->contains(commit, other); };
-    const auto is_in = [&](Index other) { return graph_->contains(other, commit); };
+    const auto is_in = [&](Index tip) { return graph_->contains(tip, commit); };
     for (const Broken& broken : broken_) {
       if (has(broken.commit) && std::ranges::none_of(broken.mended, has)) {
         behind = std::min(behind, depth - broken.depth);
@@ -151,9 +151,11 @@ class Splitter {
   void try_chain(std::size_t part, Index first, Index end) {
     const CommitSet& commits = *request_->parts[part].commits;
     // A commit that contains the whole part cannot divide it.
-    if (end - 1 == commits.highest() && (commits - graph_->ancestors(end - 1)).empty() &&
-        --end == first) {
-      return;
+    if (end - 1 == commits.highest() && (commits - graph_->ancestors(end - 1)).empty()) {
+      --end;
+      if (end == first) {
+        return;
+      }
     }
     const double start = share_of(first);
     const auto share = [&](Index commit) {

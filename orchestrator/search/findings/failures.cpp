@@ -21,7 +21,7 @@ CommitSet possible_causes(const Trials& trials, const Trial& failed) {
     }
   }
   // What both ends contain is no common cause, unless the old end is broken itself.
-  const bool at_old_end = !trials.old_end() || trials.old_end()->place > 0;
+  const bool at_old_end = trials.old_end() == nullptr || trials.old_end()->place > 0;
   return at_old_end ? causes
                     : (causes & graph.range()) | CommitSet(failed.commit, failed.commit + 1);
 }

@@ -247,10 +247,10 @@ Answer state_findings(const Trials& trials, const Analyses& analyses) {
   }
   sort_largest_first(answer.report);
   add_axis(trials, answer);
-  if (trials.old_end() && trials.is_untestable(trials.subject(line.front()))) {
+  if (trials.old_end() != nullptr && trials.is_untestable(trials.subject(line.front()))) {
     answer.moved_old_end = trials.old_end()->subject.commit;
   }
-  if (trials.new_end() && trials.is_untestable(trials.subject(line.back()))) {
+  if (trials.new_end() != nullptr && trials.is_untestable(trials.subject(line.back()))) {
     answer.moved_new_end = trials.new_end()->subject.commit;
   }
   return answer;

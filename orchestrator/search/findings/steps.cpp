@@ -93,8 +93,8 @@ class StepWriter {
     Named* undone = nullptr;
     for (Named& other : named_) {
       const Index commit = other.after->trial->commit;
-      const auto holders = std::ranges::count_if(
-          parents, [&](Index parent) { return graph_->contains(parent, commit); });
+      const auto holders =
+          std::ranges::count_if(parents, [&](Index tip) { return graph_->contains(tip, commit); });
       if (other.reported && holders > 0 && holders < std::ssize(parents)) {
         inside += merge.between.contains(commit) ? amount(other) : 0;
         const double error =

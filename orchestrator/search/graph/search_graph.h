@@ -40,7 +40,7 @@ class SearchGraph {
               const model::CommitId& new_end, CommitFacts facts = {});
 
   const model::CommitId& id(Index commit) const { return dag_.commits()[commit]; }
-  std::optional<Index> find(const model::CommitId& id) const;
+  std::optional<Index> find(const model::CommitId& wanted) const;
   /// On the main line, the parent that lies on it comes first.
   std::span<const Index> parents(Index commit) const { return dag_.parents(commit); }
   /// These three count a commit among its own ancestors.

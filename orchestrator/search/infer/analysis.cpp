@@ -24,8 +24,8 @@ std::optional<Bracket> with_same_settings(const Trials& trials, Index before, In
 
 bool is_useless(const Analysis& analysis, Index commit) {
   const Trial* trial = analysis.trials.find(commit);
-  return trial != nullptr &&
-         (trial->untestable() || (trial->works() && !analysis.samples.find(trial->subject)));
+  return trial != nullptr && (trial->untestable() ||
+                              (trial->works() && analysis.samples.find(trial->subject) == nullptr));
 }
 
 /// The nearest commits around a cell that nothing divides any further.

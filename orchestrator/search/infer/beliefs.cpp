@@ -402,6 +402,18 @@ std::vector<double> nameable_by_cell(const Fits& fits, double best, Eigen::Index
   return nameable;
 }
 
+/// For each cell, the chance that it holds a step that is already pursued.
+std::vector<double> known_chances(const Trials& trials, const Cells& cells,
+                                  const Beliefs& beliefs) {
+  std::vector<double> known(cells.all.size());
+  for (const Change& change : beliefs.changes) {
+    for (const Place& place : change.places) {
+      known[place.cell] += change.step > trials.tuning().pursue_from ? place.chance : 0;
+    }
+  }
+  return known;
+}
+
 /// What one background explains away, another may doubt.
 void mix_doubts(const Trials& trials, const MetricSamples& samples, const Cells& cells,
                 const Fits& fits, const Fit& best, Beliefs& beliefs) {
@@ -409,12 +421,7 @@ void mix_doubts(const Trials& trials, const MetricSamples& samples, const Cells&
   for (const auto& fit : fits) {
     total += fit ? std::exp(fit->log_evidence - best.log_evidence) : 0;
   }
-  std::vector<double> known(cells.all.size());
-  for (const Change& change : beliefs.changes) {
-    for (const Place& place : change.places) {
-      known[place.cell] += change.step > trials.tuning().pursue_from ? place.chance : 0;
-    }
-  }
+  const std::vector<double> known = known_chances(trials, cells, beliefs);
   std::vector<Doubt> others;
   double own = 1;
   for (const auto& fit : fits) {

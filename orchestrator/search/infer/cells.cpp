@@ -16,7 +16,7 @@ double dilution_of(const SearchGraph& graph, const MetricSamples& samples, const
       on_main_line = nearest->trial->place ? nearest : on_main_line;
     }
   }
-  if (!on_main_line || !graph.merged_by(cell.commits.highest())) {
+  if (on_main_line == nullptr || !graph.merged_by(cell.commits.highest())) {
     return 1;
   }
   const double slower = nearest->pooled.level.mean - on_main_line->pooled.level.mean;

@@ -86,8 +86,9 @@ Eigen::VectorXd Regression::coupling(const Given& given, const Eigen::VectorXd& 
 
 Eigen::VectorXd Regression::coupling(const Given& given, Eigen::Index column) const {
   Eigen::VectorXd result = coupling_.col(column);
+  const auto shares = given.explained.row(column);
   for (Eigen::Index effect = 0; effect < given.explained.cols(); ++effect) {
-    result -= given.explained(column, effect) * given.explained.col(effect);
+    result -= shares[effect] * given.explained.col(effect);
   }
   return result;
 }
