@@ -150,7 +150,7 @@ std::optional<Move> jitter_move(const Analysis& analysis, const StepCandidate& c
   if (!before || !after) {
     return std::nullopt;
   }
-  if (analysis.samples.nodes.size() < builds_to_learn_jitter) {
+  if (analysis.samples.distinct_builds() < builds_to_learn_jitter) {
     return analysis.samples.noise.exact() ? std::nullopt : pair_move(analysis, candidate);
   }
   const auto variance = [](const Node& node) { return node.pooled.level.variance; };

@@ -479,7 +479,7 @@ Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const 
     const Background& background = backgrounds[i];
     const auto& milder = fits[background.milder];
     const bool learnable =
-        background.jitter < large_jitter || samples.nodes.size() >= builds_to_learn_jitter;
+        background.jitter < large_jitter || samples.distinct_builds() >= builds_to_learn_jitter;
     const bool promising =
         background.milder == 0 ||
         (milder && milder->log_evidence >

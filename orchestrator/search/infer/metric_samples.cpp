@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace culprit::search {
 namespace {
@@ -33,6 +34,14 @@ const Node* MetricSamples::find(const Subject& subject) const {
   const auto found =
       std::ranges::find_if(nodes, [&](const Node& node) { return node.trial->subject == subject; });
   return found == nodes.end() ? nullptr : &*found;
+}
+
+std::size_t MetricSamples::distinct_builds() const {
+  std::set<std::size_t> distinct;
+  for (const Node& node : nodes) {
+    distinct.insert(node.trial->artifact);
+  }
+  return distinct.size();
 }
 
 MetricSamples read_samples(const Trials& trials, std::size_t metric) {

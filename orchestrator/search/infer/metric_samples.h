@@ -30,6 +30,8 @@ struct MetricSamples {
 
   const Samples& of(const Node& node) const { return artifacts[node.trial->artifact]; }
   const Node* find(const Subject& subject) const;
+  /// Commits with the same artifact count once: they tell nothing of the jitter between builds.
+  std::size_t distinct_builds() const;
 };
 
 MetricSamples read_samples(const Trials& trials, std::size_t metric);
