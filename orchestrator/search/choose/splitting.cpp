@@ -50,7 +50,9 @@ class Breakages {
     double behind = far;
     double ahead = far;
     const auto has = [&](Index other) { return graph_->contains(commit, other); };
-    const auto is_in = [&](Index tip) { return graph_->contains(tip, commit); };
+    const auto is_in = [&, ancestor = commit](Index tip) {
+      return graph_->contains(tip, ancestor);
+    };
     for (const Broken& broken : broken_) {
       if (has(broken.commit) && std::ranges::none_of(broken.mended, has)) {
         behind = std::min(behind, depth - broken.depth);

@@ -92,11 +92,11 @@ class StepWriter {
     double inside = 0;
     Named* undone = nullptr;
     for (Named& other : named_) {
-      const Index commit = other.after->trial->commit;
+      const Index culprit = other.after->trial->commit;
       const auto holders =
-          std::ranges::count_if(parents, [&](Index tip) { return graph_->contains(tip, commit); });
+          std::ranges::count_if(parents, [&](Index tip) { return graph_->contains(tip, culprit); });
       if (other.reported && holders > 0 && holders < std::ssize(parents)) {
-        inside += merge.between.contains(commit) ? amount(other) : 0;
+        inside += merge.between.contains(culprit) ? amount(other) : 0;
         const double error =
             analysis_->margin(other.size.variance + merge.size.variance, analysis_->risk);
         if (same_size(other.size.mean, -merge.size.mean) &&
