@@ -134,11 +134,15 @@ TEST_F(LinuxBuild, AdaptsToAnOldTree) {
        {"scripts/more.c", "int shared;"},
        {"include/linux/compiler-gcc.h", "#include gcc_header(__GNUC__)\n"},
        {"include/linux/compiler-gcc4.h", ""},
+       {"mm/Makefile", ""},
+       {"mm/start.c", "void start(void) {}"},
+       {"mm/driver.c", "void in_a_module(void) {}"},
        {"mm/fault.c",
         "#include <linux/compiler-gcc.h>\n#if __PIE__ || __STDC_VERSION__\n#error\n#endif\n"}});
   const model::Built newer = outcome_of(first);
   const model::Built built = outcome_of(old);
   EXPECT_EQ(text_of(built, "kernel"), "old kernel\n");
+  EXPECT_EQ(text_of(built, "sources"), "start mm/start.c\n");
   EXPECT_THAT(text_of(built, "config"), HasSubstr("CONFIG_EMBEDDED=y"));
   EXPECT_EQ(text_of(outcome_of(first), "config"), text_of(newer, "config"));
 }

@@ -224,12 +224,21 @@ class LinuxRecipe : public Recipe {
     return warnings;
   }
 
-  /// The kernel's objects are listed in thin archives since Linux 4.13, and in a single one
-  /// since 6.1.
+  /// The kernel's objects are listed in thin archives called built-in.a since Linux 4.17, and in a
+  /// single one since 6.1.
   void deliver_sources(Workspace& workspace) const {
-    vm::Command list = vm::shell(
-        "if [ -e vmlinux.a ]; then set vmlinux.a; else set */built-in.a arch/*/built-in.a; fi; " +
-        kbuild_.binutil("nm") + " --defined-only \"$@\"");
+    // The Makefile decides, since another commit may have left its own kind of archive.
+    const std::string nm = kbuild_.binutil("nm") + " --defined-only ";
+    vm::Command list = vm::shell(nm + R"("$@")");
+    if (workspace.mentions("Makefile", "vmlinux.a")) {
+      list = vm::shell(nm + "vmlinux.a");
+    } else if (workspace.mentions("Makefile", "built-in.a")) {
+      list = vm::shell(nm + "*/built-in.a arch/*/built-in.a");
+    } else {
+      list.arguments.emplace_back("sh");
+      std::ranges::copy(objects_of_old_kernel(workspace.builder().tree(), workspace.files()),
+                        std::back_inserter(list.arguments));
+    }
     list.folder = workspace.builder().tree();
     const std::string sources = function_sources(
         toolchain().run(list, {.limit = std::size_t{1} << 30U}).out, workspace.files());

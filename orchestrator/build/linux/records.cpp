@@ -1,7 +1,10 @@
 #include "build/linux/records.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 #include <cstring>
+#include <iterator>
 #include <set>
 #include <sstream>
 #include <string_view>
@@ -14,6 +17,18 @@ namespace {
 
 bool is_tracked(const std::string& path, std::span<const history::TrackedFile> files) {
   return std::ranges::binary_search(files, path, {}, &history::TrackedFile::path);
+}
+
+/// Empty for an object that was not compiled from one tracked file.
+std::string source_of(const std::string& object, std::span<const history::TrackedFile> files) {
+  for (const char* extension : {".c", ".S"}) {
+    std::string source =
+        std::filesystem::path(object).lexically_normal().replace_extension(extension);
+    if (is_tracked(source, files)) {
+      return source;
+    }
+  }
+  return {};
 }
 
 /// Adds each word of a .cmd file, but for the thousands that stand for options.
@@ -59,6 +74,38 @@ std::vector<std::string> files_read(const std::filesystem::path& tree,
   return {read.begin(), read.end()};
 }
 
+std::vector<std::string> objects_of_old_kernel(const std::filesystem::path& tree,
+                                               std::span<const history::TrackedFile> files) {
+  // Following the links' commands leaves out modules, and objects that an earlier commit left.
+  static const RE2 top_folder(R"(((?:arch/[^/]+/)?[^/]+/|arch/[^/]+/)Makefile)");
+  std::vector<std::filesystem::path> pending;
+  for (const history::TrackedFile& file : files) {
+    if (std::string folder; RE2::FullMatch(file.path, top_folder, &folder)) {
+      pending.insert(pending.end(), {folder + "built-in.o", folder + "lib.a"});
+    }
+  }
+  std::set<std::string> seen;
+  std::vector<std::string> objects;
+  while (!pending.empty()) {
+    const std::filesystem::path object = pending.back().lexically_normal();
+    pending.pop_back();
+    const std::filesystem::path record =
+        tree / object.parent_path() / ('.' + object.filename().string() + ".cmd");
+    if (!seen.insert(object).second || !std::filesystem::exists(record)) {
+      continue;
+    }
+    if (!source_of(object, files).empty()) {
+      objects.push_back(object);
+      continue;
+    }
+    std::unordered_set<std::string> words;
+    collect_words(vm::read_file(record), words);
+    std::ranges::copy_if(words, std::back_inserter(pending),
+                         [](const std::string& word) { return word.ends_with(".o"); });
+  }
+  return objects;
+}
+
 std::string function_sources(const std::string& listing,
                              std::span<const history::TrackedFile> files) {
   std::set<std::string> lines;
@@ -67,10 +114,7 @@ std::string function_sources(const std::string& listing,
   for (std::string line; std::getline(stream, line);) {
     const std::size_t type = line.find(' ') + 1;  // In "ADDRESS TYPE NAME".
     if (line.ends_with(".o:")) {
-      const std::string stem =
-          std::filesystem::path(line.substr(0, line.size() - 2)).lexically_normal();
-      source = is_tracked(stem + 'c', files) ? stem + 'c' : stem + 'S';
-      source = is_tracked(source, files) ? source : "";
+      source = source_of(line.substr(0, line.size() - 1), files);
     } else if (!source.empty() && type > 0 && type + 2 < line.size() &&
                std::string_view("tTW").find(line[type]) != std::string_view::npos) {
       lines.insert(line.substr(type + 2) + ' ' + source + '\n');

@@ -14,7 +14,11 @@ namespace culprit::build {
 std::vector<std::string> files_read(const std::filesystem::path& tree,
                                     std::span<const history::TrackedFile> files);
 
-/// The artifact's "FUNCTION SOURCE-FILE" lines, from what `nm` prints for kbuild's archives.
+/// The objects that a kernel from before 4.17 was linked from, by way of its built-in.o files.
+std::vector<std::string> objects_of_old_kernel(const std::filesystem::path& tree,
+                                               std::span<const history::TrackedFile> files);
+
+/// The artifact's "FUNCTION SOURCE-FILE" lines, from what `nm` prints for several objects.
 std::string function_sources(const std::string& listing,
                              std::span<const history::TrackedFile> files);
 

@@ -5,6 +5,9 @@ config %config:
 bzImage:
 	$(HOSTCC) -Wall -Werror scripts/tool.c scripts/more.c -o scripts/tool
 	$(CC) -Iinclude -c mm/fault.c -o mm/fault.o
-	touch System.map
+	for name in start driver; do $(CC) -c mm/$$name.c -o mm/$$name.o; done
+	touch mm/.fault.o.cmd mm/.start.o.cmd mm/.driver.o.cmd System.map
+	echo 'cmd_mm/built-in.o := ld -r -o mm/built-in.o mm/fault.o mm/core.o' > mm/.built-in.o.cmd
+	echo 'cmd_mm/core.o := ld -r -o mm/core.o mm/start.o' > mm/.core.o.cmd
 	mkdir -p arch/$(ARCH)/boot
 	echo old kernel > arch/$(ARCH)/boot/bzImage
