@@ -63,6 +63,17 @@ TEST_F(NetBsdBuild, GivesOldToolsTheCompilersAndLanguagesThatTheyNeed) {
   EXPECT_THAT(facts().at("host C++ compiler"), HasSubstr("g++"));
 }
 
+TEST_F(NetBsdBuild, TakesObjectsFromCcacheInACleanBuild) {
+  request.build.env["CCACHE_DIR"] = at("ccache");
+  request.build.env["CCACHE_STATSLOG"] = at("statistics");
+  request.clean = true;
+  const std::string real = repo.commit("Add a source", {{"sys/kern/real.c", "int real;\n"}});
+  outcome_of(real);
+  EXPECT_THAT(vm::read_file(at("statistics")), Not(HasSubstr("cache_hit")));
+  outcome_of(real);
+  EXPECT_THAT(vm::read_file(at("statistics")), HasSubstr("cache_hit"));
+}
+
 TEST_F(NetBsdBuild, TakesAConfigFileAndFragments) {
   vm::write_file(at("MINE"), "machine amd64\r\n");
   vm::write_file(at("extra"), "no options SVS");
@@ -102,7 +113,8 @@ class FreeBsdBuild : public BsdBuild {
 TEST_F(FreeBsdBuild, HasDebuggingOffAndReusesItsTools) {
   EXPECT_THAT(text_of(outcome_of(first), "kernel"),
               AllOf(HasSubstr("include \"GENERIC\"\n"), HasSubstr("nooptions WITNESS\n"),
-                    HasSubstr("nooptions INVARIANTS\n"), HasSubstr("WITH_MALLOC_PRODUCTION")));
+                    HasSubstr("nooptions INVARIANTS\n"), HasSubstr("nooptions USB_DEBUG\n"),
+                    HasSubstr("WITH_MALLOC_PRODUCTION"), HasSubstr("WITHOUT_CLANG=")));
   EXPECT_EQ(facts().at("compiler"), "clang version 19");
   request.clean = true;
   kernel_after("sys/kern/main.c", "2");
@@ -117,6 +129,14 @@ TEST_F(FreeBsdBuild, MakesAnImageWithASerialConsole) {
               AllOf(HasSubstr("mkimg -y -s gpt"), HasSubstr("console=\"comconsole\""),
                     HasSubstr("vt100 on secure"), Not(HasSubstr("vt100 off")),
                     HasSubstr("./boot/loader.conf type=file uname=root")));
+}
+
+TEST_F(FreeBsdBuild, BuildsMakefsItselfOnlyWhereNoOptionDoes) {
+  request.build.scope = config::Scope::Release;
+  outcome_of(first);
+  EXPECT_THAT(log(), HasSubstr("/tmp/usr/sbin/makefs "));
+  outcome_of(repo.commit("Update", {{"Makefile.inc1", ".if ${MK_DISK_IMAGE_TOOLS_BOOTSTRAP}"}}));
+  EXPECT_THAT(log(), AllOf(HasSubstr("/legacy/usr/sbin/makefs "), Not(HasSubstr("XTOOL"))));
 }
 
 TEST_F(FreeBsdBuild, RefusesAClangTooOldForTheTreesLibrary) {

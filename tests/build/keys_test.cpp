@@ -34,19 +34,12 @@ TEST_F(StoredKeys, OfLinuxStay) {
   EXPECT_THAT(names(), as_released);
 }
 
-TEST_F(StoredKeys, OfTheBsdsStayButForNetBsdsImage) {
+TEST_F(StoredKeys, OfNetBsdsKernelStay) {
   request.build.system = vm::Os::NetBsd;
   EXPECT_THAT(names(),
               ElementsAre("architecture", "base config", "host compiler", "scope", "system"));
   request.build.scope = config::Scope::Release;
   EXPECT_TRUE(facts().contains("culprit's own settings"));
-
-  vm::write_file(at("clang"), vm::read_file("/bin/true"), 0777);
-  request.build = {.system = vm::Os::FreeBsd, .compiler = at("clang")};
-  EXPECT_THAT(names(), ElementsAre("architecture", "base config", "compiler", "scope", "system"));
-  request.build.scope = config::Scope::Release;
-  EXPECT_THAT(names(),
-              ElementsAre("architecture", "base config", "compiler", "modules", "scope", "system"));
 }
 
 TEST_F(StoredKeys, AreNotWhatTheReportShows) {

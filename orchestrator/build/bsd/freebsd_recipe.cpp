@@ -16,15 +16,19 @@ namespace {
 // The main branch has these on and the stable branches off, so a search that crossed a branch point
 // would find little else. GENERIC-NODEBUG is no help, since stable branches delete it.
 constexpr auto freebsd_debugging_off = R"(nooptions BUF_TRACKING
+nooptions CAMDEBUG
+nooptions CAM_DEBUG_FLAGS
 nooptions COVERAGE
 nooptions DEADLKRES
 nooptions DIAGNOSTIC
 nooptions FULL_BUF_TRACKING
+nooptions HID_DEBUG
 nooptions INVARIANTS
 nooptions INVARIANT_SUPPORT
 nooptions KCOV
 nooptions MALLOC_DEBUG_MAXZONES
 nooptions QUEUE_MACRO_DEBUG_TRASH
+nooptions USB_DEBUG
 nooptions WITNESS
 nooptions WITNESS_SKIPSPIN
 )";
@@ -37,6 +41,13 @@ WITH_DISK_IMAGE_TOOLS_BOOTSTRAP=yes
 WITHOUT_DEBUG_FILES=yes
 WITHOUT_TESTS=yes
 WITHOUT_WERROR=yes
+)";
+
+// No kernel needs these, and their host tools take most of the time of `make kernel-toolchain`.
+constexpr auto freebsd_kernel_src_conf = R"(WITHOUT_CLANG=yes
+WITHOUT_KERBEROS=yes
+WITHOUT_LLD=yes
+WITHOUT_LLDB=yes
 )";
 
 // The clock's rate is pinned, since the kernel picks another when it notices a hypervisor.
@@ -84,8 +95,8 @@ class FreeBsdRecipe : public BsdRecipe {
                      fmt::format("{}{}{}{}", freebsd_debugging_off, freebsd_src_conf, image_time,
                                  whole_release() ? fmt::format("{}{}{}", freebsd_loader_conf,
                                                                freebsd_rc_conf, makefs_options)
-                                                 : ""),
-                     {"4007091373a395b4a3a8d3cbffed529a", "1192ce3799b52973dcb52789943039fc"});
+                                                 : freebsd_kernel_src_conf),
+                     {});
     return facts;
   }
 
@@ -109,7 +120,8 @@ class FreeBsdRecipe : public BsdRecipe {
           .reason = "the commit has no tools/build/make.py, so it cannot be built on Linux"});
     }
     std::filesystem::create_directories(work / "obj");
-    vm::write_file(work / "src.conf", freebsd_src_conf);
+    vm::write_file(work / "src.conf", fmt::format("{}{}", freebsd_src_conf,
+                                                  whole_release() ? "" : freebsd_kernel_src_conf));
     write_kernel_config(work / "conf" / config_name, "", freebsd_debugging_off);
 
     if (whole_release()) {
@@ -194,6 +206,10 @@ class FreeBsdRecipe : public BsdRecipe {
     if (!whole_release() || !options().modules) {
       variables["NO_MODULES"] = "yes";
     }
+    // Before FreeBSD 14 no option builds makefs for the host.
+    if (whole_release() && !workspace.mentions("Makefile.inc1", "DISK_IMAGE_TOOLS_BOOTSTRAP")) {
+      variables["LOCAL_XTOOL_DIRS"] += " usr.sbin/makefs";
+    }
     if (const auto ccache = toolchain().find("ccache")) {
       variables.insert({{"WITH_CCACHE_BUILD", "yes"}, {"CCACHE_BIN", *ccache}});
     }
@@ -211,8 +227,8 @@ class FreeBsdRecipe : public BsdRecipe {
 
   /// The copy that the build made for the host, or else the host's own.
   std::string image_tool(const Workspace& workspace, const std::string& name) const {
-    for (const char* folder : {"usr/sbin", "usr/bin", "bin"}) {
-      const std::filesystem::path built = objects(workspace) / "tmp/legacy" / folder / name;
+    for (const char* folder : {"legacy/usr/sbin", "legacy/usr/bin", "legacy/bin", "usr/sbin"}) {
+      const std::filesystem::path built = objects(workspace) / "tmp" / folder / name;
       if (std::filesystem::exists(built)) {
         return built;
       }

@@ -109,7 +109,9 @@ class NetBsdRecipe : public BsdRecipe {
     if (workspace.clean()) {
       remove_all_but_tools(workspace);
     }
+    vm::write_file(make_conf(workspace), "");
     make_tools(workspace);
+    use_ccache(workspace);
     const std::filesystem::path config = workspace.builder().work() / config_name;
     write_kernel_config(config, fmt::format("arch/{}/conf/", port()), "");
     if (whole_release()) {
@@ -135,6 +137,9 @@ class NetBsdRecipe : public BsdRecipe {
   }
   static std::filesystem::path destdir(const Workspace& workspace) {
     return objects(workspace) / "destdir";
+  }
+  static std::filesystem::path make_conf(const Workspace& workspace) {
+    return workspace.builder().work() / "mk.conf";
   }
 
   std::string host_compiler() const {
@@ -162,7 +167,9 @@ class NetBsdRecipe : public BsdRecipe {
         {"HOST_CC", host_compiler()},
         {"HOST_CXX", host_cxx_compiler()},
         {"HOST_CFLAGS", netbsd_host_flags + std::string(gcc < 5 ? " -fgnu89-inline" : "")},
-        {"MAKECONF", "/dev/null"}};
+        {"MAKECONF", make_conf(workspace)}};
+    environment.insert(workspace.ccache_environment().begin(),
+                       workspace.ccache_environment().end());
     if (gcc < 7) {
       environment["HOST_CXXFLAGS"] = "-O -std=gnu++98";
     }
@@ -234,6 +241,33 @@ class NetBsdRecipe : public BsdRecipe {
       build_sh(workspace, "tools");
       vm::write_file(built_from, compiler);
     });
+  }
+
+  /// Puts ccache before the cross compilers, in scripts: mkdep takes only one word for
+  /// a compiler. Of make's variables, only those of the command line outrank <bsd.own.mk>.
+  void use_ccache(const Workspace& workspace) const {
+    const auto ccache = toolchain().find("ccache");
+    if (!ccache) {
+      return;
+    }
+    const std::map<std::string, std::string> variables{{"gcc", "TOOL_CC.gcc"},
+                                                       {"c++", "TOOL_CXX.gcc"},
+                                                       {"clang", "TOOL_CC.clang"},
+                                                       {"clang++", "TOOL_CXX.clang"}};
+    std::string conf;
+    for (const auto& tool : std::filesystem::directory_iterator(tooldir(workspace) / "bin")) {
+      const std::string name = tool.path().filename();
+      if (std::string compiler; RE2::FullMatch(name, R"(.*-netbsd.*-([^-]+))", &compiler) &&
+                                variables.contains(compiler)) {
+        const std::filesystem::path script = workspace.builder().work() / "cached" / name;
+        vm::write_file(script,
+                       fmt::format("#!/bin/sh\nexec {} {} \"$@\"\n", vm::shell_quote(*ccache),
+                                   vm::shell_quote(tool.path())),
+                       0777);
+        conf += fmt::format(".MAKEFLAGS: {}={}\n", variables.at(compiler), script.string());
+      }
+    }
+    vm::write_file(make_conf(workspace), conf);
   }
 
   /// One file system that fills the disk, with boot blocks and the label in its first sectors.

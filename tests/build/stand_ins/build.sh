@@ -24,10 +24,15 @@ case $1 in
     cp image_tool.sh "$tooldir/bin/nbmakefs"
     cp image_tool.sh "$tooldir/bin/nbinstallboot"
     cp image_tool.sh "$tooldir/bin/nbdisklabel"
+    ln -sf "$(command -v gcc)" "$tooldir/bin/x86_64--netbsd-gcc"
     ;;
   kernel=*)
     compile=$objects/sys/arch/$machine/compile/$(basename "$1")
     mkdir -p "$compile"
+    if [ -e sys/kern/real.c ]; then
+      compiler=$(sed -n 's/^.MAKEFLAGS: TOOL_CC.gcc=//p' "$MAKECONF")
+      "${compiler:-$tooldir/bin/x86_64--netbsd-gcc}" -c sys/kern/real.c -o "$compile/real.o"
+    fi
     printf o >> "$compile/objects"
     cat "$tooldir/history" "$compile/objects" "${1#kernel=}" sys/kern/main.c > "$compile/netbsd"
     ;;

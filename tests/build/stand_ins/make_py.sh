@@ -22,10 +22,13 @@ objects=$MAKEOBJDIRPREFIX$PWD/$TARGET.$TARGET_ARCH
 case $goal in
   kernel-toolchain | buildworld)
     mkdir -p "$objects/tmp/legacy/usr/sbin" "$objects/tmp/legacy/usr/bin"
-    if grep -q WITH_DISK_IMAGE_TOOLS_BOOTSTRAP "$SRCCONF"; then
+    cp image_tool.sh "$objects/tmp/legacy/usr/bin/mkimg"
+    if [ -e Makefile.inc1 ] && grep -q WITH_DISK_IMAGE_TOOLS_BOOTSTRAP "$SRCCONF"; then
       cp image_tool.sh "$objects/tmp/legacy/usr/sbin/makefs"
-      cp image_tool.sh "$objects/tmp/legacy/usr/bin/mkimg"
     fi
+    for folder in ${LOCAL_XTOOL_DIRS:-}; do
+      install -D image_tool.sh "$objects/tmp/usr/sbin/${folder##*/}"
+    done
     ;;
   buildkernel)
     test -d "$objects/tmp"
