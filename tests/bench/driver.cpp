@@ -20,7 +20,7 @@ confirm::Artifact artifact_of(const search::Subject& subject) {
 
 }  // namespace
 
-Driver::Driver(World& world, const search::Tuning& tuning) 
+Driver::Driver(World& world, const search::Tuning& tuning)
     : world_(&world),
       ancestry_(world),
       lines_(ancestry_, [](const model::CommitId& commit) { return search::Subject{commit}; }) {

@@ -48,6 +48,8 @@ const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
                            Constant{"lessened_deviation", &Tuning::lessened_deviation},
                            Constant{"pursue_from", &Tuning::pursue_from},
                            Constant{"doubt_worth", &Tuning::doubt_worth},
+                           Constant{"worth_beside_one_step", &Tuning::worth_beside_one_step},
+                           Constant{"worth_of_seen_doubt", &Tuning::worth_of_seen_doubt},
                            Constant{"aim", &Tuning::aim, 1},
                            Constant{"build_bonus", &Tuning::build_bonus, 1},
                            Constant{"branch_discount", &Tuning::branch_discount, 0}};
