@@ -236,7 +236,7 @@ struct Tuning {
   /// A doubt as slight as the allowed risk is worth this many builds with their first runs.
   double doubt_worth = 1;
   /// Where one step accounts for the whole range, further ones are rare, and doubts worth less.
-  double worth_beside_one_step = 0.3;
+  double worth_beside_one_step = 0.7;
   /// A change that was measured, but may be under the threshold, is worth more than a mere chance.
   double worth_of_seen_doubt = 2;
   /// A search names several steps, so each is worked on until this share of the allowed risk.
