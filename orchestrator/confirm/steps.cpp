@@ -81,11 +81,14 @@ class StepExperiments {
   /// The rebuilds that show a side of the step to be no odd build.
   int rebuilds_for(const model::Span& span, const Subject& side) const {
     const search::Level level = answer_.levels.at({span.metric, side.commit});
+    const bool is_short = answer_.report.length <= short_range;
+    // Such a range leaves little room between a step and its ends.
+    if (is_short && level.shape == search::Level::Shape::End && level.commits > 1) {
+      return 0;
+    }
     const int builds = static_cast<int>(evidence_.builds.size());
     const int spared = std::max(builds - builds_of_one_bisection, 0) / builds_that_spare_a_rebuild;
-    const int most = answer_.report.length <= short_range
-                         ? 1
-                         : std::max(rebuilds_of_a_lone(level.shape) - spared, 1);
+    const int most = is_short ? 1 : std::max(rebuilds_of_a_lone(level.shape) - spared, 1);
     return std::clamp(most + commits_that_spare_no_rebuild - static_cast<int>(level.commits), 0,
                       most);
   }
