@@ -25,10 +25,10 @@ std::vector<Build> clean_among(std::vector<Build> builds) {
 
 ComparableBuilds::ComparableBuilds(const Evidence& evidence, const ArtifactLevels& levels)
     : evidence_(evidence), levels_(levels) {
-  for (const auto& [subject, history] : evidence.builds) {
-    builds_[subject] = history.successes;
+  // What passed for a move may have been chance, if later builds turn out to vary by it.
+  if (look_for_moves(false) && moved_at_) {
+    look_for_moves(true);
   }
-  look_for_moves();
   const bool waits_for_witness = !checks_.empty();
   for (const auto& [subject, builds] : builds_) {
     const std::vector<Build> clean = clean_among(builds);
@@ -100,8 +100,13 @@ ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change)
   return witnesses;
 }
 
-void ComparableBuilds::look_for_moves() {
-  bool by_chance = false;
+bool ComparableBuilds::look_for_moves(bool known_to_vary) {
+  for (const auto& [subject, history] : evidence_.builds) {
+    builds_[subject] = history.successes;
+  }
+  moved_at_.reset();
+  checks_.clear();
+  bool by_chance = known_to_vary;
   for (const Change& change : changes()) {
     if (moved_at_ && change.before.order < moved_at_->order) {
       continue;
@@ -112,19 +117,21 @@ void ComparableBuilds::look_for_moves() {
                                          : std::clamp(all, least_witnesses, witnesses_of_a_move);
     if (witnesses.changed >= needed && witnesses.changed > 2 * witnesses.unchanged) {
       moved_at_ = change.after;
-      by_chance = vary_ = false;
+      by_chance = vary_ = known_to_vary;
       for (auto& [subject, builds] : builds_) {
         std::erase_if(builds, [&](const Build& build) { return build.order < change.after.order; });
       }
       continue;
     }
     vary_ = true;
-    if (!by_chance && witnesses.unchanged == 0 && !witnesses.untried.empty()) {
+    const bool suspect = !by_chance || witnesses.changed >= least_witnesses;
+    if (suspect && witnesses.unchanged == 0 && !witnesses.untried.empty()) {
       checks_.push_back(witnesses.untried.front());
-      return;
+      break;
     }
     by_chance = by_chance || witnesses.unchanged > 0;
   }
+  return by_chance;
 }
 
 void ComparableBuilds::choose_typical_builds(const Subject& subject,

@@ -57,7 +57,8 @@ class ComparableBuilds {
 
   std::vector<Change> changes() const;
   Witnesses witnesses_of(const Change& change) const;
-  void look_for_moves();
+  /// Returns whether builds have varied by chance since the last move.
+  bool look_for_moves(bool known_to_vary);
   void choose_typical_builds(const Subject& subject, const std::vector<Build>& builds);
   bool counts(const Subject& subject, Artifact artifact) const;
 

@@ -128,7 +128,7 @@ Confirmed plan_and_confirm(const Evidence& evidence, Lines& lines, const Questio
       confirm_breakages(report, comparable, levels, builds, lines.ancestry());
   if (checks.empty()) {
     checks = breakages.urgent;
-    const PendingChecks steps = confirm_steps(report, comparable, levels, builds);
+    const PendingChecks steps = confirm_steps(confirmed.answer, comparable, levels, builds);
     add_checks_of_builds(checks, steps.urgent);
     for (const Task& task : confirmed.answer.tasks) {
       checks.push_back({task});

@@ -16,28 +16,32 @@ using Reason = model::OpenStep::Reason;
 constexpr int lead_of_rounds = 2;
 constexpr int lead_where_builds_vary = 5;
 constexpr int most_rounds = 20;
-/// One or two odd builds in a row look like steps too, so a level that fewer commits than this
-/// share takes a build, or a round, more for each that is lacking.
-constexpr std::size_t commits_of_a_sure_level = 3;
 
-/// The measured commits next to a step that share the level of one of its sides.
-struct Plateau {
-  std::size_t commits = 1;
-  bool reaches_end = false;
-};
+/// How often a commit must come out the same again if no other shares its level. Odd builds make a
+/// peak wherever they fall, but a stair only next to a real step.
+int rebuilds_of_a_lone(search::Level::Shape shape) {
+  using Shape = search::Level::Shape;
+  if (shape == Shape::Stair) {
+    return 1;
+  }
+  return shape == Shape::Peak ? 3 : 2;
+}
+/// A level that more commits share lacks a rebuild for each: odd builds seldom come in a row.
+constexpr int commits_that_spare_no_rebuild = 2;
+/// Had builds been odd often, a long search would have met more such levels. So beyond the builds
+/// of one bisection, each few further ones spare a rebuild.
+constexpr int builds_of_one_bisection = 17;
+constexpr int builds_that_spare_a_rebuild = 7;
+/// In so short a range, or with so few commits built, nearly every level is a lone one, which then
+/// is no sign of anything.
+constexpr std::size_t short_range = 17;
+constexpr int few_builds = 7;
 
 class StepExperiments {
  public:
-  StepExperiments(const model::Report& report, const Evidence& evidence,
+  StepExperiments(const search::Answer& answer, const Evidence& evidence,
                   const ArtifactLevels& levels, const ComparableBuilds& builds)
-      : evidence_(evidence), levels_(levels), builds_(builds), points_(report.points) {
-    const auto count = [&](const model::Span& span) {
-      ++spans_at_[{span.metric, span.before}];
-      ++spans_at_[{span.metric, span.after}];
-    };
-    std::ranges::for_each(report.steps, count, &model::Step::span);
-    std::ranges::for_each(report.undecided, count, &model::Undecided::span);
-  }
+      : answer_(answer), evidence_(evidence), levels_(levels), builds_(builds) {}
 
   /// Nothing if the step stands.
   std::optional<Reason> doubt_about(const model::Span& span) {
@@ -76,36 +80,19 @@ class StepExperiments {
   std::vector<Check> later;  ///< The planner's next builds may make these needless.
 
  private:
-  Plateau plateau_of(const model::Span& span, const Subject& side) {
-    const auto place = [this](const model::CommitId& commit) {
-      return std::ranges::find(points_, commit, &model::Point::commit) - points_.begin();
-    };
-    const std::ptrdiff_t own = place(side.commit);
-    const std::ptrdiff_t other = place(side.commit == span.before ? span.after : span.before);
-    if (spans_at_[{span.metric, side.commit}] > 1) {
-      return {};
+  /// The rebuilds that show a side of the step to be no odd build.
+  int rebuilds_for(const model::Span& span, const Subject& side) const {
+    const search::Level level = answer_.levels.at({span.metric, side.commit});
+    const int builds = static_cast<int>(evidence_.builds.size());
+    const bool is_short = answer_.report.length <= short_range || builds <= few_builds;
+    // Such a range leaves little room between a step and its ends.
+    if (is_short && level.shape == search::Level::Shape::End && level.commits > 1) {
+      return 0;
     }
-    if (std::max(own, other) == std::ssize(points_) || builds_.builds_of(side).empty()) {
-      return {commits_of_a_sure_level};
-    }
-    Plateau plateau;
-    const std::ptrdiff_t away = own < other ? -1 : 1;
-    for (std::ptrdiff_t next = own + away; plateau.commits < commits_of_a_sure_level;
-         next += away) {
-      if (next < 0 || next == std::ssize(points_)) {
-        plateau.reaches_end = true;
-        break;
-      }
-      const auto& built = builds_.builds_of({points_[next].commit, side.settings});
-      if (built.empty()) {
-        continue;
-      }
-      if (levels_.difference(builds_.builds_of(side).back().artifact, built.back().artifact) != 0) {
-        break;
-      }
-      ++plateau.commits;
-    }
-    return plateau;
+    const int spared = std::max(builds - builds_of_one_bisection, 0) / builds_that_spare_a_rebuild;
+    const int most = is_short ? 1 : std::max(rebuilds_of_a_lone(level.shape) - spared, 1);
+    return std::clamp(most + commits_that_spare_no_rebuild - static_cast<int>(level.commits), 0,
+                      most);
   }
 
   std::optional<Reason> doubt_after_rebuild(const model::Span& span, const Subject& before,
@@ -115,11 +102,9 @@ class StepExperiments {
       return Reason::Unfinished;
     }
     for (const Subject& side : {before, after}) {
-      // At an end of the range, a short level is no sign of anything, unless it is the end alone.
-      const Plateau plateau = plateau_of(span, side);
-      const std::size_t witnesses = commits_of_a_sure_level - (plateau.reaches_end ? 1 : 0);
-      if (builds_.builds_of(side).size() + plateau.commits <= witnesses) {
-        (plateau.commits == 1 ? checks : later)
+      if (std::ssize(builds_.builds_of(side)) <= rebuilds_for(span, side)) {
+        const bool alone = answer_.levels.at({span.metric, side.commit}).commits == 1;
+        (alone ? checks : later)
             .push_back(rebuild(side, "because few other builds measure like it"));
         return Reason::Unfinished;
       }
@@ -153,11 +138,9 @@ class StepExperiments {
     const double size =
         std::copysign(std::max(std::abs(measured), metrics[metric].threshold), measured);
     const std::size_t runs = levels_.runs_to_see(size, metric);
-    const std::size_t lacking =
-        commits_of_a_sure_level -
-        std::min(plateau_of(span, sides[0]).commits, plateau_of(span, sides[1]).commits);
-    const int needed =
-        builds_.vary() ? lead_where_builds_vary : lead_of_rounds + static_cast<int>(lacking);
+    int needed = builds_.vary() ? lead_where_builds_vary
+                                : lead_of_rounds + std::max(rebuilds_for(span, sides[0]),
+                                                            rebuilds_for(span, sides[1]));
 
     std::array<std::optional<Artifact>, 2> round;
     int lead = 0;
@@ -171,7 +154,9 @@ class StepExperiments {
                                                                        runs_used[round] + runs)
                                                : std::nullopt;
       if (change) {
-        lead += *change / size >= 0.5 ? 1 : -1;
+        const bool shown = *change / size >= 0.5;
+        lead += shown ? 1 : -1;
+        needed = shown ? needed : lead_where_builds_vary;
         ++rounds;
         runs_used[round] += runs;
         round = {};
@@ -202,11 +187,10 @@ class StepExperiments {
                ample * runs;
   }
 
+  const search::Answer& answer_;
   const Evidence& evidence_;
   const ArtifactLevels& levels_;
   const ComparableBuilds& builds_;
-  const std::vector<model::Point>& points_;
-  std::map<std::pair<std::string, model::CommitId>, int> spans_at_;  ///< By metric and commit.
 };
 
 }  // namespace
@@ -234,9 +218,10 @@ std::pair<Subject, Subject> subjects_of(const Evidence& evidence, const model::C
   return {ones.front(), others.front()};
 }
 
-PendingChecks confirm_steps(model::Report& report, const Evidence& evidence,
+PendingChecks confirm_steps(search::Answer& answer, const Evidence& evidence,
                             const ArtifactLevels& levels, const ComparableBuilds& builds) {
-  StepExperiments experiments(report, evidence, levels, builds);
+  model::Report& report = answer.report;
+  StepExperiments experiments(answer, evidence, levels, builds);
   for (const model::Undecided& open : report.undecided) {
     if (builds.vary() && open.reason != Reason::NotAsked) {
       experiments.vet_ends_of(open.span);

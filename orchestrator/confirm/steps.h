@@ -3,13 +3,13 @@
 #include <vector>
 
 #include "confirm/comparable_builds.h"
-#include "model/report.h"
+#include "search/planner.h"
 
 namespace culprit::confirm {
 
 /// Leaves among the report's steps only those whose difference follows the commit and not the
 /// build; the others become undecided. Returns what it takes to settle them.
-PendingChecks confirm_steps(model::Report& report, const Evidence& evidence,
+PendingChecks confirm_steps(search::Answer& answer, const Evidence& evidence,
                             const ArtifactLevels& levels, const ComparableBuilds& builds);
 
 /// The subjects that stand for two commits: under the same build settings, if they share any.

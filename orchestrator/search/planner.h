@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -28,6 +30,17 @@ struct SwitchedSettings {
   std::size_t to = 0;
 };
 
+/// The measured commits that contain the same steps of a metric, and so should measure alike.
+struct Level {
+  enum class Shape {
+    Stair,  ///< It lies between two steps that go the same way.
+    End,    ///< It has steps on one side only.
+    Peak,   ///< A step leads to it and another back, as a few odd builds would make it look.
+  };
+  std::size_t commits = 1;
+  Shape shape = Shape::End;
+};
+
 struct Answer {
   /// Most useful first, at most the policy's slots. None, with none pending, means finished.
   std::vector<Task> tasks;
@@ -42,6 +55,8 @@ struct Answer {
   /// another way too, or a merge took it out again.
   std::vector<model::CommitId> without_effect;
   std::vector<double> magnitudes;  ///< Of the likely steps that Policy::only allows.
+  /// By metric and commit, for the two commits of each step.
+  std::map<std::pair<std::string, model::CommitId>, Level> levels;
 };
 
 /// What the evidence says, and what to do next. It keeps no state: equal arguments give an equal

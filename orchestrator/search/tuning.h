@@ -49,6 +49,12 @@ inline constexpr double hopeless_background = 4.5;
 /// With fewer builds, jitter cannot be told from steps, and is taken to be small.
 inline constexpr std::size_t builds_to_learn_jitter = 7;
 inline constexpr double large_jitter = 0.3;
+/// A change up to the first size gets all of `jitter_caution`, and one from the second on gets
+/// none.
+inline constexpr double like_jitter = 0.8;
+inline constexpr double beyond_jitter = 1.8;
+/// A range with fewer commits holds only its share of a background's small changes.
+inline constexpr double commits_of_a_background = 100;
 /// However short the range, a commit that creeps by more than this is a small change.
 inline constexpr double largest_creep = 0.1;
 /// Builds with the same bytes are one measurement; this much play keeps the equations solvable.
@@ -72,10 +78,14 @@ inline constexpr double same_size_within = 0.3;
 
 /// No build is run more often than this to settle a step, which is why every search ends.
 inline constexpr std::size_t most_runs = 120;
-/// Where figures repeat exactly, only interleaved pairs are run again, and up to this many runs.
+/// Where figures repeat exactly, only the two sides of a step are run again, up to so many runs.
 inline constexpr std::size_t most_exact_runs = 4;
 /// A step is confirmed by interleaved runs once it is this likely to lie between the two commits.
 inline constexpr double pair_from = 0.9;
+/// A bisection that has gone the same way so often checks the edge that it is running to.
+inline constexpr std::size_t turns_one_way = 5;
+/// So many runs of the new end show most failures that come and go, and give a first idea of noise.
+inline constexpr std::size_t early_runs_of_new_end = 4;
 /// How many commits on each side of a step are built to tell it from jitter.
 inline constexpr std::size_t neighbours_against_jitter = 10;
 /// Against jitter, the two builds around a step are measured to this error, and others to this.
@@ -214,7 +224,7 @@ struct Tuning {
   /// Outliers often are a second mode, of just a step's size, and so count as this much likelier.
   double outlier_caution = 3;
   /// Before a commit is named, large jitter counts as this much likelier.
-  double jitter_caution = 50;
+  double jitter_caution = 100;
   /// A background that hides steps guides the search only once it leads by this many nats.
   double quiet_bonus = 2;
   /// The doubts of other backgrounds count from this weight on.
@@ -225,6 +235,10 @@ struct Tuning {
   double pursue_from = 0.3;
   /// A doubt as slight as the allowed risk is worth this many builds with their first runs.
   double doubt_worth = 1;
+  /// Where one step accounts for the whole range, further ones are rare, and doubts worth less.
+  double worth_beside_one_step = 0.7;
+  /// A change that was measured, but may be under the threshold, is worth more than a mere chance.
+  double worth_of_seen_doubt = 2;
   /// A search names several steps, so each is worked on until this share of the allowed risk.
   double aim = 0.2;
   /// Later builds also catch a wrong turn, so a build is worth up to this much more than it tells.

@@ -10,23 +10,20 @@ namespace culprit::bench {
 
 using search::real;
 
-model::CommitId id_of(std::size_t commit) {
-  model::CommitId id;
-  for (std::size_t byte = sizeof commit; byte-- > 0; commit >>= 8U) {
-    id.bytes[byte] = static_cast<std::uint8_t>(commit);
-  }
-  return id;
+namespace {
+
+/// Builds repeat byte for byte.
+confirm::Artifact artifact_of(const search::Subject& subject) {
+  constexpr std::size_t most_settings = 16;
+  return number_of(subject.commit) * most_settings + subject.settings;
 }
 
-std::size_t number_of(const model::CommitId& id) {
-  std::size_t commit = 0;
-  for (std::size_t byte = 0; byte < sizeof commit; ++byte) {
-    commit = commit << 8U | id.bytes[byte];
-  }
-  return commit;
-}
+}  // namespace
 
-Driver::Driver(World& world, const search::Tuning& tuning) : world_(&world) {
+Driver::Driver(World& world, const search::Tuning& tuning)
+    : world_(&world),
+      ancestry_(world),
+      lines_(ancestry_, [](const model::CommitId& commit) { return search::Subject{commit}; }) {
   record.metrics = {{.name = "value", .higher_is_better = world.scenario().higher_is_better}};
   question.policy.build_cost = world.scenario().build_cost;
   question.tuning = tuning;
@@ -44,11 +41,38 @@ void Driver::end_at(std::size_t tip, search::CommitFacts facts) {
   graph_.emplace(dag, id_of(world_->old_end()), id_of(tip), std::move(facts));
 }
 
+search::Answer Driver::plan() {
+  const auto planner = [this](const search::Record& known) {
+    return search::plan_search(*graph_, known, question);
+  };
+  if (!confirms) {
+    return planner(record);
+  }
+  confirm::Evidence evidence{.record = record, .builds = histories_};
+  for (const search::RunRecord& run : record.runs) {
+    evidence.artifacts.push_back(artifact_of(run.subject));
+  }
+  const confirm::Question asked{question.policy.slots, {}, question.searched_until};
+  return confirm::plan_and_confirm(evidence, lines_, asked, planner).answer;
+}
+
+void Driver::build(const search::Subject& subject) {
+  const bool built = world_->build(number_of(subject.commit));
+  record.builds[subject] = {
+      {built ? model::BuildState::Built : model::BuildState::Broken, artifact_of(subject)}};
+  const auto order = static_cast<std::int64_t>(world_->builds());
+  confirm::BuildHistory& history = histories_[subject];
+  if (built) {
+    history.successes.push_back({order, artifact_of(subject)});
+  } else {
+    history.failure_confirmed = history.failing_since.has_value();
+    history.failing_since = history.failing_since.value_or(order);
+  }
+}
+
 void Driver::carry_out(const search::Task& task, std::size_t host) {
   if (task.kind != search::Task::Kind::Run) {
-    const bool built = world_->build(number_of(task.subjects.front().commit));
-    record.builds[task.subjects.front()] = {
-        {built ? model::BuildState::Built : model::BuildState::Broken, world_->builds()}};
+    build(task.subjects.front());
     return;
   }
   ++blocks_;
@@ -143,12 +167,18 @@ void Score::add(const World& world, const model::Report& report) {
   }
 }
 
+model::Report search_in(World& world, const search::Tuning& tuning) {
+  Driver driver(world, tuning);
+  driver.confirms = true;
+  return driver.search().report;
+}
+
 Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed,
            const search::Tuning& tuning) {
   Score score;
   for (std::size_t seed = first_seed; seed < first_seed + seeds; ++seed) {
     World world(scenario, seed);
-    score.add(world, Driver(world, tuning).search().report);
+    score.add(world, search_in(world, tuning));
   }
   return score;
 }

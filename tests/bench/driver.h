@@ -5,23 +5,23 @@
 #include <optional>
 
 #include "bench/world.h"
+#include "bench/world_ancestry.h"
+#include "confirm/confirm.h"
 #include "search/planner.h"
 
 namespace culprit::bench {
-
-/// A world's commits are numbers, which these two write into a hash and read from it.
-model::CommitId id_of(std::size_t commit);
-std::size_t number_of(const model::CommitId& id);
 
 /// Plays the controller: hands the planner's tasks to a world, and its answers back.
 class Driver {
  public:
   explicit Driver(World& world, const search::Tuning& tuning = {});
+  Driver(const Driver&) = delete;
+  Driver& operator=(const Driver&) = delete;
 
   /// The range ends here from now on.
   void end_at(std::size_t tip, search::CommitFacts facts = {});
 
-  search::Answer plan() { return search::plan_search(*graph_, record, question); }
+  search::Answer plan();
 
   /// Plans and probes until the planner is done, with `workers` tasks at a time. Returns the last
   /// answer, which has tasks left only if `most_tasks` were not enough.
@@ -36,11 +36,17 @@ class Driver {
   search::Question question;
   /// May change what a run gave, before the planner sees it.
   std::function<void(const search::Subject&, model::Observation&)> tamper;
+  bool confirms = false;  ///< Also makes the checks that precede naming, as culprit does.
   bool host_per_worker = false;
   double elapsed = 0;  ///< In runs.
 
  private:
+  void build(const search::Subject& subject);
+
   World* world_;
+  WorldAncestry ancestry_;
+  confirm::Lines lines_;
+  std::map<search::Subject, confirm::BuildHistory> histories_;
   std::optional<search::SearchGraph> graph_;
   std::size_t blocks_ = 0;
   bool paused_ = false;
@@ -63,10 +69,14 @@ struct Score {
 
   void add(const World& world, const Answer& answer);
   void add(const World& world, const model::Report& report);
+  double faults() const { return steps - found + wrong; }
   double found_share() const { return steps > 0 ? found / steps : 1; }
 };
 
-/// The planner's score on the seeds from `first_seed` on.
+/// A whole search, with its confirming checks.
+model::Report search_in(World& world, const search::Tuning& tuning = {});
+
+/// The score of such searches on the seeds from `first_seed` on.
 Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed = 0,
            const search::Tuning& tuning = {});
 

@@ -47,6 +47,7 @@ int run(int argc, char** argv) {
   app.add_option("--seeds", options.seeds, "Searches of each kind")->check(CLI::PositiveNumber);
   app.add_option("--first-seed", options.first_seed);
   app.add_flag("--baselines", options.baselines, "Also score other methods, on lines");
+  app.add_flag("--trace", options.trace, "List the seeds that go wrong; with one seed, each task");
   app.add_option("--outliers", noise, "Recorded noise for the scenario of that name");
   app.add_option("--graph", graph, "A real graph in place of the generated ones");
   app.add_option("--set", "NAME=VALUE for a field of search::Tuning")

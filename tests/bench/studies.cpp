@@ -15,6 +15,7 @@
 #include "bench/driver.h"
 #include "bench/nights.h"
 #include "bench/scenarios.h"
+#include "bench/trace.h"
 #include "search/stats/numbers.h"
 
 namespace culprit::bench {
@@ -47,6 +48,8 @@ const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
                            Constant{"lessened_deviation", &Tuning::lessened_deviation},
                            Constant{"pursue_from", &Tuning::pursue_from},
                            Constant{"doubt_worth", &Tuning::doubt_worth},
+                           Constant{"worth_beside_one_step", &Tuning::worth_beside_one_step, 1},
+                           Constant{"worth_of_seen_doubt", &Tuning::worth_of_seen_doubt, 1},
                            Constant{"aim", &Tuning::aim, 1},
                            Constant{"build_bonus", &Tuning::build_bonus, 1},
                            Constant{"branch_discount", &Tuning::branch_discount, 0}};
@@ -69,7 +72,11 @@ void print_all_methods(std::string_view name, const Options& options,
     Score score;
     for (std::size_t seed = options.first_seed; seed < options.first_seed + options.seeds; ++seed) {
       World world = draw(seed);
+      const double faults = score.faults();
       score.add(world, method(world));
+      if (options.trace && label == "culprit" && score.faults() > faults) {
+        fmt::print("seed {} misses a step or names an innocent commit\n", seed);
+      }
     }
     print_score(name, label, score);
   };
@@ -78,8 +85,10 @@ void print_all_methods(std::string_view name, const Options& options,
     print_method("pinpoint-tuned", tuned_pinpoint);
     print_method("floor", told_halving);
   }
-  print_method("culprit",
-               [&](World& world) { return Driver(world, options.tuning).search().report; });
+  print_method("culprit", [&](World& world) {
+    return options.trace && options.seeds == 1 ? trace_search(world, options.tuning)
+                                               : search_in(world, options.tuning);
+  });
 }
 
 double processor_milliseconds(const std::function<void()>& work) {
@@ -130,7 +139,7 @@ void study_ablation(const std::vector<Scenario>& scenarios, const Options& optio
       for (std::size_t seed = options.first_seed; seed < options.first_seed + options.seeds;
            ++seed) {
         World world(scenario, seed);
-        score.add(world, Driver(world, tuning).search().report);
+        score.add(world, search_in(world, tuning));
       }
     }
     print_score("without", name, score);
@@ -151,6 +160,7 @@ void study_estimates(const std::vector<Scenario>& scenarios, const Options& opti
     for (std::size_t seed = options.first_seed; seed < options.first_seed + options.seeds; ++seed) {
       World world(scenario, seed);
       Driver driver(world, options.tuning);
+      driver.confirms = true;
       std::vector<std::pair<double, double>> guesses;  // What was spent, and what was to come.
       for (auto answer = driver.plan(); !answer.tasks.empty(); answer = driver.plan()) {
         guesses.emplace_back(world.cost(),

@@ -15,6 +15,7 @@ struct Options {
   std::size_t seeds = 100;
   std::size_t first_seed = 0;
   bool baselines = false;  ///< Also score the other methods, on lines.
+  bool trace = false;      ///< List the seeds that go wrong or, of one seed, every task.
   search::Tuning tuning;
 };
 

@@ -169,7 +169,7 @@ std::optional<double> World::run(std::size_t commit) {
   }
   const double jitter = s.jitter * Dice(seed_ ^ Dice(commit).bits()).normal();
   const double machine = s.drift * (std::sin(phase_ + cost() / 80) + (runs_ > lurch_ ? 1 : 0));
-  return 4245 * std::exp(level(commit) + jitter + machine + noise());
+  return first_value * std::exp(level(commit) + jitter + machine + noise());
 }
 
 double World::level(std::size_t commit) const {

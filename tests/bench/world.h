@@ -18,6 +18,8 @@ namespace culprit::bench {
 
 /// The default of 5%, as a log ratio.
 inline const double threshold = std::log1p(0.05);
+/// What the first commit measures, but for noise.
+inline constexpr double first_value = 4245;
 
 /// A kind of history. Sizes are percentages; noise, jitter and drift are in log units.
 struct Scenario {

@@ -7,6 +7,7 @@
 #include <gtest/gtest.h>
 
 #include "bench/driver.h"
+#include "search/tuning.h"
 
 namespace culprit::bench {
 namespace {
@@ -310,7 +311,8 @@ TEST_F(Planner, ExactFiguresAreRunAgainOnlyToConfirm) {
   ASSERT_EQ(named(), Commits({300}));
   EXPECT_NEAR(*findings.steps[0].span.difference.change, 0.11, 1e-9);
   EXPECT_EQ(driver.record.builds.count({id_of(700)}), 0U) << "a change of 2% was chased";
-  EXPECT_EQ(world.runs(), world.builds() + 4);
+  // Beyond a run of each build: the new end's early runs, one of the old end, and one to confirm.
+  EXPECT_EQ(world.runs(), world.builds() + (search::early_runs_of_new_end - 1) + 2);
 }
 
 TEST_F(Planner, AStepOfAnotherWorkloadTakesItsPlaceAmongTheTop) {

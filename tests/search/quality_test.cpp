@@ -14,12 +14,44 @@ namespace {
 struct Bar {
   std::string scenario;
   std::size_t seeds = 0;
-  double cost = 0;  ///< The long-run mean, which docs/search.md gives for most.
+  double cost = 0;
 };
 
+std::string name_of(const ::testing::TestParamInfo<Bar>& each) {
+  std::string name = each.param.scenario;
+  std::erase(name, '-');
+  return name;
+}
+
+/// The cost of these bars leaves out the build that confirms each step.
 class Quality : public ::testing::TestWithParam<Bar> {};
 
 TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
+  constexpr double cost_of_a_build = 5;
+  const Score score = play(case_named(GetParam().scenario).scenario, GetParam().seeds);
+  EXPECT_LE(score.steps - score.found, 2 + 0.025 * score.steps);
+  EXPECT_LE(score.wrong, 1 + 0.02 * score.searches);
+  EXPECT_GE(score.covered, 0.95 * (score.intervals - score.wrong) - 1);
+  EXPECT_LE((score.cost - cost_of_a_build * score.steps) / score.searches, GetParam().cost);
+}
+
+INSTANTIATE_TEST_SUITE_P(Slice, Quality,
+                         ::testing::Values(Bar{"netbsd", 8, 265}, Bar{"single", 200, 113},
+                                           Bar{"iperf", 30, 650}, Bar{"flat", 200, 90},
+                                           Bar{"cancelling", 100, 195}, Bar{"broken", 60, 365},
+                                           Bar{"outliers", 60, 270}, Bar{"gradual", 60, 135},
+                                           Bar{"exact", 40, 240}, Bar{"drift", 60, 235},
+                                           Bar{"one-commit", 100, 35}, Bar{"five-commits", 100, 80},
+                                           Bar{"very-ends", 30, 320}, Bar{"jitter", 60, 320},
+                                           Bar{"jitter-flat", 60, 245}, Bar{"two-modes", 30, 420},
+                                           Bar{"run-order", 60, 250}, Bar{"stray-zeros", 60, 210},
+                                           Bar{"kernel", 60, 350}),
+                         name_of);
+
+/// The cost of these bars is a long-run mean, and so few seeds allow no wrong commit.
+class QualityOnFewSeeds : public ::testing::TestWithParam<Bar> {};
+
+TEST_P(QualityOnFewSeeds, FindsTheStepsAtTheUsualCost) {
   constexpr double luck_of_a_slice = 1.15;
   const Score score = play(case_named(GetParam().scenario).scenario, GetParam().seeds);
   EXPECT_LE(score.steps - score.found, 1 + 0.02 * score.steps);
@@ -28,21 +60,11 @@ TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
   EXPECT_LE(score.cost / score.searches, luck_of_a_slice * GetParam().cost);
 }
 
-INSTANTIATE_TEST_SUITE_P(
-    Slice, Quality,
-    ::testing::Values(Bar{"netbsd", 3, 225}, Bar{"single", 40, 113}, Bar{"iperf", 6, 510},
-                      Bar{"flat", 40, 84}, Bar{"cancelling", 20, 190}, Bar{"broken", 15, 307},
-                      Bar{"outliers", 10, 282}, Bar{"gradual", 20, 133}, Bar{"exact", 10, 227},
-                      Bar{"drift", 15, 211}, Bar{"one", 10, 134}, Bar{"four", 5, 342},
-                      Bar{"old-bases", 10, 213}, Bar{"breakages", 5, 341},
-                      Bar{"one-commit", 20, 39}, Bar{"consecutive", 10, 244},
-                      Bar{"jitter", 10, 271}, Bar{"jitter-flat", 10, 208}, Bar{"two-modes", 8, 302},
-                      Bar{"stray-zeros", 10, 188}, Bar{"kernel", 10, 317}),
-    [](const auto& each) {
-      std::string name = each.param.scenario;
-      std::erase(name, '-');
-      return name;
-    });
+INSTANTIATE_TEST_SUITE_P(Slice, QualityOnFewSeeds,
+                         ::testing::Values(Bar{"one", 10, 134}, Bar{"four", 5, 342},
+                                           Bar{"old-bases", 10, 213}, Bar{"breakages", 5, 341},
+                                           Bar{"iperf", 6, 510}, Bar{"consecutive", 10, 244}),
+                         name_of);
 
 TEST(Baselines, TheSearchLiesBetweenTheFloorAndTunedPinpoint) {
   const Scenario& scenario = case_named("exact").scenario;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 #include <utility>
 
 namespace culprit::search {
@@ -21,13 +22,16 @@ bool may_repeat(const Analysis& analysis, const Node& node) {
   return !analysis.samples.noise.exact() && runs_of(analysis, node) < most_runs;
 }
 
-/// A repeat of the node that is worth most.
+/// A repeat of the node that is worth most. An exact figure is only repeated `to_name` a commit, as
+/// all that is left to learn is that it was no outlier.
 std::optional<Move> best_repeat(const Analysis& analysis, const std::vector<double>& worth,
-                                double size) {
+                                double size, bool to_name = false) {
   std::optional<Move> best;
   for (std::size_t i = 0; i < worth.size(); ++i) {
     const Node& node = analysis.samples.nodes[i];
-    if (may_repeat(analysis, node) && (!best || worth[i] > best->worth)) {
+    const bool allowed =
+        may_repeat(analysis, node) || (to_name && runs_of(analysis, node) < most_exact_runs);
+    if (allowed && (!best || worth[i] > best->worth)) {
       best = {{node.trial->subject}, block_runs(analysis, size), worth[i]};
     }
   }
@@ -121,6 +125,40 @@ std::optional<Move> split_move(const Analysis& analysis, const Change& change) {
               request};
 }
 
+/// A bisection that keeps going one way may be running after a bad figure of its far edge, or after
+/// a change in the machine's speed. One run of that edge tells.
+std::optional<Move> edge_move(const Analysis& analysis, const Change& change) {
+  const MetricSamples& samples = analysis.samples;
+  const Cell& cell = analysis.cell(change.places.front());
+  if (samples.noise.exact() || samples.nodes.size() <= turns_one_way) {
+    return std::nullopt;
+  }
+  const auto first_run = [&](std::size_t node) {
+    return samples.of(samples.nodes[node]).front().run;
+  };
+  std::vector<std::size_t> latest(samples.nodes.size());
+  std::iota(latest.begin(), latest.end(), 0);
+  std::ranges::stable_sort(latest, std::greater{}, first_run);
+  latest.resize(turns_one_way);
+  const bool side = cell.held_by[latest.front()];
+  if (std::ranges::any_of(latest, [&](std::size_t node) { return cell.held_by[node] != side; })) {
+    return std::nullopt;
+  }
+  const Node* edge = nullptr;
+  for (std::size_t node = 0; node < samples.nodes.size(); ++node) {
+    const Index commit = samples.nodes[node].trial->commit;
+    const bool before = analysis.trials.graph().contains(cell.commits.highest(), commit);
+    if (side ? before && !cell.held_by[node] : cell.held_by[node] && edge == nullptr) {
+      edge = &samples.nodes[node];
+    }
+  }
+  if (edge == nullptr || samples.of(*edge).back().run > first_run(latest.back()) ||
+      !may_repeat(analysis, *edge)) {
+    return std::nullopt;
+  }
+  return Move{{edge->trial->subject}};
+}
+
 /// Interleaved runs of the two commits around a step.
 std::optional<Move> pair_move(const Analysis& analysis, const StepCandidate& candidate) {
   const auto [before, after] = *candidate.bracket;
@@ -136,6 +174,16 @@ std::optional<Move> pair_move(const Analysis& analysis, const StepCandidate& can
   for (const Subject& subject : {before, after}) {
     if (analysis.trials.is_tried(subject) && !analysis.samples.find(subject)) {
       return std::nullopt;
+    }
+  }
+  const Node* one = analysis.samples.find(before);
+  const Node* other = analysis.samples.find(after);
+  // An exact figure that comes out the same after the other commit's run is as good as a pair.
+  if (one != nullptr && other != nullptr && analysis.samples.noise.exact()) {
+    const Samples& ones = analysis.samples.of(*one);
+    const Samples& others = analysis.samples.of(*other);
+    if (ones.back().run < others.front().run || others.back().run < ones.front().run) {
+      return Move{{ones.back().run < others.front().run ? before : after}};
     }
   }
   return Move{{before, after},
@@ -186,19 +234,26 @@ std::optional<Move> jitter_move(const Analysis& analysis, const StepCandidate& c
 /// The chance of a missed step that makes one run worth its cost.
 double price_of_a_run(const Analysis& analysis) {
   const model::Policy& policy = analysis.trials.policy();
+  const Tuning& tuning = analysis.trials.tuning();
+  const bool one_step = std::ranges::count_if(analysis.candidates, &StepCandidate::named) == 1;
   const double worth =
-      analysis.trials.tuning().doubt_worth *
+      tuning.doubt_worth * (one_step ? tuning.worth_beside_one_step : 1) *
       (analysis.trials.graph().last_position() <= short_range ? short_range_worth : 1);
   return (1 - policy.confidence) / worth / (policy.build_cost + runs_of_a_new_build);
+}
+
+double weight_of(const Analysis& analysis, const Doubt& doubt) {
+  return doubt.change ? analysis.trials.tuning().worth_of_seen_doubt : 1;
 }
 
 std::optional<Move> split_against(const Analysis& analysis, const Doubt& doubt) {
   // A commit in the middle of a step lies half of it from where it would without.
   const double size = std::max(std::abs(doubt.size), 1.0);
-  const double worth = worth_of_build(analysis, {size, 0}, false, [&](double separation) {
+  double worth = worth_of_build(analysis, {size, 0}, false, [&](double separation) {
     return doubt.plain * share_settled(separation / 4) +
            doubt.masked * share_settled(separation) / 2;
   });
+  worth *= weight_of(analysis, doubt);
   if (!doubt.splits || worth <= price_of_a_run(analysis)) {
     return std::nullopt;
   }
@@ -235,7 +290,8 @@ std::optional<Move> best_move(const Analysis& analysis, const StepCandidate& can
       std::max(likeliest.chance, candidate.confidence) > pair_from) {
     return pair_move(analysis, candidate);
   }
-  auto best = best_repeat(analysis, change.repeat_information, change.size.mean);
+  auto best = best_repeat(analysis, change.repeat_information, change.size.mean,
+                          candidate.paired && !candidate.named);
   if (best && best->worth * patience <= change.entropy) {
     best.reset();
   }
@@ -247,7 +303,11 @@ std::optional<Move> best_move(const Analysis& analysis, const StepCandidate& can
                : best;
   }
   auto split = candidate.named ? std::nullopt : split_move(analysis, change);
-  return split && (!best || split->worth > best->worth) ? split : best;
+  if (!split || (best && best->worth >= split->worth)) {
+    return best;
+  }
+  auto edge = edge_move(analysis, change);
+  return edge ? edge : split;
 }
 
 bool is_asked(const Analysis& analysis, const Doubt& doubt) {
@@ -270,7 +330,7 @@ std::vector<Move> moves_against_doubts(const Analysis& analysis) {
       continue;
     }
     for (std::size_t node = 0; node < worth.size(); ++node) {
-      worth[node] += doubt.plain * doubt.settled_by_repeat[node];
+      worth[node] += weight_of(analysis, doubt) * doubt.plain * doubt.settled_by_repeat[node];
     }
     if (auto move = split_against(analysis, doubt)) {
       moves.push_back(std::move(*move));

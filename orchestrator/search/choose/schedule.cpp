@@ -70,6 +70,7 @@ class Scheduler {
 
  private:
   void search() {
+    run_new_end_early();
     try_suspects();
     measure_switches();
     recheck_outliers();
@@ -87,6 +88,16 @@ class Scheduler {
     }
     learn_noise();
     verify_creeps();
+  }
+
+  /// The new end gets several runs in any case, to see whether it fails now and then. Made early,
+  /// they also tell the noise before the first turn is taken.
+  void run_new_end_early() {
+    const Trial* end = trials_->new_end();
+    if (end != nullptr && !trials_->question().searched_until &&
+        trials_->attempts(end->artifact).all() < early_runs_of_new_end) {
+      batch_.measure({end->subject}, 1);
+    }
   }
 
   bool is_tried(Index commit) const { return trials_->is_tried(trials_->subject(commit)); }

@@ -7,6 +7,7 @@
 
 #include "search/choose/next_move.h"
 #include "search/findings/estimate.h"
+#include "search/findings/levels.h"
 
 namespace culprit::search {
 namespace {
@@ -132,7 +133,7 @@ class StepWriter {
     explained_.push_back({commits, graph_->on_old_side(commits.highest()) ? -size : size});
   }
 
-  /// The node's values in the blocks that also measured `partner`.
+  /// The node's values in the blocks that also measured `partner`; all, if they repeat exactly.
   std::vector<double> paired_values(const Node& node, const Node& partner) const {
     const std::vector<RunRecord>& runs = analysis_->trials.record().runs;
     std::set<std::size_t> blocks;
@@ -142,7 +143,7 @@ class StepWriter {
     std::vector<double> values;
     for (const Sample& sample : samples_->of(node)) {
       if (const model::Observation& run = runs[sample.run].observation;
-          blocks.contains(run.block)) {
+          blocks.contains(run.block) || samples_->noise.exact()) {
         values.push_back(*run.values[analysis_->metric]);
       }
     }
@@ -212,6 +213,10 @@ class StepWriter {
         .runs_after = paired_values(*named.after, *named.before)};
     classify(named, step);
     add_branch(named, step);
+    for (const Node* side : {named.before, named.after}) {
+      answer_->levels[{step.span.metric, side->trial->subject.commit}] =
+          level_of(*analysis_, *side);
+    }
     // Calling a step minor loses it, so that takes the same care as naming it.
     const double most =
         std::abs(named.size.mean) + analysis_->margin(named.size.variance, analysis_->risk);

@@ -381,25 +381,36 @@ std::pair<double, double> nameable_in(const Fit& fit, Eigen::Index cell, Eigen::
   return {std::min(here, 1.0), std::min(anywhere, 1.0)};
 }
 
+/// A search for steps ends at the largest jitter among many builds, which passes for a step near
+/// the threshold. Next to a larger step of the same kind, no such choice was made.
+double caution_about(const Change& change, const Beliefs& beliefs, const Cells& cells,
+                     const Tuning& tuning) {
+  const auto commit = [&](const Change& one) {
+    return cells.all[one.places.front().cell].commits.highest();
+  };
+  const bool in_series = std::ranges::any_of(beliefs.changes, [&](const Change& other) {
+    const auto [first, last] = std::minmax({commit(change), commit(other)});
+    return last - first <= 2 && other.size.mean / change.size.mean > 1;
+  });
+  const double share = (beyond_jitter - std::abs(change.size.mean)) / (beyond_jitter - like_jitter);
+  return std::pow(tuning.jitter_caution, in_series ? 0 : std::clamp(share, 0.0, 1.0));
+}
+
 /// Somebody who expects large jitter has to grant that there is a change, though not just where.
-std::vector<double> nameable_by_cell(const Fits& fits, double best, Eigen::Index cells,
-                                     double caution) {
-  std::vector<double> nameable;
-  for (Eigen::Index cell = 0; cell < cells; ++cell) {
-    Mass plain;
-    Mass wary;
-    for (const auto& fit : fits) {
-      if (fit) {
-        const double weight = std::exp(fit->log_evidence - best);
-        const auto [here, anywhere] = nameable_in(*fit, cell, cells);
-        plain = plain + Mass{1, here} * weight;
-        wary = wary + Mass{1, anywhere} *
-                          (fit->background.jitter > large_jitter ? caution * weight : weight);
-      }
+double nameable_over(const Fits& fits, double best, std::size_t cell, Eigen::Index cells,
+                     double caution) {
+  Mass plain;
+  Mass wary;
+  for (const auto& fit : fits) {
+    if (fit) {
+      const double weight = std::exp(fit->log_evidence - best);
+      const auto [here, anywhere] = nameable_in(*fit, static_cast<Eigen::Index>(cell), cells);
+      plain = plain + Mass{1, here} * weight;
+      wary = wary + Mass{1, anywhere} *
+                        (fit->background.jitter > large_jitter ? caution * weight : weight);
     }
-    nameable.push_back(std::min(plain.size(), wary.size()));
   }
-  return nameable;
+  return std::min(plain.size(), wary.size());
 }
 
 /// For each cell, the chance that it holds a step that is already pursued.
@@ -472,14 +483,14 @@ Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const 
   const Priors priors(trials, samples, cells);
   Fits fits(backgrounds.size());
   std::shared_ptr<const Fit> best;
+  const bool jitter_is_learnable = samples.distinct_builds() >= builds_to_learn_jitter;
   const auto standing = [&](const Fit& fit) {
     return fit.log_evidence - (fit.background.hides_steps ? trials.tuning().quiet_bonus : 0);
   };
   for (std::size_t i = 0; i < fits.size(); ++i) {
     const Background& background = backgrounds[i];
     const auto& milder = fits[background.milder];
-    const bool learnable =
-        background.jitter < large_jitter || samples.distinct_builds() >= builds_to_learn_jitter;
+    const bool learnable = !background.hides_steps || jitter_is_learnable;
     const bool promising =
         background.milder == 0 ||
         (milder && milder->log_evidence >
@@ -491,8 +502,15 @@ Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const 
   }
   Beliefs beliefs = BeliefWriter(trials, samples, cells, *best).write();
   mix_doubts(trials, samples, cells, fits, *best, beliefs);
-  beliefs.nameable = nameable_by_cell(fits, best->log_evidence, std::ssize(cells.all),
-                                      trials.tuning().jitter_caution);
+  beliefs.nameable.resize(cells.all.size());
+  for (const Change& change : beliefs.changes) {
+    const double caution = caution_about(change, beliefs, cells, trials.tuning());
+    for (const Place& place : change.places) {
+      beliefs.nameable[place.cell] = std::max(
+          beliefs.nameable[place.cell],
+          nameable_over(fits, best->log_evidence, place.cell, std::ssize(cells.all), caution));
+    }
+  }
   beliefs.sum_over = [&graph = trials.graph(), all = std::span(cells.all),
                       best](const CommitSet& commits) {
     return sum_of_changes(graph, all, *best, commits);

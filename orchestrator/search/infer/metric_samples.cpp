@@ -28,6 +28,26 @@ std::size_t zone_of(const SearchGraph& graph, const Trial& trial) {
   return spans.size() + trial.subject.settings;
 }
 
+/// The level of `inner` less that of `outer`, if one host ran `outer` before and after it with the
+/// very same figure. That is as good as a pair.
+std::optional<double> difference_within(const Trials& trials, const Samples& inner,
+                                        const Samples& outer) {
+  const auto host = [&](const Sample& sample) {
+    return trials.record().runs[sample.run].observation.host;
+  };
+  for (std::size_t i = 1; i < outer.size(); ++i) {
+    const Sample& earlier = outer[i - 1];
+    const Sample& later = outer[i];
+    for (const Sample& sample : inner) {
+      if (earlier.run < sample.run && sample.run < later.run && host(earlier) == host(sample) &&
+          host(later) == host(sample) && std::abs(later.level - earlier.level) < exact_noise) {
+        return sample.level - earlier.level;
+      }
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 const Node* MetricSamples::find(const Subject& subject) const {
@@ -104,6 +124,15 @@ Paired compare_in_pairs(const Trials& trials, const MetricSamples& samples, cons
         differences.push_back(
             {.level = afters->second[i] - befores[i], .doubt = square(samples.noise.sigma)});
       }
+    }
+  }
+  if (differences.empty() && samples.noise.exact()) {
+    const Samples& befores = samples.raw[from.trial->artifact];
+    const Samples& afters = samples.raw[to.trial->artifact];
+    if (const auto rise = difference_within(trials, afters, befores)) {
+      differences.push_back({.level = *rise});
+    } else if (const auto fall = difference_within(trials, befores, afters)) {
+      differences.push_back({.level = -*fall});
     }
   }
   if (differences.empty()) {

@@ -81,9 +81,10 @@ double Priors::step_odds(const Cell& cell, double steps) const {
 
 std::vector<Option> Priors::cell_options(const Cell& cell, const Background& background) const {
   const double steps = step_odds(cell, background.steps);
-  const double small = std::min(background.small_changes * cell.weight / commits_ +
-                                    background.small_changes * small_series_share,
-                                1.0);
+  const double small = std::min(
+      background.small_changes * cell.weight / std::max(commits_, commits_of_a_background) +
+          background.small_changes * small_series_share,
+      1.0);
   const double masked = steps * (1 - 1 / std::max(real(cell.active), 1.0));
   const Tuning& tuning = trials_->tuning();
   const std::array lessened{SizeClass{0.5, tuning.lessened_size, tuning.lessened_deviation},

@@ -1,0 +1,40 @@
+#include "search/findings/levels.h"
+
+#include <map>
+#include <set>
+#include <vector>
+
+namespace culprit::search {
+
+Level level_of(const Analysis& analysis, const Node& node) {
+  const std::vector<Node>& nodes = analysis.samples.nodes;
+  const auto steps_in = [&](std::size_t index) {
+    std::vector<bool> held;
+    held.reserve(analysis.candidates.size());
+    for (const StepCandidate& candidate : analysis.candidates) {
+      held.push_back(analysis.cell(candidate.change->places.front()).held_by[index]);
+    }
+    return held;
+  };
+  std::map<std::vector<bool>, std::size_t> commits;
+  for (std::size_t index = 0; index < nodes.size(); ++index) {
+    ++commits[steps_in(index)];
+  }
+  const std::vector<bool> own = steps_in(static_cast<std::size_t>(&node - nodes.data()));
+  std::multiset<bool> neighbour_is_higher;
+  for (std::size_t step = 0; step < own.size(); ++step) {
+    std::vector<bool> neighbour = own;
+    neighbour[step].flip();
+    if (commits.contains(neighbour)) {
+      neighbour_is_higher.insert((analysis.candidates[step].change->size.mean > 0) != own[step]);
+    }
+  }
+  Level level{commits[own]};
+  if (neighbour_is_higher.size() > 1) {
+    const bool both = neighbour_is_higher.contains(true) && neighbour_is_higher.contains(false);
+    level.shape = both ? Level::Shape::Stair : Level::Shape::Peak;
+  }
+  return level;
+}
+
+}  // namespace culprit::search
