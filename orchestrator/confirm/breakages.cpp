@@ -68,6 +68,23 @@ class Breakages {
     return std::nullopt;
   }
 
+  /// Whether another commit built between the failed builds of the stretch's two ends. That shows
+  /// a lasting breakage as well as a second try would, though not which commit began it.
+  bool ends_confirm_each_other(const model::FailedStretch& failure) const {
+    const auto [first, last] = subjects_of(evidence_, failure.first, failure.last);
+    const auto failed_at = [this](const Subject& subject) {
+      const auto history = evidence_.builds.find(subject);
+      return history == evidence_.builds.end() ? std::nullopt : history->second.failing_since;
+    };
+    const auto one = failed_at(first);
+    const auto other = failed_at(last);
+    return one && other && std::ranges::any_of(evidence_.builds, [&](const auto& entry) {
+             return std::ranges::any_of(entry.second.successes, [&](const Build& build) {
+               return std::min(*one, *other) < build.order && build.order < std::max(*one, *other);
+             });
+           });
+  }
+
   /// Whether the step lies among the stretch's commits.
   bool hides(const model::FailedStretch& failure, const model::Step& step) const {
     return step.kind == model::Step::Kind::Range &&
@@ -161,6 +178,10 @@ PendingChecks confirm_breakages(model::Report& report, const Evidence& evidence,
     if (urgent &&
         (hides_step || (at_an_end && anything_built && (failure.reaches_new_end || first)))) {
       checks.urgent.push_back(*urgent);
+    }
+    if (!at_an_end && !failure.first_is_exact && breakages.ends_confirm_each_other(failure)) {
+      confirmed.push_back(std::move(failure));
+      continue;
     }
     const auto later =
         first || !failure.first_is_exact ? first : breakages.to_clear_parent(failure);

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <tuple>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -32,7 +33,7 @@ class Lines {
   /// From where `tip` parted from `trunk` up to `tip`, and then to `merge` if one is given.
   const Line& branch(const model::CommitId& trunk, const model::CommitId& tip,
                      const std::optional<model::CommitId>& merge = {}) {
-    const auto [entry, is_new] = lines_.try_emplace({trunk, tip});
+    const auto [entry, is_new] = lines_.try_emplace({trunk, tip, merge});
     Line& line = entry->second;
     if (is_new) {
       line.commits = ancestry_.path(ancestry_.merge_base(trunk, tip), tip);
@@ -49,7 +50,8 @@ class Lines {
  private:
   const model::Ancestry& ancestry_;
   SubjectAt subject_at_;
-  std::map<std::pair<model::CommitId, model::CommitId>, Line> lines_;
+  using Ends = std::tuple<model::CommitId, model::CommitId, std::optional<model::CommitId>>;
+  std::map<Ends, Line> lines_;
 };
 
 }  // namespace culprit::confirm

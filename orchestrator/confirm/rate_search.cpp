@@ -141,7 +141,9 @@ class RateSearch {
         }
       }
       const double mass = std::reduce(open.begin(), open.end());
-      if (mass > patience.doubt_left && !probe(line, sites, gaps, open) && mass > likely) {
+      // A fall is no regression, so a faint sign of one is not worth a run.
+      const double doubt_left = direction == Up ? patience.doubt_left : 0.5;
+      if (mass > doubt_left && !probe(line, sites, gaps, open) && mass > likely) {
         const std::size_t gap = quantile(open, 0.99);
         changes.push_back({direction, gap, line.commits[sites.places[gap + 1]]});
       }

@@ -98,8 +98,13 @@ inline constexpr std::size_t most_places = 6;
 /// worth this many times as much.
 inline constexpr std::size_t short_range = 16;
 inline constexpr double short_range_worth = 3;
-/// About how many runs a new build gets in the end.
+/// Two steps that cancel, and are each larger than this log ratio, grow rarer with the square of
+/// their size. If `top` asks for none smaller, the survey is wider by as much.
+inline constexpr double rare_magnitude = 0.4;
+/// About how many runs a new build gets in the end; where noise is large, as many as tell a step
+/// with the second as their risk.
 inline constexpr double runs_of_a_new_build = 2;
+inline constexpr double risk_of_a_new_build = 0.04;
 /// A question that would take more runs than this is given up.
 inline constexpr double patience = 400;
 inline constexpr std::size_t longest_block = 6;
@@ -125,6 +130,8 @@ inline constexpr double least_pairs_kept = 0.7;
 /// Interleaved runs bear a step out if they show this share of it, by this many standard errors.
 inline constexpr double least_share_shown = 0.4;
 inline constexpr double least_errors_shown = 1.6;
+/// Where runs stray, the better runs of both sides must show this share of that.
+inline constexpr double least_share_in_quartile = 0.3;
 /// A commit is given up once a flaky workload would fail so often in a row only this rarely.
 inline constexpr double risk_of_condemning = 1e-4;
 /// Until runs show otherwise, this share of them is taken to fail, as if seen in so many.
@@ -205,11 +212,11 @@ struct Tuning {
       {0.005, 2, 1, 0.3, 0.5, 0.05, 5, true},     // or by more.
   }};
   /// Steps come in series, so even one commit next to a step is this likely to be another.
-  double series_odds = 0.02;
+  double series_odds = 0.04;
   /// The share of pairs of steps among the same commits that largely cancel.
   double cancelling = 0.25;
   /// The same of pairs that lie apart, in one direction.
-  double cancelling_apart = 0.15;
+  double cancelling_apart = 0.06;
   /// The share of steps that a small change among the same commits takes under the threshold.
   double lessening = 0.2;
   /// What is then left of them, give or take the second. Less than that is not chased.
@@ -219,30 +226,24 @@ struct Tuning {
   double hint_doubt = 0.1;
   /// A step at the threshold is measured under it half of the time, so steps begin a little lower.
   double least_step = 0.9;
-  /// A step whose place is open has its odds spread thin, so it enters a fit this many nats early.
-  double entry_bonus = 1.5;
   /// Outliers often are a second mode, of just a step's size, and so count as this much likelier.
   double outlier_caution = 3;
   /// Before a commit is named, large jitter counts as this much likelier.
-  double jitter_caution = 100;
-  /// A background that hides steps guides the search only once it leads by this many nats.
-  double quiet_bonus = 2;
+  double jitter_caution = 300;
   /// The doubts of other backgrounds count from this weight on.
   double least_background = 0.03;
   /// Noise that rests on few repeats counts as larger: by this many repeats' worth.
-  double noise_caution = 1;
+  double noise_caution = 3;
   /// A change is bisected once it is this likely to be a step; until then it is a doubt.
   double pursue_from = 0.3;
   /// A doubt as slight as the allowed risk is worth this many builds with their first runs.
   double doubt_worth = 1;
   /// Where one step accounts for the whole range, further ones are rare, and doubts worth less.
-  double worth_beside_one_step = 0.7;
+  double worth_beside_one_step = 0.2;
   /// A change that was measured, but may be under the threshold, is worth more than a mere chance.
-  double worth_of_seen_doubt = 2;
+  double worth_of_seen_doubt = 3.5;
   /// A search names several steps, so each is worked on until this share of the allowed risk.
   double aim = 0.2;
-  /// Later builds also catch a wrong turn, so a build is worth up to this much more than it tells.
-  double build_bonus = 3;
   /// A commit on a branch is worth this much less than one on the main line: its base may differ.
   double branch_discount = 0.1;
 };

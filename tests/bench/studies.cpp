@@ -35,11 +35,8 @@ const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
                            Constant{"cancelling", &Tuning::cancelling, 0},
                            Constant{"hint_doubt", &Tuning::hint_doubt},
                            Constant{"least_step", &Tuning::least_step, 1},
-                           Constant{"entry_bonus", &Tuning::entry_bonus, 0},
                            Constant{"outlier_caution", &Tuning::outlier_caution, 1},
-
                            Constant{"jitter_caution", &Tuning::jitter_caution, 1},
-                           Constant{"quiet_bonus", &Tuning::quiet_bonus, 0},
                            Constant{"least_background", &Tuning::least_background, 1},
                            Constant{"noise_caution", &Tuning::noise_caution, 0},
                            Constant{"lessening", &Tuning::lessening, 0},
@@ -51,7 +48,6 @@ const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
                            Constant{"worth_beside_one_step", &Tuning::worth_beside_one_step, 1},
                            Constant{"worth_of_seen_doubt", &Tuning::worth_of_seen_doubt, 1},
                            Constant{"aim", &Tuning::aim, 1},
-                           Constant{"build_bonus", &Tuning::build_bonus, 1},
                            Constant{"branch_discount", &Tuning::branch_discount, 0}};
 
 void print_score(std::string_view name, std::string_view method, const Score& score) {

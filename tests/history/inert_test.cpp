@@ -41,13 +41,20 @@ TEST_F(Inert, GlobsReadAsInGitignore) {
               ElementsAre("sys/kern/a.c", "lib/a.h", "usr/main.c", "usr/a/b/main.c"));
 }
 
-TEST_F(Inert, OnlyUnreadSourcesAndProseAreRuledOutByInputs) {
+TEST_F(Inert, InFoldersThatAreReadOnlyUnreadSourcesAndProseAreRuledOut) {
   const std::vector<std::string> existing{"mm/a.c",     "fs/b.c",       "fs/Makefile",
                                           "fs/Kconfig", "scripts/x.sh", "MAINTAINERS"};
   std::vector<std::string> changed = existing;
   changed.insert(changed.end(), {"include/new.h", "Documentation/new.rst"});
-  EXPECT_THAT(that_matter({.inputs = {"mm/a.c"}}, changed, existing),
+  EXPECT_THAT(that_matter({.inputs = {"mm/a.c", "fs/proc/a.c", "include/a.h"}}, changed, existing),
               ElementsAre("mm/a.c", "fs/Makefile", "fs/Kconfig", "scripts/x.sh", "include/new.h"));
+}
+
+TEST_F(Inert, NothingMattersInAFolderThatNoBuildReadsFrom) {
+  EXPECT_THAT(that_matter({.inputs = {"drivers/base/a.c", "arch/x86/a.c"}},
+                          {"drivers/net/Kconfig", "drivers/net/new.c", "drivers/Makefile",
+                           "Makefile", "arch/arm/configs/defconfig", "arch/x86/configs/defconfig"}),
+              ElementsAre("drivers/Makefile", "Makefile", "arch/x86/configs/defconfig"));
 }
 
 TEST_F(Inert, WithoutRulesEverythingMatters) {

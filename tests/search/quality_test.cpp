@@ -42,7 +42,8 @@ INSTANTIATE_TEST_SUITE_P(Slice, Quality,
                                            Bar{"outliers", 60, 270}, Bar{"gradual", 60, 135},
                                            Bar{"exact", 40, 240}, Bar{"drift", 60, 235},
                                            Bar{"one-commit", 100, 35}, Bar{"five-commits", 100, 80},
-                                           Bar{"very-ends", 30, 320}, Bar{"jitter", 60, 320},
+                                           Bar{"consecutive", 60, 195}, Bar{"very-ends", 30, 320},
+                                           Bar{"threshold", 60, 250}, Bar{"jitter", 60, 320},
                                            Bar{"jitter-flat", 60, 245}, Bar{"two-modes", 30, 420},
                                            Bar{"run-order", 60, 250}, Bar{"stray-zeros", 60, 210},
                                            Bar{"kernel", 60, 350}),
@@ -63,7 +64,7 @@ TEST_P(QualityOnFewSeeds, FindsTheStepsAtTheUsualCost) {
 INSTANTIATE_TEST_SUITE_P(Slice, QualityOnFewSeeds,
                          ::testing::Values(Bar{"one", 10, 134}, Bar{"four", 5, 342},
                                            Bar{"old-bases", 10, 213}, Bar{"breakages", 5, 341},
-                                           Bar{"iperf", 6, 510}, Bar{"consecutive", 10, 244}),
+                                           Bar{"iperf", 6, 510}),
                          name_of);
 
 TEST(Baselines, TheSearchLiesBetweenTheFloorAndTunedPinpoint) {

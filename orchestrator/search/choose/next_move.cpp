@@ -116,12 +116,9 @@ std::optional<Move> split_move(const Analysis& analysis, const Change& change) {
         const double share = split->share;
         return saturating(share * (1 - share) * separation / 2, entropy(share));
       });
-  // Where noise is large, later builds catch a wrong turn late.
-  const double bonus = std::clamp(size / analysis.samples.noise.sigma / 2, 1.0,
-                                  analysis.trials.tuning().build_bonus);
   return Move{{analysis.trials.subject(split->commit)},
               block_runs(analysis, size),
-              worth * bonus * square(change.chance),
+              worth * square(change.chance),
               request};
 }
 
@@ -235,15 +232,21 @@ std::optional<Move> jitter_move(const Analysis& analysis, const StepCandidate& c
 double price_of_a_run(const Analysis& analysis) {
   const model::Policy& policy = analysis.trials.policy();
   const Tuning& tuning = analysis.trials.tuning();
-  const bool one_step = std::ranges::count_if(analysis.candidates, &StepCandidate::named) == 1;
-  const double worth =
-      tuning.doubt_worth * (one_step ? tuning.worth_beside_one_step : 1) *
-      (analysis.trials.graph().last_position() <= short_range ? short_range_worth : 1);
-  return (1 - policy.confidence) / worth / (policy.build_cost + runs_of_a_new_build);
+  double worth = tuning.doubt_worth *
+                 (analysis.trials.graph().last_position() <= short_range ? short_range_worth : 1);
+  if (std::ranges::count_if(analysis.candidates, &StepCandidate::named) == 1) {
+    // If the step could be jitter, it is the further builds that would show that.
+    const Change& step = *std::ranges::find_if(analysis.candidates, &StepCandidate::named)->change;
+    worth *= std::lerp(tuning.worth_beside_one_step, 1, likeness_to_jitter(step.size.mean));
+  }
+  const double runs = std::max(runs_of_a_new_build, analysis.runs_to_tell(1, risk_of_a_new_build));
+  return (1 - policy.confidence) / worth / (policy.build_cost + runs);
 }
 
 double weight_of(const Analysis& analysis, const Doubt& doubt) {
-  return doubt.change ? analysis.trials.tuning().worth_of_seen_doubt : 1;
+  return doubt.change && !analysis.samples.noise.exact()
+             ? analysis.trials.tuning().worth_of_seen_doubt
+             : 1;
 }
 
 std::optional<Move> split_against(const Analysis& analysis, const Doubt& doubt) {
@@ -352,14 +355,16 @@ std::vector<Move> moves_against_doubts(const Analysis& analysis) {
 std::size_t survey_pieces(const Analysis& analysis, const Cell& cell) {
   const Trials& trials = analysis.trials;
   const SearchGraph& graph = trials.graph();
-  std::size_t pieces = rounded(std::ceil(cell.weight / trials.survey_spacing() - 1e-9));
+  const double spacing =
+      trials.survey_spacing() * std::max(square(analysis.least_magnitude / rare_magnitude), 1.0);
+  std::size_t pieces = rounded(std::ceil(cell.weight / spacing - 1e-9));
   if (pieces < 2 || cell.direction == 0 ||
       graph.position(cell.commits.highest()) > trials.surveyed_until()) {
     return 1;
   }
   // Where commits fail, those that work cannot be spaced evenly.
   if (std::ranges::any_of(trials.all(), &Trial::untestable)) {
-    pieces = rounded(cell.weight / trials.survey_spacing());
+    pieces = std::max<std::size_t>(rounded(cell.weight / spacing), 1);
   }
   const auto failed = std::ranges::count_if(trials.all(), [&](const Trial& trial) {
     return trial.untestable() && cell.commits.contains(trial.commit);

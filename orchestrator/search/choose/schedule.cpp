@@ -284,8 +284,9 @@ class Scheduler {
     });
     request.taken = taken;
     if (const auto split = taken.size() < most ? best_split(*trials_, request) : std::nullopt) {
-      // Of two commits left, this one will be compared, and would have to be built again.
-      const bool last = request.parts.front().commits->count() == 2;
+      // With two commits left that matter, this one is likely to be compared, and would then have
+      // to be built again.
+      const bool last = graph_->active(*request.parts.front().commits) <= 2;
       batch_.measure({trials_->subject(split->commit)}, move.runs,
                      last ? Task::Kind::CleanBuild : Task::Kind::Build);
     }

@@ -62,8 +62,10 @@ model::Estimate work_for_a_step(const Analysis& analysis, double commits, double
   size = std::max(std::abs(size), 1.0);
   const double halvings = std::log2(commits);
   const double aim = analysis.risk * analysis.trials.tuning().aim;
-  return {halvings, halvings * (1 + analysis.runs_to_tell(size, risk_of_a_turn)) +
-                        2 * std::max(1.0, analysis.runs_to_tell(size, aim))};
+  constexpr double confirming_builds = 1;
+  return {halvings + confirming_builds,
+          halvings * (1 + analysis.runs_to_tell(size, risk_of_a_turn)) +
+              2 * std::max(1.0, analysis.runs_to_tell(size, aim))};
 }
 
 model::Estimate estimate_work(const Trials& trials, const Analyses& analyses) {

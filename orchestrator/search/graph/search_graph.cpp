@@ -273,6 +273,12 @@ std::size_t SearchGraph::active(Index first, Index end) const {
   return active_before_.empty() ? end - first : active_before_[end] - active_before_[first];
 }
 
+std::size_t SearchGraph::active(const CommitSet& commits) const {
+  std::size_t sum = 0;
+  commits.for_ranges([&](Index first, Index end) { sum += active(first, end); });
+  return sum;
+}
+
 double SearchGraph::weight(Index first, Index end) const {
   const Index own = std::clamp(first_own_, first, end);
   return real(own - first) + inert_weight_ * real(end - own) +

@@ -74,6 +74,7 @@ class SearchGraph {
   void read_hints(double doubt);
   /// How many commits are not inert.
   std::size_t active(Index first, Index end) const;
+  std::size_t active(const CommitSet& commits) const;
   /// Like a count of commits, but inert ones give most of their share to the others.
   double weight(Index first, Index end) const;
   double weight(const CommitSet& commits) const;

@@ -74,6 +74,14 @@ void fall_back_on_merge(const Analysis& analysis, StepCandidate& candidate) {
   }
 }
 
+/// The level that a quarter of the node's runs reach or beat.
+double good_quartile(const Analysis& analysis, const Node& node) {
+  Samples runs = analysis.samples.raw[node.trial->artifact];
+  std::ranges::sort(runs, {}, &Sample::level);
+  const std::size_t rank = (runs.size() - 1) / 4;
+  return runs[analysis.samples.scale.is_regression(1) ? rank : runs.size() - 1 - rank].level;
+}
+
 /// This check owes nothing to the model of the machine, and so holds when that is wrong.
 void judge_pairs(const Analysis& analysis, StepCandidate& candidate) {
   const Node* before =
@@ -91,6 +99,11 @@ void judge_pairs(const Analysis& analysis, StepCandidate& candidate) {
   candidate.paired = paired.pairs > least_pairs_kept * real(analysis.pairs_to_name()) &&
                      shown > least_share_shown * std::abs(change.size.mean) &&
                      shown > least_errors_shown * std::sqrt(paired.difference.variance);
+  // A slow mode that one side met more often moves the mean, but not the good runs.
+  if (analysis.pairs_to_name() > 1 && !analysis.samples.drift.moving) {
+    const double moved = good_quartile(analysis, *after) - good_quartile(analysis, *before);
+    candidate.paired = candidate.paired && moved / paired.difference.mean > least_share_in_quartile;
+  }
   candidate.named = candidate.paired && 1 - candidate.confidence <= analysis.risk;
 }
 

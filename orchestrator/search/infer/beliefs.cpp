@@ -59,7 +59,7 @@ class Fit {
   Fit(const Trials& trials, const Cells& cells, const Priors& priors, const Background& kind)
       : background(kind),
         model(priors.model(kind)),
-        effects(model.regression.best_effects(trials.tuning().entry_bonus, std::ssize(cells.all))),
+        effects(model.regression.best_effects(std::ssize(cells.all))),
         given(model.regression.given(effects)),
         log_evidence(model.log_prior + given.log_posterior),
         cells_(cells.all),
@@ -392,8 +392,7 @@ double caution_about(const Change& change, const Beliefs& beliefs, const Cells& 
     const auto [first, last] = std::minmax({commit(change), commit(other)});
     return last - first <= 2 && other.size.mean / change.size.mean > 1;
   });
-  const double share = (beyond_jitter - std::abs(change.size.mean)) / (beyond_jitter - like_jitter);
-  return std::pow(tuning.jitter_caution, in_series ? 0 : std::clamp(share, 0.0, 1.0));
+  return std::pow(tuning.jitter_caution, in_series ? 0 : likeness_to_jitter(change.size.mean));
 }
 
 /// Somebody who expects large jitter has to grant that there is a change, though not just where.
@@ -475,6 +474,10 @@ void mix_doubts(const Trials& trials, const MetricSamples& samples, const Cells&
 
 }  // namespace
 
+double likeness_to_jitter(double size) {
+  return std::clamp((beyond_jitter - std::abs(size)) / (beyond_jitter - like_jitter), 0.0, 1.0);
+}
+
 Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const Cells& cells) {
   const auto& backgrounds = trials.tuning().backgrounds;
   if (samples.nodes.empty()) {
@@ -484,9 +487,6 @@ Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const 
   Fits fits(backgrounds.size());
   std::shared_ptr<const Fit> best;
   const bool jitter_is_learnable = samples.distinct_builds() >= builds_to_learn_jitter;
-  const auto standing = [&](const Fit& fit) {
-    return fit.log_evidence - (fit.background.hides_steps ? trials.tuning().quiet_bonus : 0);
-  };
   for (std::size_t i = 0; i < fits.size(); ++i) {
     const Background& background = backgrounds[i];
     const auto& milder = fits[background.milder];
@@ -497,7 +497,7 @@ Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const 
                        fits[milder->background.milder]->log_evidence - hopeless_background);
     if (learnable && promising) {
       fits[i] = std::make_shared<Fit>(trials, cells, priors, background);
-      best = !best || standing(*fits[i]) > standing(*best) ? fits[i] : best;
+      best = !best || fits[i]->log_evidence > best->log_evidence ? fits[i] : best;
     }
   }
   Beliefs beliefs = BeliefWriter(trials, samples, cells, *best).write();

@@ -56,4 +56,7 @@ struct Beliefs {
 /// The result refers to `trials` and `cells.all`.
 Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const Cells& cells);
 
+/// From 1, for a change that the jitter of a few builds could fake, to 0.
+double likeness_to_jitter(double size);
+
 }  // namespace culprit::search

@@ -57,8 +57,7 @@ Cells find_cells(const Trials& trials, const MetricSamples& samples) {
   }
   for (Cell& cell : cells.all) {
     cell.count = cell.commits.count();
-    cell.commits.for_ranges(
-        [&](Index first, Index end) { cell.active += graph.active(first, end); });
+    cell.active = graph.active(cell.commits);
     cell.weight = graph.weight(cell.commits);
     cell.dilution = dilution_of(graph, samples, cell);
     if (!samples.main_line.empty()) {

@@ -89,8 +89,9 @@ MetricSamples read_samples(const Trials& trials, std::size_t metric) {
   // A fitted walk takes up some of the noise, so what remains looks too small.
   result.noise.sigma = std::max(result.noise.sigma, result.drift.sigma);
   if (!result.noise.exact()) {
+    const double caution = trials.tuning().noise_caution;
     result.noise.sigma *=
-        std::sqrt(1 + trials.tuning().noise_caution / (result.noise.degrees_of_freedom + 1));
+        std::sqrt(1 + caution / std::max(result.noise.degrees_of_freedom + caution, 1.0));
   }
 
   for (const Trial& trial : trials.all()) {

@@ -18,10 +18,6 @@ bool holds(const std::vector<Effect>& effects, Eigen::Index column) {
   return std::ranges::find(effects, column, &Effect::column) != effects.end();
 }
 
-double bonus_for(const Option& option, double bonus) {
-  return option.kind == Option::Kind::Step ? bonus : 0;
-}
-
 }  // namespace
 
 double Regression::Given::log_odds(Eigen::Index column, const Option& option) const {
@@ -93,17 +89,16 @@ Eigen::VectorXd Regression::coupling(const Given& given, Eigen::Index column) co
   return result;
 }
 
-std::optional<Effect> Regression::best_addition(const std::vector<Effect>& effects,
-                                                double bonus) const {
+std::optional<Effect> Regression::best_addition(const std::vector<Effect>& effects) const {
   const Given rest = given(effects);
   std::optional<Effect> best;
   double most = 0;
   for (Eigen::Index column = 0; column < columns(); ++column) {
-    if (best_log_odds_[column] + bonus + rest.most_gain(column) <= most || holds(effects, column)) {
+    if (best_log_odds_[column] + rest.most_gain(column) <= most || holds(effects, column)) {
       continue;
     }
     for (const Option& option : options(column)) {
-      const double gain = rest.log_odds(column, option) + bonus_for(option, bonus);
+      const double gain = rest.log_odds(column, option);
       if (gain > most + rounding) {
         most = gain;
         best = {column, option};
@@ -114,17 +109,17 @@ std::optional<Effect> Regression::best_addition(const std::vector<Effect>& effec
 }
 
 /// Adds effects, and moves or drops each in turn, for as long as that gains.
-void Regression::climb(std::vector<Effect>& effects, double bonus) const {
+void Regression::climb(std::vector<Effect>& effects) const {
   bool changed = true;
   for (int round = 0; changed && round < most_rounds; ++round) {
-    while (const auto more = best_addition(effects, bonus)) {
+    while (const auto more = best_addition(effects)) {
       effects.push_back(*more);
     }
     changed = false;
     for (std::size_t turns = effects.size(); turns > 0; --turns) {
       const Eigen::Index column = effects.front().column;
       effects.erase(effects.begin());
-      const auto better = best_addition(effects, bonus);
+      const auto better = best_addition(effects);
       changed = changed || !better || better->column != column;
       if (better) {
         effects.push_back(*better);
@@ -163,23 +158,16 @@ std::vector<Effect> Regression::with_best_pair(std::vector<Effect> effects,
   return best;
 }
 
-std::vector<Effect> Regression::best_effects(double bonus, Eigen::Index paired_columns) const {
-  const auto score = [&](const std::vector<Effect>& effects) {
-    double sum = given(effects).log_posterior;
-    for (const Effect& effect : effects) {
-      sum += bonus_for(effect.option, bonus);
-    }
-    return sum;
-  };
+std::vector<Effect> Regression::best_effects(Eigen::Index paired_columns) const {
   std::vector<Effect> best;
-  climb(best, bonus);
+  climb(best);
   const auto try_pair = [&](std::vector<Effect> start) {
     start = with_best_pair(std::move(start), paired_columns);
     if (start.empty()) {
       return false;
     }
-    climb(start, bonus);
-    const bool gains = score(start) > score(best) + rounding;
+    climb(start);
+    const bool gains = given(start).log_posterior > given(best).log_posterior + rounding;
     best = gains ? start : best;
     return gains;
   };

@@ -58,14 +58,14 @@ class Regression {
   Eigen::VectorXd coupling(const Given& given, const Eigen::VectorXd& weights) const;
   Eigen::VectorXd coupling(const Given& given, Eigen::Index column) const;
 
-  /// The likeliest effects, with `bonus` nats added for each step. Effects that show only
-  /// together are looked for among the first `paired_columns`.
-  std::vector<Effect> best_effects(double bonus, Eigen::Index paired_columns) const;
+  /// The likeliest effects. Those that show only together are looked for among the first
+  /// `paired_columns`.
+  std::vector<Effect> best_effects(Eigen::Index paired_columns) const;
 
  private:
-  std::optional<Effect> best_addition(const std::vector<Effect>& effects, double bonus) const;
+  std::optional<Effect> best_addition(const std::vector<Effect>& effects) const;
   std::vector<Effect> with_best_pair(std::vector<Effect> effects, Eigen::Index among) const;
-  void climb(std::vector<Effect>& effects, double bonus) const;
+  void climb(std::vector<Effect>& effects) const;
 
   std::vector<std::vector<Option>> options_;
   Eigen::VectorXd best_log_odds_;  ///< By column, of its options.
