@@ -82,6 +82,7 @@ struct RunRow {
   std::optional<std::int64_t> exit_status;
   std::string out;
   std::string err;
+  std::string counters = "{}";
 };
 
 struct ReadingRow {

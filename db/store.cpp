@@ -7,7 +7,8 @@ namespace {
 
 constexpr auto attempt_columns =
     "commit_id, artifact, outcome, reason, host, started_at, seconds, time_limit, warnings";
-constexpr auto run_columns = "slot, conditions, real, user, sys, exit_status, stdout, stderr";
+constexpr auto run_columns =
+    "slot, conditions, real, user, sys, exit_status, stdout, stderr, counters";
 
 Statement& bind_attempt(Statement& insert, const Attempt& attempt) {
   return insert.bind(attempt.probe_id, attempt.key, attempt.commit, attempt.artifact,
@@ -39,7 +40,8 @@ RunRow read_run(Statement& row) {
           .sys = row.optional_real(),
           .exit_status = row.optional_integer(),
           .out = row.text(),
-          .err = row.text()};
+          .err = row.text(),
+          .counters = row.text()};
 }
 
 std::string select_runs(std::string_view condition) {
@@ -217,12 +219,12 @@ std::optional<Id> Store::add_build(const BuildRow& build) const {
 std::optional<Id> Store::add_run(const RunRow& run) const {
   Statement insert = database_.query(
       fmt::format("INSERT INTO runs (probe_id, series, {}, {}) "
-                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
                   "ON CONFLICT DO NOTHING RETURNING id",
                   attempt_columns, run_columns));
   return returned_id(bind_attempt(insert, run.attempt)
                          .bind(run.slot, run.conditions, run.real, run.user, run.sys,
-                               run.exit_status, Blob{run.out}, Blob{run.err}));
+                               run.exit_status, Blob{run.out}, Blob{run.err}, run.counters));
 }
 
 void Store::set_readings(const std::vector<ReadingRow>& readings) const {

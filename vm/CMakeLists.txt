@@ -17,7 +17,16 @@ foreach(helper timer reaper download-server)
 endforeach()
 target_link_options(timer PRIVATE -static)
 target_link_options(reaper PRIVATE -static)
+
+# The plugin for QEMU that counts instructions.
+add_library(count-plugin MODULE plugin/plugin.c plugin/stacks.c plugin/table.c plugin/x86.c)
+set_target_properties(count-plugin PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden)
+target_compile_definitions(count-plugin PRIVATE _GNU_SOURCE)
+target_compile_options(count-plugin PRIVATE -O2 -Wall -Wextra $<$<BOOL:${CULPRIT_WERROR}>:-Werror>)
+target_link_options(count-plugin PRIVATE -s)
+add_dependencies(culprit_vm count-plugin)
+list(APPEND helpers ${CMAKE_CURRENT_BINARY_DIR}/count-plugin.so)
 culprit_embed(culprit_vm culprit::vm::helper_programs ${CMAKE_CURRENT_BINARY_DIR} ${helpers})
 
-file(GLOB sources CONFIGURE_DEPENDS guest/*.sh helpers/*.c)
+file(GLOB sources CONFIGURE_DEPENDS guest/*.sh helpers/*.c plugin/*.c)
 culprit_embed(culprit_vm culprit::vm::guest_sources ${CMAKE_CURRENT_SOURCE_DIR} ${sources})

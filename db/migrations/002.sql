@@ -37,7 +37,7 @@ CREATE TABLE reports (
 
 CREATE TABLE new_probes (
   id INTEGER PRIMARY KEY,
-  search_id INTEGER REFERENCES searches,  -- None for doctor, verify, explain and shell.
+  search_id INTEGER REFERENCES searches,  -- None for doctor, shell and the proofs of a step.
   request TEXT NOT NULL,
   pending INTEGER NOT NULL DEFAULT 1,
   waits_for TEXT NOT NULL DEFAULT '',
@@ -52,6 +52,7 @@ CREATE INDEX pending_probes ON probes (id) WHERE pending;
 CREATE INDEX probes_of_search ON probes (search_id);
 
 ALTER TABLE runs ADD COLUMN exit_status INTEGER;
+ALTER TABLE runs ADD COLUMN counters TEXT NOT NULL DEFAULT '{}';  -- JSON: how far each grew.
 
 -- Builds or runs that failed while a commit known to be good failed too. They count for nothing.
 CREATE TABLE outages (
@@ -91,11 +92,12 @@ CREATE TABLE profiles (
   after_commit TEXT NOT NULL,
   series TEXT NOT NULL,
   method TEXT NOT NULL,
-  functions TEXT NOT NULL  -- JSON
+  functions TEXT NOT NULL,  -- JSON
+  stacks TEXT NOT NULL      -- JSON; empty for a sampled profile.
 ) STRICT;
 INSERT INTO profiles
 SELECT id, substr(subject, 1, 40), substr(subject, 43, 40), substr(subject, 84),
-       details ->> 'method', details -> 'functions'
+       details ->> 'method', details -> 'functions', '[]'
 FROM annotations WHERE topic = 'profile';
 
 CREATE TABLE verifications (
@@ -111,6 +113,25 @@ INSERT INTO verifications
 SELECT id, substr(subject, 1, 40), substr(subject, 43, 40), substr(subject, 84),
        details ->> 'metric', details ->> 'base', details -> 'verification'
 FROM annotations WHERE topic = 'verification';
+
+CREATE TABLE narrowings (
+  id INTEGER PRIMARY KEY,
+  before_commit TEXT NOT NULL,  -- The two commits are the same where two variants were narrowed.
+  after_commit TEXT NOT NULL,
+  before_series TEXT NOT NULL,
+  series TEXT NOT NULL,
+  metric TEXT NOT NULL,
+  outcome TEXT NOT NULL  -- JSON
+) STRICT;
+
+CREATE TABLE layout_checks (
+  id INTEGER PRIMARY KEY,
+  before_commit TEXT NOT NULL,
+  after_commit TEXT NOT NULL,
+  series TEXT NOT NULL,
+  metric TEXT NOT NULL,
+  outcome TEXT NOT NULL  -- JSON
+) STRICT;
 
 -- What `nightly` follows: one for each config and variant.
 CREATE TABLE watches (

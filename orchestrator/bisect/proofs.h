@@ -5,10 +5,12 @@
 #include <vector>
 
 #include "db/store.h"
+#include "model/comparison.h"
 #include "model/report.h"
 
-// What `explain` and `verify` find out about a step, in the store and back into reports. It belongs
-// to the step's commits in their series, so it joins the report of any search that finds the same.
+// What `explain`, `narrow` and `verify` find out about a step, in the store and back into reports.
+// It belongs to the step's commits in their series, so it joins the report of any search that finds
+// the same.
 namespace culprit::bisect {
 
 /// A step, and what it was measured with.
@@ -18,6 +20,7 @@ struct MeasuredStep {
   std::string workload;
   std::string metric;  ///< As the workload names it.
   std::string series;
+  std::string unit;
 };
 
 /// The workload of a report's metric, and the metric's name there.
@@ -27,6 +30,7 @@ std::pair<std::string, std::string> origin_of(const model::Report& report,
 struct Explanation {
   std::vector<model::FunctionTime> functions;
   std::string method;
+  std::vector<model::CallTime> stacks;
 };
 
 void store_explanation(const db::Store& store, const MeasuredStep& step,
@@ -34,7 +38,14 @@ void store_explanation(const db::Store& store, const MeasuredStep& step,
 void store_verification(const db::Store& store, const MeasuredStep& step,
                         const model::CommitId& base, const model::Verification& verification);
 
-/// Gives each step its latest explanation, and the latest outcome of each trial.
+void store_narrowing(const db::Store& store, const MeasuredStep& step,
+                     const std::string& before_series, const model::Narrowing& narrowing);
+void store_layout_check(const db::Store& store, const MeasuredStep& step,
+                        const model::LayoutCheck& check);
+
+/// Gives a comparison the latest narrowing of each metric between any two of its columns.
+void add_narrowings(model::Comparison& comparison, const db::Store& store);
+/// Gives each step its latest explanation, narrowing and layout check, and outcome of each trial.
 void add_proofs(model::Report& report, const db::Store& store, db::Id search);
 
 }  // namespace culprit::bisect

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "bisect/counters.h"
 #include "build/artifact_cache.h"
 
 namespace culprit::bisect {
@@ -71,16 +72,6 @@ std::vector<std::string> notes_on(const search::Answer& answer) {
                     commit.brief()));
   }
   return notes;
-}
-
-void sort_largest_first(model::Report& report) {
-  const auto size = [](const auto& finding) { return finding.span.difference.magnitude; };
-  std::ranges::stable_sort(report.steps, std::greater(), size);
-  std::ranges::stable_sort(report.minor_steps, std::greater(), size);
-  std::ranges::stable_sort(report.undecided, std::greater(), size);
-  std::ranges::stable_sort(report.gradual, std::greater(),
-                           [](const model::Span& span) { return span.difference.magnitude; });
-  std::ranges::sort(report.points, {}, &model::Point::position);
 }
 
 std::string describe_switch(const Bisection& bisection, const search::SwitchedSettings& switched) {
@@ -234,6 +225,7 @@ model::Report findings_of(const state::Project& project, const Bisection& bisect
     }
   }
   sort_largest_first(report);
+  std::ranges::sort(report.points, {}, &model::Point::position);
   report.range = bisection.spec().range;
   report.setup = bisection.spec().setup;
   report.confidence = project.settings().search.confidence;
@@ -255,6 +247,7 @@ model::Report build_report(const state::State& state, const state::Project& proj
   describe_switches(report, bisection);
   add_config_changes(report, state, project, results, bisection.spec().variant);
   add_measurements(report, state.store(), bisection);
+  add_counters(report, state.store());
   add_commits(report, project.repository());
   return report;
 }

@@ -3,7 +3,7 @@ add_executable(culprit ${sources})
 culprit_export_headers(culprit cli PRIVATE)
 target_compile_definitions(culprit PRIVATE CULPRIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(culprit PRIVATE
-  culprit_compare culprit_nightly culprit_proof culprit_report culprit_options
+  culprit_narrow culprit_nightly culprit_report culprit_options
   CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog)
 set_target_properties(culprit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 

@@ -15,6 +15,7 @@ Action define_report(CLI::App& command);
 Action define_searches(CLI::App& command);
 Action define_verify(CLI::App& command);
 Action define_explain(CLI::App& command);
+Action define_narrow(CLI::App& command);
 Action define_log(CLI::App& command);
 Action define_shell(CLI::App& command);
 Action define_skip(CLI::App& command);
@@ -35,16 +36,27 @@ struct NamedCommand {
 
 /// In the order of --help.
 inline constexpr std::array all_commands{
-    NamedCommand{"init", define_init},       NamedCommand{"doctor", define_doctor},
-    NamedCommand{"run", define_run},         NamedCommand{"status", define_status},
-    NamedCommand{"report", define_report},   NamedCommand{"searches", define_searches},
-    NamedCommand{"verify", define_verify},   NamedCommand{"explain", define_explain},
-    NamedCommand{"log", define_log},         NamedCommand{"shell", define_shell},
-    NamedCommand{"skip", define_skip},       NamedCommand{"retry", define_retry},
-    NamedCommand{"compare", define_compare}, NamedCommand{"nightly", define_nightly},
-    NamedCommand{"ack", define_ack},         NamedCommand{"gc", define_gc},
-    NamedCommand{"demo", define_demo},       NamedCommand{"completion", define_completion},
-    NamedCommand{"manual", define_manual},   NamedCommand{"worker", define_worker},
+    NamedCommand{"init", define_init},
+    NamedCommand{"doctor", define_doctor},
+    NamedCommand{"run", define_run},
+    NamedCommand{"status", define_status},
+    NamedCommand{"report", define_report},
+    NamedCommand{"searches", define_searches},
+    NamedCommand{"verify", define_verify},
+    NamedCommand{"explain", define_explain},
+    NamedCommand{"narrow", define_narrow},
+    NamedCommand{"log", define_log},
+    NamedCommand{"shell", define_shell},
+    NamedCommand{"skip", define_skip},
+    NamedCommand{"retry", define_retry},
+    NamedCommand{"compare", define_compare},
+    NamedCommand{"nightly", define_nightly},
+    NamedCommand{"ack", define_ack},
+    NamedCommand{"gc", define_gc},
+    NamedCommand{"demo", define_demo},
+    NamedCommand{"completion", define_completion},
+    NamedCommand{"manual", define_manual},
+    NamedCommand{"worker", define_worker},
 };
 
 }  // namespace culprit::cli

@@ -3,6 +3,7 @@
 
 #include <memory>
 
+#include "bisect/proofs.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -25,8 +26,9 @@ ExitCode compare_and_print(const Common& common, const CompareOptions& options) 
   const auto state = state::State::to_measure(state_folder(common), settings.executor);
   state::Session session(state, settings, state::Source::fetched(settings, state.folders()));
   Progress progress(session);
-  const auto [comparison, shows_regression] =
+  auto [comparison, shows_regression] =
       compare::run_comparison(session, options, progress.drive(), options.limits, progress.lines());
+  bisect::add_narrowings(comparison, state.store());
   write_result(report::render(comparison, format), options.output.file);
   if (!comparison.finished) {
     spdlog::info("stopped at the limit; the same command{} goes on from here",

@@ -16,7 +16,7 @@ namespace {
 struct ExplainOptions {
   std::string step;
   std::optional<state::SearchId> search;
-  std::optional<std::size_t> runs;
+  proof::ExplainRequest request;
 };
 
 void explain_steps(const Common& common, const ExplainOptions& options) {
@@ -29,8 +29,9 @@ void explain_steps(const Common& common, const ExplainOptions& options) {
     const bisect::Explanation found = proof::explain(
         again.session,
         proof::measured_step(again.session, again.search, searched, culprit.largest().span),
-        options.runs, Progress(again.session).drive());
-    const model::Step explained{.profile = found.functions, .profile_method = found.method};
+        options.request, Progress(again.session).drive());
+    const model::Step explained{
+        .profile = found.functions, .profile_method = found.method, .stacks = found.stacks};
     write_result((&culprit == culprits.data() ? "" : "\n") + step_heading(searched, culprit) +
                  "\n" + report::lay_out(report::describe_profile(explained, functions_shown), 3));
   }
@@ -45,10 +46,12 @@ Action define_explain(CLI::App& command) {
   add_step_argument(command, options->step);
   add_search_option(command, options->search);
   command
-      .add_option("--runs", options->runs,
-                  "How often to run each commit (default: for 10,000 samples, at most 10 times)")
+      .add_option("--runs", options->request.runs,
+                  "How often to sample each commit (default: for 10,000 samples, 3 to 10 times)")
       ->check(at_least_one())
       ->type_name("N");
+  command.add_flag("--sample", options->request.sample,
+                   "Sample a guest's time in place of counting its instructions");
   return [options](const Common& common) {
     explain_steps(common, *options);
     return ExitCode::Done;

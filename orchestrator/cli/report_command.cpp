@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "bisect/proofs.h"
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/output.h"
@@ -30,13 +31,14 @@ std::string render_search(const Common& common, const ReportOptions& options) {
         nightly::report_of(reading.state, reading.open(row), state::Detail::WithMeasurements),
         format);
   }
-  const auto comparison = state::saved_comparison(reading.state, row.id);
+  auto comparison = state::saved_comparison(reading.state, row.id);
   if (!comparison) {
     throw model::InputError(
         fmt::format("comparison {} has saved no table yet. Give its `culprit compare` again, which "
                     "keeps its runs",
                     row.id));
   }
+  bisect::add_narrowings(*comparison, reading.state.store());
   return report::render(*comparison, format);
 }
 

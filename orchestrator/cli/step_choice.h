@@ -7,7 +7,7 @@
 #include "cli/wiring.h"
 #include "report/narrative/culprits.h"
 
-// How `explain` and `verify` are told which steps to look at.
+// How `explain`, `narrow` and `verify` are told which steps to look at.
 namespace culprit::cli {
 
 void add_step_argument(CLI::App& command, std::string& step);

@@ -5,7 +5,9 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/step_choice.h"
+#include "narrow/layouts.h"
 #include "nightly/journal_report.h"
+#include "proof/measured_step.h"
 #include "proof/verify/verify.h"
 #include "report/formats/text_layout.h"
 #include "report/narrative/narrative.h"
@@ -17,6 +19,7 @@ struct VerifyOptions {
   std::string step;
   std::optional<state::SearchId> search;
   proof::Fix fix;
+  bool layout = false;
   control::Limits limits;
 };
 
@@ -34,6 +37,26 @@ std::string text_of(const model::Report& searched, const proof::TrialOutcome& ou
     blocks.emplace_back(report::Paragraph{"This stopped early; the same command goes on with it."});
   }
   return "\n" + report::lay_out(blocks, 3);
+}
+
+ExitCode verify_layouts(const Common& common, const VerifyOptions& options) {
+  Remeasuring again(common, options.search);
+  const model::Report searched =
+      nightly::report_of(again.state, again.search, state::Detail::Findings);
+  const auto culprits = chosen_steps(searched, again.session.project.repository(), options.step);
+  Progress progress(again.session);
+  narrow::Budget budget(again.session, progress.drive(), options.limits);
+  for (const report::Culprit& culprit : culprits) {
+    const model::LayoutCheck check = narrow::check_layouts(
+        again.session, budget,
+        proof::measured_step(again.session, again.search, searched, culprit.largest().span));
+    write_result((&culprit == culprits.data() ? "" : "\n") + step_heading(searched, culprit) +
+                 "\n" + report::lay_out(report::describe_layouts(check), 3));
+    if (!check.finished) {
+      return ExitCode::Unfinished;
+    }
+  }
+  return ExitCode::Done;
 }
 
 ExitCode verify_steps(const Common& common, const VerifyOptions& options) {
@@ -77,8 +100,15 @@ Action define_verify(CLI::App& command) {
   command.add_option("--commit", options->fix.commits, "Try this one commit; may be repeated")
       ->allow_extra_args(false)
       ->type_name("COMMIT");
+  command
+      .add_flag(
+          "--layout", options->layout,
+          "Build both sides in five other layouts of the code, and say whether the step stays")
+      ->excludes("--patch", "--branch", "--commit");
   add_limit_options(command, options->limits);
-  return [options](const Common& common) { return verify_steps(common, *options); };
+  return [options](const Common& common) {
+    return options->layout ? verify_layouts(common, *options) : verify_steps(common, *options);
+  };
 }
 
 }  // namespace culprit::cli

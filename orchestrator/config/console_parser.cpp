@@ -76,14 +76,7 @@ void add_console_metrics(Workload& workload, const std::vector<Value>& metrics, 
   if (has_real) {
     workload.metrics.push_back(interval_metric("real", threshold, place));
   }
-  const bool asks_for_boot = std::ranges::any_of(metrics, [](const Value& metric) {
-    const auto name = metric.at("name");
-    return name && same_word(name->text(), "boot") && !metric.at("regex") && !metric.at("json") &&
-           !metric.at("will_it_scale");
-  });
-  const bool knows_boot = std::ranges::any_of(
-      workload.metrics, [](const Metric& metric) { return same_word(metric.judged.name, "boot"); });
-  if ((asks_for_boot && !knows_boot) || (console && !has_real)) {
+  if (asks_for_built_in("boot", metrics, workload) || (console && !has_real)) {
     workload.intervals.try_emplace("boot");
   }
   for (const auto& [name, interval] : workload.intervals) {

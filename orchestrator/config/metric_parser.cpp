@@ -212,6 +212,34 @@ bool is_time_name(const std::string& name) {
                              [&](const std::string& time) { return same_word(time, name); });
 }
 
+bool asks_for_built_in(const std::string& name, const std::vector<Value>& metrics,
+                       const Workload& workload) {
+  const auto asks = [&](const Value& metric) {
+    const auto own = metric.at("name");
+    const auto tie = metric.at("workload");
+    return own && same_word(own->text(), name) && !has_origin(Table(metric)) &&
+           (!tie || std::ranges::any_of(tie->list(), [&](const Value& tied) {
+             return same_word(tied.text(), workload.name);
+           }));
+  };
+  return std::ranges::any_of(metrics, asks) &&
+         std::ranges::none_of(workload.metrics, [&](const Metric& metric) {
+           return same_word(metric.judged.name, name);
+         });
+}
+
+void add_instruction_metrics(Workload& workload, const std::vector<Value>& metrics,
+                             double threshold, const std::string& place) {
+  for (const char* name : {"instructions", "user_instructions", "kernel_instructions"}) {
+    if (asks_for_built_in(name, metrics, workload)) {
+      workload.counts_instructions = true;
+      workload.metrics.push_back({.judged = {.name = name, .threshold = threshold},
+                                  .regex = fmt::format(R"({}{}: (\d+))", vm::count_prefix, name),
+                                  .place = place});
+    }
+  }
+}
+
 Metric parse_metric(const Value& metric, double threshold) {
   Metric parsed{.judged = {.threshold = threshold}};
   read_metric(Table(metric), parsed);

@@ -26,6 +26,14 @@ std::vector<Workload> parse_workloads(const std::vector<Value>& workloads,
 /// A workload's `console` and `intervals`, once its command is known.
 void read_console(Table& table, Workload& workload);
 
+/// Whether one of `metrics` has this name and no source, and the workload has none of that name.
+bool asks_for_built_in(const std::string& name, const std::vector<Value>& metrics,
+                       const Workload& workload);
+
+/// Gives the workload those counts of instructions that `metrics` ask of it.
+void add_instruction_metrics(Workload& workload, const std::vector<Value>& metrics,
+                             double threshold, const std::string& place);
+
 /// Gives the workload a metric for each time that is read off the console. A [[metric]] called
 /// "boot" among `metrics` asks for that interval.
 void add_console_metrics(Workload& workload, const std::vector<Value>& metrics, double threshold,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "config/mixed_variant.h"
 #include "config/sections.h"
 #include "vm/host/files.h"
 
@@ -55,6 +56,11 @@ void read_variants(const Table& root, const Entries& variants, Settings& setting
     if (name == settings.variant) {
       chosen = Table(variant);
     }
+  }
+  if (is_mixed_variant(settings.variant)) {
+    const Document mixed = parse_document(vm::read_file(settings.variant), settings.file);
+    read_subject(root, Table(Value(mixed.root, mixed, "")), settings);
+    return;
   }
   if (!settings.variant.empty() && !chosen.exists()) {
     root.refuse(fmt::format("there is no [variant.{}]. {}", settings.variant,

@@ -143,6 +143,7 @@ std::vector<Workload> parse_workloads(const std::vector<Value>& workloads,
   for (const Value& entry : workloads) {
     Workload workload = parse_workload(Table(entry), threshold);
     add_console_metrics(workload, metrics, threshold, entry.place());
+    add_instruction_metrics(workload, metrics, threshold, entry.place());
     const auto is_namesake = [&](const Workload& other) {
       return same_word(other.name, workload.name);
     };

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include "config/mixed_variant.h"
 #include "state/stored_json.h"
 #include "support/text.h"
 #include "vm/host/files.h"
@@ -17,7 +18,8 @@ db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const probe::Re
                  .conditions = state::json_text(result.conditions),
                  .exit_status = result.exit_status,
                  .out = result.out,
-                 .err = result.err};
+                 .err = result.err,
+                 .counters = state::json_text(result.counters)};
   if (result.times) {
     row.real = result.times->real;
     row.user = result.times->user;
@@ -104,6 +106,9 @@ void Importer::log(const probe::Probe& probe, std::size_t slot, const db::Attemp
     log_values(name, probe, attempt);
   } else {
     spdlog::info("built {} in {}", name, support::format_duration(attempt.seconds));
+  }
+  if (config::is_mixed_variant(probe.request.targets[slot].variant)) {
+    return;  // Nobody wrote its options, and many of them are bound to be overruled.
   }
   for (const std::string warning : nlohmann::json::parse(attempt.warnings)) {
     warn_once(warning);

@@ -13,6 +13,7 @@
 #include "model/errors.h"
 #include "support/digest.h"
 #include "support/text.h"
+#include "vm/host/files.h"
 
 namespace culprit::history {
 namespace {
@@ -95,19 +96,16 @@ std::vector<std::string> submodule_names(git_config* modules) {
   return names;
 }
 
-}  // namespace
-
-std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
-                                     const std::string& tree_id) {
-  const auto repository = open_handle(checkout);
+std::vector<Submodule> listed_in(const std::filesystem::path& gitmodules,
+                                 git_repository* repository, const std::string& tree_id) {
   git_config* opened = nullptr;
-  if (git_config_open_ondisk(&opened, (checkout / ".gitmodules").c_str()) != 0) {
+  if (git_config_open_ondisk(&opened, gitmodules.c_str()) != 0) {
     throw CheckoutConflict("the commit's .gitmodules is malformed");
   }
   const Owned<git_config> modules(opened, git_config_free);
-  const auto root = acquire("read a tree", git_object_free, git_revparse_single, repository.get(),
+  const auto root = acquire("read a tree", git_object_free, git_revparse_single, repository,
                             (tree_id + "^{tree}").c_str());
-  const auto tree = lookup_tree(repository.get(), *git_object_id(root.get()));
+  const auto tree = lookup_tree(repository, *git_object_id(root.get()));
 
   std::vector<Submodule> submodules;
   for (const std::string& name : submodule_names(modules.get())) {
@@ -129,6 +127,13 @@ std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
     }
   }
   return submodules;
+}
+
+}  // namespace
+
+std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
+                                     const std::string& tree_id) {
+  return listed_in(checkout / ".gitmodules", open_handle(checkout).get(), tree_id);
 }
 
 std::filesystem::path source_of(const Submodule& submodule, const std::filesystem::path& repository,
@@ -177,6 +182,26 @@ std::filesystem::path source_of(const Submodule& submodule, const std::filesyste
     throw model::HostError(fmt::format("{}: {}", what, trouble));
   }
   throw CheckoutConflict(fmt::format("{}: {}", what, trouble));
+}
+
+std::optional<std::filesystem::path> source_of_submodule_at(const Repository& repository,
+                                                            const model::CommitId& commit,
+                                                            const std::string& path,
+                                                            const std::filesystem::path& mirrors) {
+  git_object* found = nullptr;
+  if (git_revparse_single(&found, repository.handle(), (commit.hex() + ":.gitmodules").c_str()) !=
+      0) {
+    return std::nullopt;
+  }
+  const Owned<git_object> list(found, git_object_free);
+  const vm::TemporaryFolder folder;
+  vm::write_file(folder.path() / "list", blob_text(repository.handle(), *git_object_id(found)));
+  const auto submodules = listed_in(folder.path() / "list", repository.handle(), commit.hex());
+  const auto submodule = std::ranges::find(submodules, path, &Submodule::path);
+  if (submodule == submodules.end()) {
+    return std::nullopt;
+  }
+  return source_of(*submodule, repository.location(), mirrors);
 }
 
 }  // namespace culprit::history

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "history/repository.h"
 #include "model/commit.h"
 
 namespace culprit::history {
@@ -24,5 +26,11 @@ std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
 /// model::HostError if its address is only down for now.
 std::filesystem::path source_of(const Submodule& submodule, const std::filesystem::path& repository,
                                 const std::filesystem::path& mirrors);
+
+/// source_of() the submodule that `commit` has at `path`; nothing if a checkout would leave it out.
+std::optional<std::filesystem::path> source_of_submodule_at(const Repository& repository,
+                                                            const model::CommitId& commit,
+                                                            const std::string& path,
+                                                            const std::filesystem::path& mirrors);
 
 }  // namespace culprit::history

@@ -51,6 +51,9 @@ void Machine::check() const {
       for (const vm::GuestFile& file : workload.files) {
         require_path(file.from, "workload.files");
       }
+      if (workload.counts_instructions) {
+        instruction_counter();
+      }
       if ((workload.console || !workload.intervals.empty()) && !has_console()) {
         throw vm::SetupError(
             "a workload's console, its intervals and the metric \"boot\" need kind = \"qemu\" "
@@ -83,6 +86,16 @@ void Machine::check_profiler() const {
 model::RunResult Machine::profile(const RunRequest& request, Profile& /*profile*/) const {
   check_profiler();
   return run(request);
+}
+
+model::RunResult Machine::count(const RunRequest& /*request*/, CallTree& /*calls*/) const {
+  refuse(settings_, "only a QEMU guest's instructions can be counted by function");
+}
+
+std::string Machine::instruction_counter() const {
+  refuse(settings_,
+         "culprit cannot count instructions on a machine of this kind. Run `perf stat` in the "
+         "workload's command, and give the metric a regex");
 }
 
 model::Facts Machine::facts() const { return without_empty(own_facts()); }
@@ -122,6 +135,9 @@ model::Facts Machine::workload_facts(const config::Workload& workload) const {
   }
   if (!runs_here() && measures_scratch(workload)) {
     facts["scratch folder"] = "on the node";  // The first release had it in the shared folder.
+  }
+  if (workload.counts_instructions) {
+    facts["instructions counted by"] = instruction_counter();
   }
   if (workload.download) {
     facts["download"] = fmt::format("{} bytes at {} bit/s", workload.download->bytes,

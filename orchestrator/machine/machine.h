@@ -78,6 +78,9 @@ class Machine {
   virtual void check_profiler() const;
   /// A run whose timed command is sampled into `profile`.
   virtual model::RunResult profile(const RunRequest& request, Profile& profile) const;
+  virtual bool can_count() const { return false; }
+  /// A run whose timed command's instructions are counted into `calls`. Only if can_count().
+  virtual model::RunResult count(const RunRequest& request, CallTree& calls) const;
 
  protected:
   const config::Settings& settings() const { return settings_; }
@@ -98,6 +101,8 @@ class Machine {
   virtual void check_setup() const = 0;
   /// Those with an empty value are dropped, so that a new setting starts no new series.
   virtual model::Facts own_facts() const = 0;
+  /// What counts a workload's instructions, as a fact. Throws model::InputError if nothing can.
+  virtual std::string instruction_counter() const;
   virtual bool has_console() const { return false; }
   /// Whether the workload's `programs` may be this host's.
   virtual bool may_use_host_programs() const = 0;

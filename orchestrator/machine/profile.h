@@ -1,14 +1,46 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace culprit::machine {
 
 inline constexpr auto user_space_entry = "[user space]";
 inline constexpr auto unknown_code_entry = "[modules and other kernel code]";
 inline constexpr auto idle_entry = "[idle]";
+inline constexpr auto kernel_entry = "[kernel]";
+inline constexpr auto interrupt_entry = "[interrupts]";
+
+struct Function {
+  std::string name;
+  std::string file;  ///< Its source, its module or its program; empty if unknown.
+  bool in_kernel = false;
+
+  auto operator<=>(const Function&) const = default;
+};
+
+/// Compilers name a function's clones and cold parts "f.isra.0" or "f.cold", unalike in each build.
+std::string without_clone_suffix(const std::string& symbol);
+
+/// The instructions of one run. Its roots are user space, the kernel's work for that or for itself,
+/// and interrupts.
+struct CallTree {
+  struct Call {
+    std::optional<std::size_t> caller;  ///< An earlier call.
+    std::size_t function = 0;
+    std::uint64_t instructions = 0;  ///< Without those of what it calls.
+  };
+  std::vector<Function> functions;
+  std::vector<Call> calls;
+
+  /// Under that root, or under all.
+  std::uint64_t total(std::string_view root = {}) const;
+};
 
 /// Samples by function. Names in square brackets, such as "[idle]", stand for no one function.
 struct Profile {

@@ -48,7 +48,7 @@ void collect_warnings(const std::string& output, std::vector<std::string>& warni
 model::RunResult run_result_of(vm::SessionResult result) {
   model::RunResult run;
   if (result.completed()) {
-    model::Completed completed;
+    model::Completed completed{.counters = std::move(result.counters)};
     if (result.times) {
       completed.times = model::Times{result.times->real, result.times->user, result.times->sys};
     }

@@ -41,6 +41,7 @@ struct Comparison {
   std::vector<std::string> notes;
   Cost cost;
   std::vector<Measurement> measurements;
+  std::vector<Narrowing> narrowings;  ///< Between two of its columns, oldest first.
 };
 
 }  // namespace culprit::model

@@ -8,7 +8,9 @@
 
 #include "model/commit.h"
 #include "model/finding.h"
+#include "model/layout_check.h"
 #include "model/metric.h"
+#include "model/narrowing.h"
 #include "model/result.h"
 
 namespace culprit::model {
@@ -43,6 +45,25 @@ struct FunctionTime {
   double after = 0;      ///< On the same scale, so that after - before is the time gained.
   bool touched = false;  ///< The culprit changed its file.
   double margin = 0;     ///< What chance alone could make of after - before, on the same scale.
+  /// These two only where instructions were counted: how much of the step its gain is, and the
+  /// calls that lead to most of that, nearest first.
+  std::optional<double> share;
+  std::vector<std::string> callers;
+};
+
+/// A function under one chain of calls, with all that it calls. On the scale of FunctionTime.
+struct CallTime {
+  std::string name;
+  std::optional<std::size_t> caller;  ///< An earlier one of the list.
+  double before = 0;
+  double after = 0;
+};
+
+/// How often something happened in one run, by the system's own count.
+struct CounterChange {
+  std::string name;
+  double before = 0;
+  double after = 0;
 };
 
 struct Step {
@@ -67,6 +88,11 @@ struct Step {
   bool earlier = false;  ///< Found before the present old end: on no axis, and in no sum.
   /// What the branch of the innermost merge does as a whole, as fitted.
   std::optional<Difference> branch;
+  std::optional<Narrowing> narrowing;
+  std::vector<CallTime> stacks;  ///< Of a profile by instructions, less the smallest.
+  std::vector<CounterChange> counters;
+  std::optional<LayoutCheck> layouts;
+  std::size_t generation = 0;  ///< Higher than that of each step among its ancestors.
 };
 
 struct Undecided {
@@ -204,5 +230,7 @@ struct Report {
   std::optional<std::int64_t> environment_moved_at;
   std::vector<std::string> compare_options;  ///< What makes `culprit compare` measure the same.
 };
+
+void sort_largest_first(Report& report);
 
 }  // namespace culprit::model

@@ -57,6 +57,7 @@ struct Times {
 
 struct Completed {
   std::optional<Times> times;
+  std::map<std::string, double> counters;  ///< How far the system's own grew during the command.
 };
 
 struct RunResult {

@@ -37,7 +37,7 @@ void from_json(const nlohmann::json& from, Probe& probe) {
 CULPRIT_STORED(ProbeFile, probe, config_file, config_text, accelerators, cherry_pick, repository,
                work_folder, verbose)
 CULPRIT_STORED(Result, attempt, if_repeated, clean, inputs, conditions, times, exit_status, out,
-               err, refusal)
+               err, refusal, counters)
 
 namespace {
 

@@ -46,6 +46,7 @@ struct Result {
   std::string out;
   std::string err;
   std::string refusal;  ///< In place of all the above: what is wrong with the user's input.
+  std::map<std::string, double> counters;
 };
 
 /// As the store keeps it, without the id.

@@ -146,6 +146,7 @@ Result run_target(const ProbeFile& file, const config::Settings& settings, std::
   result.err = std::move(done.err);
   if (const auto* completed = std::get_if<model::Completed>(&done.outcome)) {
     result.times = completed->times;
+    result.counters = completed->counters;
   }
   return result;
 }

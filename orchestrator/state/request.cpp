@@ -4,7 +4,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 
+#include "config/mixed_variant.h"
 #include "support/text.h"
 
 namespace culprit::state {
@@ -13,6 +15,10 @@ std::string describe(const Target& target) {
   const std::string name =
       (target.commit ? target.commit->brief() : "image " + target.ready_made.substr(0, 8)) +
       (target.amended() ? " (changed)" : "");
+  if (config::is_mixed_variant(target.variant)) {
+    return fmt::format("{} [mix {:.8}]", name,
+                       std::filesystem::path(target.variant).stem().string());
+  }
   return target.variant.empty() ? name
                                 : fmt::format("{} [{}]", name, support::one_line(target.variant));
 }

@@ -31,9 +31,19 @@ CULPRIT_STORED(Level, position, value)
 CULPRIT_STORED(Estimate, builds, runs)
 CULPRIT_STORED(Span, metric, before, after, commits, difference, side, id, closed)
 CULPRIT_STORED(Verification, trial, difference, recovered, problem)
-CULPRIT_STORED(FunctionTime, name, file, before, after, touched, margin)
+CULPRIT_STORED(FunctionTime, name, file, before, after, touched, margin, share, callers)
+CULPRIT_STORED(CallTime, name, caller, before, after)
+CULPRIT_STORED(CounterChange, name, before, after)
+CULPRIT_STORED(Share, value, interval, problem)
+CULPRIT_STORED(LayoutCheck::Trial, layout, share)
+CULPRIT_STORED(LayoutCheck, finished, problem, trials)
+CULPRIT_STORED(InnerCommit, submodule, commit, candidates, dropped, mends, share)
+CULPRIT_STORED(Part, name, diff, alone, others)
+CULPRIT_STORED(Narrowing, finished, metric, variants, whole, problem, commits, all_parts, parts,
+               share)
 CULPRIT_STORED(Step, span, kind, confidence, merged_by, candidates, runs_before, runs_after,
-               config_changes, verifications, profile, profile_method, accepted, earlier, branch)
+               config_changes, verifications, profile, profile_method, accepted, earlier, branch,
+               narrowing, stacks, counters, layouts, generation)
 CULPRIT_STORED(Undecided::Suspect, before, after, chance)
 CULPRIT_STORED(Undecided, span, reason, candidates, more_runs)
 CULPRIT_STORED(FailureCount, failed, runs)
@@ -57,7 +67,7 @@ CULPRIT_STORED(Column, label, commit, failure)
 CULPRIT_STORED(Cell, runs, centre, interval, difference, verdict)
 CULPRIT_STORED(Row, metric, cells)
 CULPRIT_STORED(Comparison, finished, setup, confidence, columns, rows, bisect_commands, notes, cost,
-               measurements)
+               measurements, narrowings)
 
 }  // namespace culprit::model
 

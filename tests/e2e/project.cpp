@@ -29,10 +29,12 @@ void Project::make_history(std::size_t last, const std::map<std::size_t, Files>&
 
 std::string Project::config_text() const {
   return fmt::format(
-      "[source]\nrepo = \"repo\"\n{}\n[build]\ncommand = '''\n{}\n'''\n{}\n[machine]\n{}\n"
+      "[source]\nrepo = \"repo\"\n{}\n[build]\n{}\n{}\n[machine]\n{}\n"
       "[workload]\ncommand = '''\n{}\n'''\n{}\n{}\n[search]\n{}\n{}\n",
-      config.source, config.build_command, config.build, config.machine, config.workload_command,
-      config.workload, config.metrics, config.search, config.more);
+      config.source,
+      config.build_command.empty() ? "" : "command = '''\n" + config.build_command + "\n'''",
+      config.build, config.machine, config.workload_command, config.workload, config.metrics,
+      config.search, config.more);
 }
 
 vm::Command Project::command(const Words& arguments) const {

@@ -75,7 +75,30 @@ TEST_F(Verify, SaysWhenTheRevertConflictsOrTheFixFails) {
   EXPECT_EQ(culprit({"verify", "--patch", "bad.patch"}).exit.code, 0);
   const auto tried = trials(0);
   EXPECT_THAT(tried.at(0)["problem"].dump(), HasSubstr("conflicts in cost-a"));
-  EXPECT_THAT(tried.at(1)["problem"].dump(), HasSubstr("it fails (workload)"));
+  EXPECT_THAT(tried.at(1)["trial"].dump(), HasSubstr("on " + commits[8].substr(0, 12)));
+  EXPECT_NEAR(tried.at(1)["recovered"], 1, 0.02);
+  EXPECT_THAT(tried.at(2)["problem"].dump(), HasSubstr("it fails (workload)"));
+}
+
+TEST_F(Verify, RevertsTheSeriesThatFollowsAStepAtOnce) {
+  repo.git({"reset", "--hard", commits[3]});
+  repo.commit("Same cost", {{"cost-a", "40.0\n"}});
+  repo.git({"tag", "-f", "new", repo.commit("Later", {{"other", "x"}})});
+  search();
+  EXPECT_EQ(culprit({"verify"}).exit.code, 0);
+  const auto whole = trials(0).at(1);
+  EXPECT_THAT(whole["trial"].dump(), HasSubstr("and of 1 later commit"));
+  EXPECT_NEAR(whole["recovered"], 1, 0.02);
+}
+
+TEST_F(Verify, FallsBackOnTheStepsOwnCommit) {
+  repo.git({"reset", "--hard", commits[3]});
+  repo.git({"tag", "-f", "new", repo.commit("Needs it", {{"needs", "x"}})});
+  config.build_command = "{ test ! -e needs || test -e cost-a; } && " + config.build_command;
+  search();
+  EXPECT_EQ(culprit({"verify"}).exit.code, 0);
+  EXPECT_THAT(trials(0).at(0)["problem"].dump(), HasSubstr("cannot be built"));
+  EXPECT_NEAR(trials(0).at(1)["recovered"], 1, 0.02);
 }
 
 TEST_F(Verify, AStepThatWasUndoneIsTriedWhereItHeld) {
@@ -163,6 +186,52 @@ TEST_F(Explain, LeavesNoProcessWhenKilled) {
   const std::string process = "/proc/" + std::to_string(std::stoi(vm::read_file(sleeper)));
   explaining.signal_group(SIGKILL);
   EXPECT_TRUE(eventually([&] { return !std::filesystem::exists(process); }));
+}
+
+/// A Linux guest that runs a program of the build.
+class ExplainInGuest : public Project {
+ protected:
+  /// `step` is what commit 1 makes the program do besides. Gives the step of the report.
+  nlohmann::json explained(const std::string& step) {
+    const std::string program = R"(#include <stdio.h>
+#include <unistd.h>
+static volatile long sink;
+void burner(long rounds) { while (rounds-- > 0) sink += rounds; }
+void steady(void) { burner(3000000); }
+void added(void) { burner(2000000); }
+int main(void) { steady(); if (COST > 100) { STEP; } printf("value %d\n", COST); }
+)";
+    make_history(
+        1, {{0, {{"main.c", "#define STEP " + step + "\n" + program}}}, {1, {{"cost", "160\n"}}}});
+    const std::string kernel =
+        vm::run({.arguments = {CULPRIT_SOURCE_DIR "/tests/fetch-kernel"}}).out;
+    config.build_command =
+        "cp " + vm::shell_quote(kernel.substr(0, kernel.size() - 1)) +
+        R"(/kernel "$CULPRIT_OUT" && cc -static -DCOST=$(cat cost) -o program main.c && )"
+        R"(echo program | busybox cpio -o -H newc >"$CULPRIT_OUT/initrd" && )"
+        R"(cp program "$CULPRIT_OUT" && echo ffffffff81000000 T start >"$CULPRIT_OUT/symbols")";
+    config.machine = "clock = 'instructions'\nmemory = '256M'";
+    config.workload_command = "/program";
+    search();
+    const vm::Output output = culprit({"explain", "--runs", "1"});
+    EXPECT_EQ(output.exit.code, 0) << output.err;
+    return report()["steps"][0];
+  }
+};
+
+TEST_F(ExplainInGuest, NamesTheFunctionAndTheCallThatGained) {
+  const auto step = explained("added()");
+  EXPECT_EQ(step["profile"][0]["function"], "burner");
+  EXPECT_EQ(step["profile"][0]["callers"][0], "added");
+  EXPECT_GT(step["profile"][0]["share"], 0.9);
+  EXPECT_THAT(culprit({"report", "--format", "html"}).out, HasSubstr(">added</i>"));
+}
+
+TEST_F(ExplainInGuest, SaysWhenInstructionsDoNotAccountForTheStep) {
+  const auto step = explained("sleep(1)");
+  EXPECT_THAT(step["profile_method"].dump(), HasSubstr("likely waiting"));
+  EXPECT_THAT(step["profile_method"].dump(), HasSubstr("samples"));
+  EXPECT_THAT(step["stacks"], IsEmpty());
 }
 
 using Shell = Project;

@@ -25,7 +25,8 @@ TEST(Profiles, ASlowerHostDoesNotHideTheFunctionThatGained) {
   int innocents = 0;
   for (int round = 0; round < 50; ++round) {
     const Profile parent = drawn_profile(random, 1, 0);
-    const auto gains = compare_profiles(parent, drawn_profile(random, 1.3, 200), {"f30.c"}, true);
+    const auto gains =
+        compare_profiles({{parent, drawn_profile(random, 1.3, 200)}}, {"f30.c"}, true);
     ASSERT_EQ(gains.at(0).name, "f30");
     EXPECT_TRUE(gains[0].touched);
     EXPECT_NEAR(gains[0].after - gains[0].before, 0.02, 0.006);
@@ -37,13 +38,28 @@ TEST(Profiles, ASlowerHostDoesNotHideTheFunctionThatGained) {
 TEST(Profiles, AnImprovementListsWhatLostTime) {
   std::mt19937 random(1);
   const Profile parent = drawn_profile(random, 1, 500);
-  const auto losses = compare_profiles(parent, drawn_profile(random, 1, 0), {}, false);
+  const auto losses = compare_profiles({{parent, drawn_profile(random, 1, 0)}}, {}, false);
   EXPECT_EQ(losses.at(0).name, "f30");
   EXPECT_FALSE(losses[0].touched);
 }
 
+TEST(Profiles, AGainThatOneRunMadeIsNotSure) {
+  std::mt19937 random(1);
+  std::vector<ProfilePair> pairs;
+  for (int run = 0; run < 3; ++run) {
+    pairs.push_back({drawn_profile(random, 1, 0), drawn_profile(random, 1, 200)});
+  }
+  pairs[1][1].add("f7", "f7.c", 3000);
+  const auto gains = compare_profiles(pairs, {}, true);
+  EXPECT_EQ(gains.at(0).name, "f30");
+  const auto stalled = std::ranges::find(gains, "f7", &model::FunctionTime::name);
+  ASSERT_NE(stalled, gains.end());
+  EXPECT_LT(stalled->after - stalled->before, stalled->margin);
+}
+
 TEST(Profiles, ALoneFunctionIsNotScaledAway) {
-  const auto gains = compare_profiles({{{"main", {1000}}}}, {{{"main", {2000}}}}, {}, true);
+  const auto gains =
+      compare_profiles({{Profile{{{"main", {1000}}}}, Profile{{{"main", {2000}}}}}}, {}, true);
   EXPECT_EQ(gains.at(0).after, 2);
 }
 

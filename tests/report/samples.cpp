@@ -129,6 +129,12 @@ void add_proof_to(model::Step& step) {
                   {"entry_SYSCALL_64", "arch/x86/entry/entry_64.S", 0.05, 0.141, false, 0.02},
                   {"clear_page", "", 0.11, 0.118, false, 0.02}};
   step.profile_method = "From 6,000 samples of the guest's CPUs.";
+  step.stacks = {{"[kernel]", {}, 0.6, 0.9},
+                 {"schedule", 0, 0.2, 0.42},
+                 {"switch_mm", 1, 0.021, 0.242},
+                 {"entry_SYSCALL_64", 0, 0.4, 0.48},
+                 {"[user space]", {}, 0.4, 0.38}};
+  step.counters = {{"nr_tlb_local_flush_all", 1200, 98'000}};
 }
 
 }  // namespace

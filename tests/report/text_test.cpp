@@ -104,6 +104,41 @@ TEST(Text, GivesTheTotalThenEachCommitOnceLargestFirst) {
   }
 }
 
+TEST(Text, TheHeadlineCountsEachMetricByItselfWithShortHashes) {
+  model::Report report = testing::finished_report();
+  report.range = report.old_end.hex() + ".." + report.new_end.hex();
+  EXPECT_EQ(headline(report),
+            range_of(report.old_end, report.new_end) +
+                ": sys +86.1%, 5 regressions and 1 improvement; real +15.0%, 1 regression");
+}
+
+TEST(Text, MetricsThatAreJudgedAlikeShareALineOfTheMethod) {
+  model::Report report = testing::finished_report();
+  report.metrics[0].noise = 0.03;
+  EXPECT_THAT(flowed(report), HasSubstr("real and sys: lower is better, and a step counts from 5%. "
+                                        "They vary by 1.2% to 3% between runs"));
+}
+
+TEST(Text, ACountedProfileOpensWithOneSentenceAndItsGainsAddUp) {
+  model::Report report = testing::finished_report();
+  model::Step& step = report.steps.front();
+  step.profile = {{"switch_mm",
+                   "tlb.c",
+                   0.021,
+                   0.242,
+                   true,
+                   0,
+                   0.79,
+                   {"a", "b", "c", "d", "entry", "[kernel]"}}};
+  for (const char* expected :
+       {"switch_mm (tlb.c), called from a under b, c and entry, accounts for 79% of the "
+        "instructions that the step adds.",
+        "the others 97.9% 103.8% +5.9%", "all functions 100.0% 128.0% +28.0%",
+        "nr_tlb_local_flush_all 1,200 98,000"}) {
+    EXPECT_THAT(flowed(report), HasSubstr(expected));
+  }
+}
+
 TEST(Text, FixesLinesAreOnlyForSingleLinuxCommitsThatDidHarm) {
   model::Report report = testing::finished_report();
   const std::string text = render(report, Format::Text);

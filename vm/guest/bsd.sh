@@ -20,6 +20,10 @@ only_this_shell_runs() {
   done <"$root/processes"
 }
 
+list_counters() {
+  vmstat -s
+}
+
 # Prints lines of "NAME VALUE".
 describe_kernel() {
   printf '\ncpus ' && sysctl -n hw.ncpu

@@ -17,6 +17,11 @@ only_this_shell_runs() {
   done
 }
 
+list_counters() {
+  grep -h -E '^(ctxt|intr|processes|softirq) ' /proc/stat
+  cat /proc/vmstat
+}
+
 # Prints lines of "NAME VALUE".
 describe_kernel() {
   printf '\ncpus ' && grep -c ^processor /proc/cpuinfo

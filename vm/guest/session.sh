@@ -13,7 +13,7 @@ export LC_ALL=C
 
 # The defaults of what the session's settings say.
 purpose=measure warmups=0 output_limit=0 helpers_run_on='' loopback='' scratch_disk='' files_disk=''
-address='' is_rig=''
+address='' is_rig='' lists_modules=''
 # shellcheck source=/dev/null
 . "$root/settings"
 # shellcheck source=vm/guest/devices.sh
@@ -43,7 +43,7 @@ shorten() {
 
 # On Linux before 2.6.39 today's glibc can neither list a folder nor serve tar.
 pack_results() {
-  for file in status out err notes times kernel prepared.tar; do
+  for file in status out err notes times kernel before after modules prepared.tar; do
     [ -e $file ] && set -- "$@" $file
   done
   tar cf ../results.tar "$@" && return
@@ -58,6 +58,7 @@ finish() {
   echo "$1 $2" >status
   for file in out err notes; do shorten $file; done
   describe_kernel >kernel 2>/dev/null
+  [ -z "$lists_modules" ] || grep -i ' t .*]$' /proc/kallsyms >modules 2>/dev/null
   pack_results 2>/dev/null
   if [ -n "$results_disk" ]; then
     dd if=../results.tar of="$results_disk" bs=64k conv=sync 2>/dev/null
@@ -175,7 +176,10 @@ case $purpose in
       step warm-up warm_up
       warmups=$((warmups - 1))
     done
+    list_counters >"$results/before" 2>/dev/null
     timed_command || finish command $?
+    if [ -s "$root/check" ]; then mark check; else mark finish; fi
+    list_counters >"$results/after" 2>/dev/null
     if [ -s "$root/check" ]; then
       export CULPRIT_STDOUT="$results/out" CULPRIT_STDERR="$results/err"
       step check run_script check

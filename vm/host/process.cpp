@@ -187,7 +187,9 @@ struct Process::State {
                 .signal = how.si_code == CLD_EXITED ? 0 : how.si_status,
                 .real = real.count(),
                 .user = seconds_in(usage.ru_utime),
-                .sys = seconds_in(usage.ru_stime)};
+                .sys = seconds_in(usage.ru_stime),
+                .faults = usage.ru_minflt + usage.ru_majflt,
+                .context_switches = usage.ru_nvcsw + usage.ru_nivcsw};
   }
 
   ~State() {

@@ -40,6 +40,8 @@ struct Exit {
   double real = 0;  ///< Seconds; `user` and `sys` include the children that it waited for.
   double user = 0;
   double sys = 0;
+  long faults = 0;  ///< These two likewise.
+  long context_switches = 0;
 
   bool ok() const { return code == 0 && signal == 0 && !timed_out; }
 };

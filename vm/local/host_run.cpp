@@ -11,6 +11,7 @@
 #include "vm/host/files.h"
 #include "vm/host/process.h"
 #include "vm/host/text.h"
+#include "vm/local/instruction_tool.h"
 #include "vm/session/download.h"
 #include "vm/session/lasting_command.h"
 
@@ -90,9 +91,13 @@ class HostRun {
   }
 
   bool timed() {
-    Output output = execute(workload_.command);
+    const auto tool = workload_.counts_instructions ? instruction_tool() : std::nullopt;
+    const fs::path counts = folders_.scratch / ".counts";
+    Output output = execute(tool ? counting(*tool, workload_.command, counts) : workload_.command);
     result_.out = std::move(output.out);
-    result_.err = std::move(output.err);
+    result_.err = output.err + (tool && output.exit.ok() ? counts_in(*tool, counts).lines() : "");
+    result_.counters = {{"page faults", static_cast<double>(output.exit.faults)},
+                        {"context switches", static_cast<double>(output.exit.context_switches)}};
     result_.times = Times{output.exit.real, output.exit.user, output.exit.sys};
     return passes(Stage::Command, output.exit);
   }

@@ -42,7 +42,11 @@ class QemuCommandLine {
     if (const std::string board = board_of(machine_); !board.empty()) {
       add({"-machine", board});
     }
-    add({"-accel", machine_.accel == Accel::Kvm ? "kvm" : "tcg", "-smp",
+    const char* emulator = launch_.plugin.empty() ? "tcg" : "tcg,thread=single";
+    if (!launch_.plugin.empty()) {
+      add({"-plugin", launch_.plugin});
+    }
+    add({"-accel", machine_.accel == Accel::Kvm ? "kvm" : emulator, "-smp",
          std::to_string(machine_.cpus), "-m", fmt::format("{}M", machine_.memory >> 20U)});
     if (const std::string model = cpu_model_of(machine_); !model.empty()) {
       add({"-cpu", model});
@@ -62,12 +66,16 @@ class QemuCommandLine {
   }
 
   void add_ports() {
+    const std::string copy =
+        launch_.markers.empty() ? "" : ",logappend=on,logfile=" + option_value(launch_.markers);
     if (!launch_.console.empty()) {
-      add({"-chardev", "pipe,id=console,path=" + option_value(launch_.console), "-serial",
-           "chardev:console"});
+      add({"-chardev",
+           "pipe,id=console,path=" + option_value(launch_.console) +
+               (launch_.results_port.empty() ? copy : ""),
+           "-serial", "chardev:console"});
     }
     if (!launch_.results_port.empty()) {
-      add({"-chardev", "pipe,id=results,path=" + option_value(launch_.results_port)});
+      add({"-chardev", "pipe,id=results,path=" + option_value(launch_.results_port) + copy});
       if (machine_.is_x86()) {
         add_device("isa-serial,chardev=results,index=1");
       } else {

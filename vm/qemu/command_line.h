@@ -36,6 +36,8 @@ struct Launch {
   bool outlives_guest = false;        ///< QEMU only pauses when the guest resets or powers off.
   std::vector<std::string> firmware;  ///< Arguments; none for the board's own.
   std::string download_server;        ///< A command line, started for each connection.
+  std::string plugin;                 ///< The value of -plugin.
+  std::filesystem::path markers;      ///< Gets a copy of the results port, or else the console.
 };
 
 /// Throws SetupError for an unknown disk model, or too many disks.

@@ -123,12 +123,14 @@ SessionResult run_in_guest(const Guest& guest, const Session& session) {
     launch.disks.push_back({.file = disk, .format = image_format(disk), .throwaway = true});
   }
   SessionDisk session_disk;
+  FileTree files = tree_of(session.purpose == Purpose::Count ? session.workload.files
+                                                             : std::vector<GuestFile>());
   if (!session.workload.console) {
     const FileTree bundle =
         bundle_of(session, {.machine = machine, .has_files_disk = !guest.packed_files.empty()});
     if (guest.disk.empty()) {
       launch.results_port = scratch / "results";
-      write_session_initramfs(guest, session, bundle, scratch / "initramfs");
+      files.add_all(write_session_initramfs(guest, session, bundle, scratch / "initramfs"));
       own_init = true;
     } else {
       session_disk = make_session_disk(machine.os, bundle, scratch / "session.disk");
@@ -139,7 +141,7 @@ SessionResult run_in_guest(const Guest& guest, const Session& session) {
     launch.initrd = scratch / "initramfs";
     launch.kernel_arguments += fmt::format(" rdinit={}/init.sh", guest_root);
   }
-  if (session.purpose == Purpose::Profile) {
+  if (session.purpose == Purpose::Profile || session.purpose == Purpose::Count) {
     launch.kernel_arguments += fmt::format(" {}", machine.system().fixed_addresses);
   }
   // Last, so that they win.
@@ -161,6 +163,11 @@ SessionResult run_in_guest(const Guest& guest, const Session& session) {
   }
   SessionResult result = run_qemu(machine, launch, session, session_disk);
   judge_kernel_state(machine, result);
+  for (const auto& [path, entry] : files.entries()) {
+    if (session.purpose == Purpose::Count && !entry.source.empty()) {
+      result.host_files.push_back(entry.source);
+    }
+  }
   return result;
 }
 

@@ -75,8 +75,8 @@ std::string needed_modules(const Guest& guest) {
          linux_results_driver(machine).modules;
 }
 
-void write_session_initramfs(const Guest& guest, const Session& session, const FileTree& bundle,
-                             const fs::path& file) {
+FileTree write_session_initramfs(const Guest& guest, const Session& session, const FileTree& bundle,
+                                 const fs::path& file) {
   if (!guest.machine.system().is_like_host) {
     throw SetupError(
         "a kernel other than Linux needs a system to boot; set machine.image, or build a disk.img");
@@ -108,6 +108,7 @@ void write_session_initramfs(const Guest& guest, const Session& session, const F
     // The kernel unpacks one archive after the other, so the artifact's files win.
     Descriptor::open(file, O_WRONLY | O_APPEND).write(read_file(guest.initrd));
   }
+  return tree;
 }
 
 bool can_start_disk(const Guest& guest) {

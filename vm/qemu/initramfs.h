@@ -11,9 +11,10 @@ namespace culprit::vm {
 /// The names of the Linux modules that the guest needs before it can reach its own.
 std::string needed_modules(const Guest& guest);
 
-/// All of a guest without a disk. Throws SetupError if it cannot be had or would not fit.
-void write_session_initramfs(const Guest& guest, const Session& session, const FileTree& bundle,
-                             const std::filesystem::path& file);
+/// Writes and returns all of a guest without a disk. Throws SetupError if it cannot be had or would
+/// not fit.
+FileTree write_session_initramfs(const Guest& guest, const Session& session, const FileTree& bundle,
+                                 const std::filesystem::path& file);
 
 /// For a Linux kernel with modules: loads those for the root disk and its `file_system`, mounts
 /// Guest::modules_disk, and starts the system. False, with nothing written, if there is no need.

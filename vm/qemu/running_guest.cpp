@@ -11,6 +11,7 @@
 #include "vm/host/disk_space.h"
 #include "vm/image/archives.h"
 #include "vm/qemu/failures.h"
+#include "vm/qemu/instruction_counter.h"
 #include "vm/qemu/login.h"
 #include "vm/qemu/qemu_process.h"
 #include "vm/qemu/sampler.h"
@@ -34,7 +35,9 @@ class RunningGuest {
         console_(launch.console),
         results_port_(launch.results_port.empty() ? std::optional<SerialPort>()
                                                   : SerialPort(launch.results_port)),
-        qemu_(machine, launch, session),
+        counter_(session.counts_instructions() ? std::optional(InstructionCounter(machine, session))
+                                               : std::nullopt),
+        qemu_(machine, with_counter(launch), session),
         watcher_(machine.os),
         login_(machine.user, machine.password, disk.launch_line),
         progress_(session.workload.timeout, machine.boot_timeout),
@@ -69,6 +72,13 @@ class RunningGuest {
     if (result->completed() && sampler_) {
       result->samples = sampler_->finish();
     }
+    if (result->completed() && counter_) {
+      counter_->mark(Stage::Finish);
+      result->blocks = counter_->counts();
+      result->err += InstructionTotals{result->blocks.total(BlockCounts::Root::User),
+                                       result->blocks.total(BlockCounts::Root::Kernel)}
+                         .lines();
+    }
     if (result->completed() && session_.purpose == Purpose::Measure) {
       intervals_.report(*result);
     }
@@ -77,6 +87,14 @@ class RunningGuest {
 
  private:
   using Time = std::chrono::milliseconds;
+
+  Launch with_counter(Launch launch) const {
+    if (counter_) {
+      launch.plugin = counter_->plugin_option();
+      launch.markers = counter_->markers();
+    }
+    return launch;
+  }
 
   GuestClock clock() {
     return [this] { return qemu_.seconds(); };
@@ -151,8 +169,13 @@ class RunningGuest {
     }
     if (dialogue_) {
       const Dialogue::News news = dialogue_->take_news();
+      for (const Stage stage : news.stages) {
+        progress_.enter(stage);
+        if (counter_) {
+          counter_->mark(stage);
+        }
+      }
       console_.type(news.keys);
-      std::ranges::for_each(news.stages, [&](Stage stage) { progress_.enter(stage); });
     }
     if (dialogue_ ? dialogue_->ready_at().has_value()
                   : login_.has_begun() || progress_.stage() != Stage::Boot) {
@@ -256,6 +279,7 @@ class RunningGuest {
   BoundedLog log_;
   SerialPort console_;
   std::optional<SerialPort> results_port_;
+  std::optional<InstructionCounter> counter_;
   QemuProcess qemu_;
   std::optional<Sampler> sampler_;
   std::optional<Terminal> terminal_;

@@ -1,6 +1,7 @@
 #include "vm/session/bundle.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -20,11 +21,9 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string name_of_purpose(Purpose purpose) {
-  static const std::map<Purpose, std::string> names{{Purpose::Measure, "measure"},
-                                                    {Purpose::Profile, "measure"},
-                                                    {Purpose::Prepare, "prepare"},
-                                                    {Purpose::Install, "install"},
-                                                    {Purpose::Shell, "shell"}};
+  static const std::map<Purpose, std::string> names{
+      {Purpose::Measure, "measure"}, {Purpose::Profile, "measure"}, {Purpose::Count, "measure"},
+      {Purpose::Prepare, "prepare"}, {Purpose::Install, "install"}, {Purpose::Shell, "shell"}};
   return names.at(purpose);
 }
 
@@ -52,6 +51,7 @@ std::string session_settings(const Session& session, const BundleTarget& target)
       {"address", only_if(!target.machine.network_card.empty(), guest_address)},
       {"scratch_disk", only_if(target.machine.scratch_disk > 0, "yes")},
       {"files_disk", only_if(target.has_files_disk, "yes")},
+      {"lists_modules", only_if(session.purpose == Purpose::Count, "yes")},
       {"is_rig", only_if(target.is_rig, "yes")},
   });
 }
@@ -83,6 +83,40 @@ std::optional<Times> parse_times(const std::string& text) {
     return std::nullopt;
   }
   return Times{found["real"], found["user"], found["sys"]};
+}
+
+/// Lines are "NAME COUNT", or "COUNT WORDS" as a BSD's vmstat prints them.
+std::map<std::string, double> parse_counters(const std::string& text) {
+  constexpr std::size_t most_bytes = 32768;
+  static const RE2 name_first(R"(([a-z_]\w{0,60}) (\d{1,19})\b.*)", RE2::Latin1);
+  static const RE2 count_first(R"( *(\d{1,19}) ([\w (),/-]{1,60}))", RE2::Latin1);
+  // These are levels, and not counts of events.
+  static const RE2 level(R"(nr_(?:[^dwt]|dirty|writeback).*|pages? .*|.* pages)", RE2::Latin1);
+  std::map<std::string, double> counters;
+  std::istringstream lines(text.substr(0, most_bytes));
+  for (std::string line; std::getline(lines, line);) {
+    std::string name;
+    double count = 0;
+    if ((RE2::FullMatch(line, name_first, &name, &count) ||
+         RE2::FullMatch(line, count_first, &count, &name)) &&
+        !RE2::FullMatch(name, level)) {
+      counters[name] = count;
+    }
+  }
+  return counters;
+}
+
+/// Those that did not grow are left out.
+std::map<std::string, double> growth_of_counters(const std::string& before,
+                                                 const std::string& after) {
+  const auto earlier = parse_counters(before);
+  std::map<std::string, double> growth;
+  for (const auto& [name, count] : parse_counters(after)) {
+    if (earlier.contains(name) && count > earlier.at(name)) {
+      growth[name] = count - earlier.at(name);
+    }
+  }
+  return growth;
 }
 
 KernelState parse_kernel_state(const std::string& text) {
@@ -175,7 +209,9 @@ SessionResult result_from(Members results) {
                        .err = std::move(results["err"]),
                        .notes = std::move(results["notes"]),
                        .prepared = std::move(results["prepared.tar"]),
-                       .kernel = parse_kernel_state(results["kernel"])};
+                       .kernel = parse_kernel_state(results["kernel"]),
+                       .counters = growth_of_counters(results["before"], results["after"])};
+  result.kernel.module_symbols = std::move(results["modules"]);
   // The machine shortens its output itself, but need not be believed.
   for (std::string* text : {&result.out, &result.err, &result.notes}) {
     text->resize(std::min(text->size(), output_limit + 64));

@@ -8,6 +8,22 @@
 
 namespace culprit::vm {
 
+std::uint64_t BlockCounts::total(Root root) const {
+  std::uint64_t sum = 0;
+  for (const Count& count : counts) {
+    sum += stacks[count.stack].root == root ? count.instructions : 0;
+  }
+  return sum;
+}
+
+std::string InstructionTotals::lines() const {
+  const auto line = [](std::string_view name, const std::optional<std::uint64_t>& count) {
+    return count ? fmt::format("\n{}{}: {}\n", count_prefix, name, *count) : "";
+  };
+  return line("instructions", user ? std::optional(*user + kernel.value_or(0)) : user) +
+         line("user_instructions", user) + line("kernel_instructions", kernel);
+}
+
 std::string last_words(std::string_view output) {
   constexpr int max_lines = 6;
   constexpr std::size_t max_bytes = 800;

@@ -3,10 +3,12 @@
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "vm/session/stage.h"
 #include "vm/spec/machine_spec.h"
@@ -21,6 +23,7 @@ inline constexpr int skip_status = 125;
 enum class Purpose {
   Measure,  ///< Setup, warm-ups, the timed command, check.
   Profile,  ///< The same, while QEMU samples the guest's CPUs during the timed command.
+  Count,    ///< The same, while a plugin counts its instructions by call stack.
   Prepare,  ///< Only `prepare`, whose folder comes back in SessionResult::prepared.
   Install,  ///< Only `command`, after which the guest shuts down and its disk keeps the changes.
   Shell,    ///< A shell on this process's standard input and output.
@@ -39,6 +42,13 @@ struct Session {
   /// What `prepare` made: a folder, or a tar archive from an earlier session. May be empty.
   std::filesystem::path prepared;
   SessionFolders folders;
+  /// The lowest address of the guest's kernel, where that is lower than usual.
+  std::uint64_t kernel_start = std::numeric_limits<std::uint64_t>::max();
+
+  bool counts_instructions() const {
+    return purpose == Purpose::Count ||
+           (purpose == Purpose::Measure && workload.counts_instructions);
+  }
 };
 
 enum class Outcome { Completed, BootFailed, Panicked, TimedOut, Failed, Skipped, HostFault };
@@ -55,12 +65,47 @@ struct KernelState {
   std::string clock_source;
   bool has_oopsed = false;
   std::optional<std::uint64_t> text_address;  ///< Of Linux's symbol _stext.
+  std::string module_symbols;                 ///< Lines of /proc/kallsyms, for Purpose::Count.
 };
 
 /// Where a guest's CPUs were found, and how often.
 struct CpuSamples {
   std::map<std::uint64_t, std::size_t> running;  ///< By program counter.
   std::size_t halted = 0;
+};
+
+/// The instructions that a guest ran, by the code and the calls that led there.
+struct BlockCounts {
+  enum class Root { User, Kernel, Interrupt };
+  struct Site {
+    std::uint64_t page = 0;     ///< The hash of a page in user space; 0 in the kernel.
+    std::uint64_t address = 0;  ///< Within that page, or in the kernel.
+  };
+  /// The first stacks are the roots, in their order. Each other comes after its caller.
+  struct Stack {
+    std::size_t caller = 0;
+    std::size_t site = 0;
+    Root root = Root::User;
+  };
+  struct Count {
+    std::size_t stack = 0;
+    std::size_t site = 0;
+    std::uint64_t instructions = 0;
+  };
+  std::vector<Site> sites;
+  std::vector<Stack> stacks;
+  std::vector<Count> counts;
+
+  std::uint64_t total(Root root) const;
+};
+
+/// Either is empty where it cannot be counted.
+struct InstructionTotals {
+  std::optional<std::uint64_t> user;
+  std::optional<std::uint64_t> kernel;
+
+  /// For the end of a run's standard error.
+  std::string lines() const;
 };
 
 struct SessionResult {
@@ -76,6 +121,10 @@ struct SessionResult {
   std::string prepared;            ///< A tar archive.
   KernelState kernel;
   CpuSamples samples;
+  BlockCounts blocks;
+  std::vector<std::filesystem::path> host_files;  ///< Those that a counted guest was given.
+  /// By how much the system's counters grew during the command.
+  std::map<std::string, double> counters;
 
   bool completed() const { return outcome == Outcome::Completed; }
 };

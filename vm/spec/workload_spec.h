@@ -40,6 +40,9 @@ struct Interval {
 /// A run's standard error ends with "PREFIX NAME: SECONDS" for each interval.
 inline constexpr std::string_view interval_prefix = "culprit-interval ";
 
+/// Likewise "PREFIX NAME: COUNT", for a workload that counts instructions.
+inline constexpr std::string_view count_prefix = "culprit-count ";
+
 /// What a machine needs to know of a workload.
 struct WorkloadSpec {
   std::string prepare;  ///< Fills $CULPRIT_PREPARED, which is cached and which the others can read.
@@ -56,6 +59,7 @@ struct WorkloadSpec {
   std::optional<Download> download;
   std::optional<Console> console;  ///< If set, `setup` and `command` are lines to type.
   std::map<std::string, Interval> intervals;
+  bool counts_instructions = false;
 };
 
 }  // namespace culprit::vm

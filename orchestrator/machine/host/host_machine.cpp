@@ -6,8 +6,10 @@
 #include "machine/conditions.h"
 #include "machine/host_tools.h"
 #include "machine/prepare.h"
+#include "model/errors.h"
 #include "vm/host/host_state.h"
 #include "vm/local/host_run.h"
+#include "vm/local/instruction_tool.h"
 
 namespace culprit::machine {
 
@@ -33,6 +35,19 @@ model::Facts HostMachine::own_facts() const {
   model::Facts facts = host_facts();
   facts.insert({{"machine", "host"}, {"host kernel", runs_here() ? vm::host_kernel() : ""}});
   return facts;
+}
+
+std::string HostMachine::instruction_counter() const {
+  if (!runs_here()) {
+    return "the node's tool";
+  }
+  const auto tool = vm::instruction_tool();
+  if (!tool) {
+    throw model::InputError(
+        "counting instructions on the host needs perf and a CPU that counts for it, or else "
+        "valgrind. Install linux-perf or valgrind");
+  }
+  return tool == vm::InstructionTool::Perf ? "perf" : "valgrind";
 }
 
 vm::SessionResult HostMachine::perform(const RunRequest& request, vm::Session session) const {

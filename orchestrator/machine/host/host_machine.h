@@ -19,6 +19,7 @@ class HostMachine final : public Machine {
  private:
   void check_setup() const override;
   model::Facts own_facts() const override;
+  std::string instruction_counter() const override;
   bool measures_scratch(const config::Workload& workload) const override {
     return !workload.preset.empty() ||
            (workload.setup + workload.command).find("CULPRIT_SCRATCH") != std::string::npos;

@@ -88,7 +88,9 @@ config::Accel QemuMachine::choose_accelerator() const {
     return spec().accel;
   }
   const bool could_use_kvm =
-      spec().clock == config::Clock::Real && vm::find_program(vm::qemu_program(spec()));
+      spec().clock == config::Clock::Real &&
+      std::ranges::none_of(settings().workloads, &config::Workload::counts_instructions) &&
+      vm::find_program(vm::qemu_program(spec()));
   return could_use_kvm && vm::kvm_works(spec()) ? config::Accel::Kvm : config::Accel::Tcg;
 }
 

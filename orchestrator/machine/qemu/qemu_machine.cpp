@@ -2,13 +2,18 @@
 
 #include <fmt/format.h>
 
+#include "machine/own_settings.h"
 #include "machine/prepare.h"
+#include "machine/qemu/call_tree.h"
 #include "machine/qemu/guest_parts.h"
 #include "machine/qemu/symbols.h"
 #include "model/errors.h"
+#include "support/digest.h"
 #include "support/text.h"
 #include "vm/host/files.h"
+#include "vm/host/process.h"
 #include "vm/local/host_run.h"
+#include "vm/qemu/command_line.h"
 
 namespace culprit::machine {
 namespace {
@@ -30,12 +35,15 @@ vm::SessionResult prepare_here_for_guest(const RunRequest& request, vm::Session 
   return result;
 }
 
-Symbols symbols_of(const RunRequest& request) {
+Symbols symbols_in(const std::filesystem::path& artifact) {
   const auto text_of = [&](const char* name) {
-    const std::filesystem::path file = request.artifact / name;
-    return std::filesystem::exists(file) ? vm::read_file(file) : "";
+    return std::filesystem::exists(artifact / name) ? vm::read_file(artifact / name) : "";
   };
-  Symbols symbols(text_of("symbols"), text_of("sources"));
+  return {text_of("symbols"), text_of("sources")};
+}
+
+Symbols symbols_of(const RunRequest& request) {
+  Symbols symbols = symbols_in(request.artifact);
   if (symbols.empty()) {
     throw model::InputError(
         fmt::format("the build of {:.12} has no symbols to name functions by. Have build.command "
@@ -56,7 +64,55 @@ vm::SessionResult QemuMachine::perform(const RunRequest& request, vm::Session se
         return place == PreparedOn::Machine ? vm::run_in_guest(guest, preparing)
                                             : prepare_here_for_guest(request, preparing);
       });
+  if (session.counts_instructions()) {
+    session.kernel_start = symbols_in(request.artifact).kernel_start();
+  }
   return prepared.completed() ? vm::run_in_guest(guest, session) : prepared;
+}
+
+bool QemuMachine::can_count() const {
+  return vm::run({.arguments = {vm::qemu_program(spec()), "-help"},
+                  .folder = settings().file.parent_path()})
+             .out.find("\n-plugin ") != std::string::npos;
+}
+
+std::string QemuMachine::instruction_counter() const {
+  if (spec().accel == config::Accel::Kvm) {
+    throw model::InputError(
+        R"(KVM cannot count instructions. Set accel = "tcg" under [machine], or drop that metric)");
+  }
+  if (runs_here() && !can_count()) {
+    throw model::InputError(fmt::format(
+        "{} was built without plugins, and so cannot count instructions. Name another in "
+        "machine.qemu, or drop that metric",
+        vm::qemu_program(spec())));
+  }
+  return "plugin " +
+         support::digest_of_bytes(code_of({"plugin/plugin.c", "plugin/stacks.c", "plugin/x86.c"}));
+}
+
+model::RunResult QemuMachine::count(const RunRequest& request, CallTree& calls) const {
+  constexpr int slowdown_of_emulation = 30;
+  Symbols kernel = symbols_of(request);
+  config::Settings emulated = settings();
+  RunRequest counted = request;
+  config::Machine& machine = emulated.machine;
+  machine.accel = config::Accel::Tcg;
+  machine.cpu_model = machine.cpu_model.starts_with("host") ? "max" : machine.cpu_model;
+  // On that clock the timer ticks at the same instructions in each run, however busy the host is.
+  machine.clock = request.workload.download ? config::Clock::Real : config::Clock::Instructions;
+  machine.boot_timeout *= slowdown_of_emulation;
+  counted.workload.timeout *= slowdown_of_emulation;
+  return QemuMachine(emulated).run_for(
+      vm::Purpose::Count, counted, [&](const vm::SessionResult& result) {
+        ProgramSymbols programs;
+        programs.add(request.artifact);
+        for (const std::filesystem::path& file : result.host_files) {
+          programs.add(file);
+        }
+        kernel.add_modules(result.kernel.module_symbols);
+        calls = call_tree_of(result, kernel, programs);
+      });
 }
 
 model::RunResult QemuMachine::profile(const RunRequest& request, Profile& profile) const {

@@ -17,10 +17,13 @@ class QemuMachine final : public Machine {
   Lease lease() const override { return host_lease(); }
   void check_profiler() const override {}
   model::RunResult profile(const RunRequest& request, Profile& profile) const override;
+  bool can_count() const override;
+  model::RunResult count(const RunRequest& request, CallTree& calls) const override;
 
  private:
   void check_setup() const override;
   model::Facts own_facts() const override;
+  std::string instruction_counter() const override;
   bool has_console() const override { return true; }
   bool measures_scratch(const config::Workload& workload) const override {
     return spec().scratch_disk > 0 || spec().image || workload.download ||

@@ -8,10 +8,7 @@
 namespace culprit::machine {
 namespace {
 
-/// Compilers name a function's clones and cold parts "f.isra.0" or "f.cold", unalike in each build.
-std::string without_clone_suffix(const std::string& symbol) {
-  return symbol.substr(0, symbol.find('.', 1));
-}
+constexpr std::uint64_t upper_half = std::uint64_t{1} << 63U;
 
 std::map<std::string, std::set<std::string>> files_by_function(const std::string& sources) {
   std::map<std::string, std::set<std::string>> files;
@@ -57,20 +54,54 @@ Symbols::Symbols(const std::string& symbols, const std::string& sources) {
   }
 }
 
+void Symbols::add_modules(const std::string& kallsyms) {
+  std::istringstream lines(kallsyms);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    std::uint64_t address = 0;
+    char type = 0;
+    Function function{.in_kernel = true};
+    if (words >> std::hex >> address >> type >> function.name >> function.file && address != 0) {
+      function.name = without_clone_suffix(function.name);
+      of_modules_[address] = std::move(function);
+    }
+  }
+}
+
+std::uint64_t Symbols::kernel_start() const {
+  // A kernel that starts at low addresses moves itself up, out of the programs' way.
+  constexpr std::uint64_t upper_half_of_32_bits = 0x80000000;
+  constexpr std::uint64_t alignment = std::uint64_t{1} << 28U;
+  const auto first =
+      std::ranges::lower_bound(symbols_, upper_half_of_32_bits, {}, &Symbol::address);
+  return first == symbols_.end() ? upper_half
+                                 : std::min(first->address / alignment * alignment, upper_half);
+}
+
+Function Symbols::function_at(std::uint64_t address,
+                              std::optional<std::uint64_t> text_address) const {
+  constexpr std::uint64_t longest_function = 65536;
+  const std::uint64_t start = kernel_start();
+  // Only a kernel that has nothing up there runs at low addresses.
+  if (address < start && !symbols_.empty() && symbols_.back().address >= start) {
+    return {user_space_entry};
+  }
+  const std::uint64_t moved_by = text_address && text_address_ ? *text_address - *text_address_ : 0;
+  const auto next = std::ranges::upper_bound(symbols_, address - moved_by, {}, &Symbol::address);
+  if (next != symbols_.begin() && next != symbols_.end() && !std::prev(next)->name.empty()) {
+    return {std::prev(next)->name, std::prev(next)->file, true};
+  }
+  const auto later = of_modules_.upper_bound(address);
+  return later != of_modules_.begin() && address - std::prev(later)->first < longest_function
+             ? std::prev(later)->second
+             : Function{unknown_code_entry, "", true};
+}
+
 void Symbols::resolve(const vm::CpuSamples& samples, Profile& profile,
                       std::optional<std::uint64_t> text_address) const {
-  constexpr std::uint64_t upper_half = std::uint64_t{1} << 63U;
-  const std::uint64_t moved_by = text_address && text_address_ ? *text_address - *text_address_ : 0;
-  for (const auto& [sampled, count] : samples.running) {
-    const std::uint64_t address = sampled < upper_half ? sampled : sampled - moved_by;
-    const auto next = std::ranges::upper_bound(symbols_, address, {}, &Symbol::address);
-    if (next == symbols_.begin()) {
-      profile.add(address < upper_half ? user_space_entry : unknown_code_entry, "", count);
-    } else if (next == symbols_.end() || std::prev(next)->name.empty()) {
-      profile.add(unknown_code_entry, "", count);
-    } else {
-      profile.add(std::prev(next)->name, std::prev(next)->file, count);
-    }
+  for (const auto& [address, count] : samples.running) {
+    const Function function = function_at(address, text_address);
+    profile.add(function.name, function.file, count);
   }
   if (samples.halted > 0) {
     profile.add(idle_entry, "", samples.halted);

@@ -4,41 +4,23 @@
 #include <spdlog/spdlog.h>
 
 #include <array>
+#include <cmath>
 
 #include "model/errors.h"
-#include "probe/host_lock.h"
 #include "proof/direct_run.h"
+#include "proof/explain/call_changes.h"
 #include "proof/explain/profile.h"
-#include "proof/guarded.h"
-#include "state/stored_json.h"
+#include "proof/explain/profiled_runs.h"
 #include "support/text.h"
-
-namespace culprit::machine {
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile::Entry, samples, file)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Profile, functions, source, caveat)
-
-}  // namespace culprit::machine
 
 namespace culprit::proof {
 namespace {
 
 constexpr std::size_t enough_samples = 10'000;
-constexpr std::size_t most_profiled_runs = 10;
-
-/// Adds one more run to `profile`.
-void profile_guarded(const DirectRun& run, Profile& profile) {
-  const std::string result = guarded([&] {
-    const probe::HostLock lock(run.machine().lease(), [](const std::string& holder) {
-      if (!holder.empty()) {
-        spdlog::info("waiting: {}", support::one_line(holder));
-      }
-    });
-    run.require_completed(run.machine().profile(run.request(), profile));
-    return state::json_text(profile);
-  });
-  profile = nlohmann::json::parse(result).get<Profile>();
-}
+constexpr std::size_t least_sampled_runs = 3;
+constexpr std::size_t most_sampled_runs = 10;
+/// Instructions differ in what they cost, so this share of a step is enough to account for it.
+constexpr double least_accounted = 1.0 / 3;
 
 bool mostly_unknown(const Profile& profile) {
   const auto count = [&](const char* name) {
@@ -48,13 +30,13 @@ bool mostly_unknown(const Profile& profile) {
          profile.samples() - count(machine::user_space_entry) - count(machine::idle_entry);
 }
 
-std::string describe_method(const std::array<Profile, 2>& profiles, std::size_t runs) {
-  std::string method =
-      fmt::format("From {} {}, in {} of each commit.",
-                  support::count_of(profiles[0].samples() + profiles[1].samples(), "sample"),
-                  profiles[1].source, support::count_of(runs, "run"));
-  method += profiles[1].caveat.empty() ? "" : " " + profiles[1].caveat;
-  if (mostly_unknown(profiles[1])) {
+std::string describe_sampling(const std::vector<ProfilePair>& pairs) {
+  const ProfilePair all = sum_of(pairs);
+  std::string method = fmt::format("From {} {}, in {} of each commit.",
+                                   support::count_of(all[0].samples() + all[1].samples(), "sample"),
+                                   all[1].source, support::count_of(pairs.size(), "run"));
+  method += all[1].caveat.empty() ? "" : " " + all[1].caveat;
+  if (mostly_unknown(all[1])) {
     method +=
         " Most of the kernel's time lay outside its symbols: in modules, or the kernel was moved "
         "(turn KASLR off).";
@@ -62,40 +44,133 @@ std::string describe_method(const std::array<Profile, 2>& profiles, std::size_t 
   return method;
 }
 
+class Explainer {
+ public:
+  Explainer(state::Session& session, const bisect::MeasuredStep& step)
+      : sides{session.project.target_at(step.span.before, step.variant),
+              session.project.target_at(step.span.after, step.variant)},
+        session_(session),
+        step_(step),
+        touched_(session.project.repository().changed_files(step.span.before, step.span.after)),
+        child_is_slower_(step.span.difference.regression != (step.span.side == model::Side::Old)) {}
+
+  /// Without functions if the instructions do not account for the step; its method then says why.
+  bisect::Explanation by_counting() const {
+    std::array<CountedRun, 2> runs;
+    for (const std::size_t side : {0, 1}) {
+      spdlog::info("counting the instructions of {}", sides.at(side).commit->brief());
+      runs.at(side) = count_run(session_, step_, sides.at(side));
+    }
+    std::string method = describe_counts(runs);
+    if (const std::string doubt = why_not_instructions(runs); !doubt.empty()) {
+      return {.method = method + " " + doubt};
+    }
+    CallChanges changes = compare_calls(runs[0].calls, runs[1].calls, touched_, child_is_slower_);
+    if (changes.offset) {
+      method +=
+          " Other functions moved the other way, as when a workload runs for a fixed time. Shares "
+          "are of the functions that moved with the step.";
+    }
+    return {std::move(changes.functions), std::move(method), std::move(changes.stacks)};
+  }
+
+  bisect::Explanation by_sampling(std::optional<std::size_t> runs) const {
+    std::vector<ProfilePair> pairs;
+    const auto least_samples = [&] {
+      const ProfilePair all = sum_of(pairs);
+      return std::min(all[0].samples(), all[1].samples());
+    };
+    while (pairs.size() < runs.value_or(least_samples() < enough_samples ? most_sampled_runs
+                                                                         : least_sampled_runs)) {
+      ProfilePair pair;
+      for (const std::size_t side : {pairs.size() % 2, 1 - pairs.size() % 2}) {
+        spdlog::info("profiling {} (run {})", sides.at(side).commit->brief(), pairs.size() + 1);
+        pair.at(side) = sample_run(session_, step_, sides.at(side));
+      }
+      pairs.push_back(std::move(pair));
+    }
+    if (least_samples() == 0) {
+      throw model::InputError(
+          "the workload ended before a single sample was taken. Make it run for a second or more");
+    }
+    return {compare_profiles(pairs, touched_, child_is_slower_), describe_sampling(pairs)};
+  }
+
+  std::array<state::Target, 2> sides;
+
+ private:
+  static std::string describe_counts(const std::array<CountedRun, 2>& runs) {
+    const auto before = static_cast<double>(runs[0].calls.total());
+    const auto after = static_cast<double>(runs[1].calls.total());
+    std::string text = fmt::format(
+        "The guest ran {:.1f} million instructions before and {:.1f} million after ({}), counted "
+        "under emulation.",
+        before / 1e6, after / 1e6, support::format_change(after / std::max(before, 1.0) - 1));
+    if (runs[0].idle && runs[1].idle) {
+      text += fmt::format(" It was idle for {:.2f} s before and {:.2f} s after.", *runs[0].idle,
+                          *runs[1].idle);
+    }
+    return text;
+  }
+
+  /// Those that the step's metric is about.
+  double instructions_in(const CountedRun& run) const {
+    const auto all = static_cast<double>(run.calls.total());
+    const auto user = static_cast<double>(run.calls.total(machine::user_space_entry));
+    if (step_.metric == "sys" || step_.metric == "kernel_instructions") {
+      return all - user;
+    }
+    return step_.metric == "user" || step_.metric == "user_instructions" ? user : all;
+  }
+
+  /// Empty if the instructions account for the step. On the instruction clock nothing else takes
+  /// time but waiting, so a metric that still shows the step there speaks for them too.
+  std::string why_not_instructions(const std::array<CountedRun, 2>& runs) const {
+    const model::Difference& step = step_.span.difference;
+    const double size = std::log(step.after / step.before);
+    const double cost = std::copysign(size, child_is_slower_ ? 1 : -1);
+    if (!std::isfinite(size) ||
+        std::log(instructions_in(runs[1]) / instructions_in(runs[0])) / cost >= least_accounted) {
+      return {};
+    }
+    const double idle = runs[1].idle.value_or(0) - runs[0].idle.value_or(0);
+    if (idle / std::min(runs[0].real, runs[1].real) / cost >= least_accounted) {
+      return "So the instructions do not account for the step; its cause is likely waiting.";
+    }
+    if (runs[0].value && runs[1].value &&
+        std::log(*runs[1].value / *runs[0].value) / size >= least_accounted) {
+      return {};
+    }
+    return "So the instructions do not account for the step; its cause is likely caches, layout "
+           "or waiting. `culprit verify --layout` tests for layout.";
+  }
+
+  state::Session& session_;
+  const bisect::MeasuredStep& step_;
+  std::vector<std::string> touched_;
+  bool child_is_slower_;
+};
+
 }  // namespace
 
 bisect::Explanation explain(state::Session& session, const bisect::MeasuredStep& step,
-                            std::optional<std::size_t> runs, const control::Drive& drive) {
-  const std::array sides{session.project.target_at(step.span.before, step.variant),
-                         session.project.target_at(step.span.after, step.variant)};
-  machine::machine_for(session.project.settings_of(step.variant))->check_profiler();
-  EnsureBuilt builds(session, {sides.begin(), sides.end()});
+                            const ExplainRequest& request, const control::Drive& drive) {
+  const auto machine = machine::machine_for(session.project.settings_of(step.variant));
+  machine->check_profiler();
+  const Explainer explainer(session, step);
+  EnsureBuilt builds(session, {explainer.sides.begin(), explainer.sides.end()});
   drive(builds, {});
-  std::array<Profile, 2> profiles;
-  const auto least_samples = [&] { return std::min(profiles[0].samples(), profiles[1].samples()); };
-  std::size_t done = 0;
-  for (; runs ? done < *runs : done < most_profiled_runs && least_samples() < enough_samples;
-       ++done) {
-    for (const std::size_t side : {done % 2, 1 - done % 2}) {
-      spdlog::info("profiling {} (run {})", sides.at(side).commit->brief(), done + 1);
-      const DirectRun run(session.state, session.project, session.results, sides.at(side),
-                          step.workload, "explain");
-      profile_guarded(run, profiles.at(side));
-    }
+  bisect::Explanation found;
+  if (!request.sample && machine->can_count()) {
+    found = explainer.by_counting();
   }
-  if (least_samples() == 0) {
-    throw model::InputError(
-        "the workload ended before a single sample was taken. Make it run for a second or more");
+  if (found.functions.empty()) {
+    const std::string counts = found.method.empty() ? "" : found.method + " ";
+    found = explainer.by_sampling(request.runs);
+    found.method.insert(0, counts);
   }
-  const bool child_is_slower =
-      step.span.difference.regression != (step.span.side == model::Side::Old);
-  bisect::Explanation explanation{compare_profiles(profiles[0], profiles[1],
-                                                   session.project.repository().changed_files(
-                                                       step.span.before, step.span.after),
-                                                   child_is_slower),
-                                  describe_method(profiles, done)};
-  bisect::store_explanation(session.state.store(), step, explanation);
-  return explanation;
+  bisect::store_explanation(session.state.store(), step, found);
+  return found;
 }
 
 }  // namespace culprit::proof

@@ -7,9 +7,15 @@
 
 namespace culprit::proof {
 
-/// Profiles both sides of a step in turn, on this host, and stores what it finds.
-/// Without a number of `runs` a side, it goes on until it has enough samples.
+struct ExplainRequest {
+  bool sample = false;  ///< Even where instructions can be counted.
+  /// Sampled runs of each side. Without a number it goes on until it has enough samples.
+  std::optional<std::size_t> runs;
+};
+
+/// Profiles both sides of a step on this host, and stores what it finds. A guest's instructions are
+/// counted. It is sampled where they do not account for the step.
 bisect::Explanation explain(state::Session& session, const bisect::MeasuredStep& step,
-                            std::optional<std::size_t> runs, const control::Drive& drive);
+                            const ExplainRequest& request, const control::Drive& drive);
 
 }  // namespace culprit::proof

@@ -54,12 +54,8 @@ ProfileScale scale_between(const std::map<std::string, SampleCounts>& functions)
           std::sqrt(1 / unchanged.before + 1 / unchanged.after + search::square(0.02))};
 }
 
-}  // namespace
-
-std::vector<model::FunctionTime> compare_profiles(const Profile& before, const Profile& after,
-                                                  const std::vector<std::string>& touched,
-                                                  bool gained) {
-  constexpr std::size_t most_listed = 30;
+std::vector<model::FunctionTime> times_in(const ProfilePair& pair) {
+  const auto& [before, after] = pair;
   std::map<std::string, SampleCounts> functions;
   for (const auto& [name, entry] : before.functions) {
     functions[name] = {.before = search::real(entry.samples), .file = entry.file};
@@ -77,13 +73,51 @@ std::vector<model::FunctionTime> compare_profiles(const Profile& before, const P
                      .file = counts.file,
                      .before = counts.before / whole,
                      .after = scale.factor * counts.after / whole,
-                     .touched = std::ranges::binary_search(touched, counts.file),
                      .margin = scale.margin(counts) / whole});
   }
+  return times;
+}
+
+}  // namespace
+
+ProfilePair sum_of(const std::vector<ProfilePair>& pairs) {
+  ProfilePair sum;
+  for (const ProfilePair& pair : pairs) {
+    for (const std::size_t side : {0, 1}) {
+      sum.at(side).source = pair.at(side).source;
+      sum.at(side).caveat = pair.at(side).caveat;
+      for (const auto& [name, entry] : pair.at(side).functions) {
+        sum.at(side).add(name, entry.file, entry.samples);
+      }
+    }
+  }
+  return sum;
+}
+
+std::vector<model::FunctionTime> compare_profiles(const std::vector<ProfilePair>& pairs,
+                                                  const std::vector<std::string>& touched,
+                                                  bool gained) {
+  constexpr std::size_t most_listed = 30;
   const auto gain = [&](const model::FunctionTime& time) {
     return gained ? time.after - time.before : time.before - time.after;
   };
+  std::map<std::string, std::vector<double>> gains;
+  for (const ProfilePair& pair : pairs) {
+    for (const model::FunctionTime& time : times_in(pair)) {
+      gains[time.name].push_back(gain(time));
+    }
+  }
+  std::vector<model::FunctionTime> times = times_in(sum_of(pairs));
   std::erase_if(times, [&](const auto& time) { return gain(time) <= time.margin / 2; });
+  for (model::FunctionTime& time : times) {
+    // A busy host stalls the guest in one place, for one run. So four pairs in five must each show
+    // a third of the gain.
+    std::vector<double>& each = gains[time.name];
+    each.resize(pairs.size());
+    std::ranges::sort(each);
+    time.margin = std::max(time.margin, 1.5 * (gain(time) - each[each.size() / 5]));
+    time.touched = std::ranges::binary_search(touched, time.file);
+  }
   std::ranges::stable_sort(times, std::greater(), [&](const model::FunctionTime& time) {
     return std::pair(gain(time) >= time.margin, gain(time));
   });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -10,12 +11,16 @@ namespace culprit::proof {
 
 using machine::Profile;
 
-/// What changed between profiles of equally many runs. Functions that surely `gained` time (or else
-/// lost it) come first, largest first; then the few that may have. `touched` is sorted.
+/// Of a run of the parent, and one of the commit.
+using ProfilePair = std::array<Profile, 2>;
+ProfilePair sum_of(const std::vector<ProfilePair>& pairs);
+
+/// Functions that surely `gained` time (or else lost it) come first, largest first; then the few
+/// that may have. A gain is sure only if the pairs repeat it. `touched` is sorted.
 ///
-/// The host's speed differs from run to run, so `after` is scaled to make the bulk of the
-/// functions, which did not change, take as long as before.
-std::vector<model::FunctionTime> compare_profiles(const Profile& before, const Profile& after,
+/// The host's speed differs from run to run, so the commit's profile is scaled to make the bulk of
+/// the functions, which did not change, take as long as before.
+std::vector<model::FunctionTime> compare_profiles(const std::vector<ProfilePair>& pairs,
                                                   const std::vector<std::string>& touched,
                                                   bool gained);
 

@@ -3,14 +3,9 @@
 #include <vector>
 
 #include "model/report.h"
+#include "proof/pairs.h"
 
 namespace culprit::proof {
-
-/// Two runs made back to back.
-struct TrialPair {
-  double base = 0;
-  double trial = 0;
-};
 
 struct Recovery {
   model::Difference difference;  ///< From the base to the trial.

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "history/reverting.h"
 #include "model/errors.h"
+#include "support/text.h"
 
 namespace culprit::proof {
 namespace {
@@ -43,6 +45,22 @@ std::vector<model::CommitId> commits_of_branch(const history::Repository& reposi
                     branch, most));
   }
   return commits;
+}
+
+/// The commit before the first later step that goes the other way, which may have undone `step`.
+std::optional<model::CommitId> last_commit_before_undoing(const history::Repository& repository,
+                                                          const model::Report& report,
+                                                          const model::Span& step) {
+  std::optional<model::CommitId> earliest;
+  for (const model::Step& other : report.steps) {
+    const model::Span& later = other.span;
+    if (later.metric == step.metric && later.difference.regression != step.difference.regression &&
+        repository.is_ancestor(step.after, later.before) &&
+        (!earliest || repository.is_ancestor(later.before, *earliest))) {
+      earliest = later.before;
+    }
+  }
+  return earliest;
 }
 
 }  // namespace
@@ -94,20 +112,39 @@ model::CommitId last_working_commit(const model::Report& report, const std::stri
   return report.new_end;
 }
 
-std::optional<model::CommitId> last_commit_before_undoing(const history::Repository& repository,
-                                                          const model::Report& report,
-                                                          const model::Span& step) {
-  std::optional<model::CommitId> earliest;
-  for (const model::Step& other : report.steps) {
-    const model::Span& later = other.span;
-    if (step.side != model::Side::Old && later.metric == step.metric &&
-        later.difference.regression != step.difference.regression &&
-        repository.is_ancestor(step.after, later.before) &&
-        (!earliest || repository.is_ancestor(later.before, *earliest))) {
-      earliest = later.before;
+std::vector<Trial> other_undoings(
+    const history::Repository& repository, const model::Report& report, const model::Span& step,
+    const state::Target& end,
+    const std::function<state::Target(const model::CommitId&)>& target_at) {
+  constexpr std::size_t longest_series = 12;
+  if (step.side == model::Side::Old) {
+    return {undoing(repository, target_at(step.before), step)};
+  }
+  const model::CommitId& tip = end.commit.value();
+  std::vector<Trial> trials;
+  if (repository.is_ancestor(step.after, tip)) {
+    const auto undone = last_commit_before_undoing(repository, report, step);
+    // A later step that goes the other way need not be the one that is in the way.
+    for (const model::CommitId& last : {undone.value_or(tip), tip}) {
+      const auto latest = history::latest_that_reverts(repository, step.before, step.after, last);
+      if (latest != tip && latest != step.after &&
+          (trials.empty() || trials[0].base.commit != latest)) {
+        trials.push_back(undoing(repository, target_at(latest), step));
+      }
+    }
+    const auto series =
+        history::commits_built_on(repository, step.before, step.after, tip, longest_series);
+    if (!series.empty() && !undone) {
+      Trial& whole = trials.emplace_back(undoing(repository, end, step));
+      whole.changed.revert.insert(whole.changed.revert.begin(), series.rbegin(), series.rend());
+      whole.name += fmt::format(" and of {} in the same files",
+                                support::count_of(series.size(), "later commit"));
     }
   }
-  return earliest;
+  if (step.after != tip) {
+    trials.push_back(undoing(repository, target_at(step.after), step));
+  }
+  return trials;
 }
 
 }  // namespace culprit::proof

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -35,9 +36,11 @@ Trial fixing(const history::Repository& repository, const state::Target& base, c
 /// The new end or, if that is broken, the last commit before it at which `metric` was measured.
 model::CommitId last_working_commit(const model::Report& report, const std::string& metric);
 
-/// The commit before the first later step that goes the other way, which may have undone `step`.
-std::optional<model::CommitId> last_commit_before_undoing(const history::Repository& repository,
-                                                          const model::Report& report,
-                                                          const model::Span& step);
+/// What else to try if undoing `step` on `end` gives no figure, nearest to the end first: the last
+/// commit on which it still holds and reverts, its whole series, and its own commit.
+std::vector<Trial> other_undoings(
+    const history::Repository& repository, const model::Report& report, const model::Span& step,
+    const state::Target& end,
+    const std::function<state::Target(const model::CommitId&)>& target_at);
 
 }  // namespace culprit::proof

@@ -33,7 +33,7 @@ class Verifier : public control::Strategy {
  private:
   /// Why there will be no figure, if so.
   std::optional<std::string> obstacle(const Claim& claim) const;
-  std::vector<TrialPair> pairs(const Claim& claim) const;
+  Pairing pairing(const Claim& claim) const;
   Recovery recovery(const Claim& claim, const std::vector<TrialPair>& measured) const;
 
   state::Session& session_;

@@ -21,11 +21,12 @@ std::vector<TrialOutcome> verify(state::Session& session, const bisect::OpenedSe
   }
   const model::Span& span = steps.front()->span;
   const history::Repository& repository = session.project.repository();
-  const auto try_on = [&](const model::CommitId& commit) {
-    const state::Target base = session.project.target_at(commit, search.spec().variant);
-    Verifier verifier(session,
-                      fix.empty() ? undoing(repository, base, span) : fixing(repository, base, fix),
-                      claims);
+  const auto target_at = [&](const model::CommitId& commit) {
+    return session.project.target_at(commit, search.spec().variant);
+  };
+  const auto carry_out = [&](const Trial& trial) {
+    const model::CommitId commit = trial.base.commit.value();
+    Verifier verifier(session, trial, claims);
     TrialOutcome outcome{.base = commit, .ending = drive(verifier, limits)};
     for (const Claim& claim : claims) {
       const model::Verification verdict = verifier.verdict(claim);
@@ -37,12 +38,20 @@ std::vector<TrialOutcome> verify(state::Session& session, const bisect::OpenedSe
     return outcome;
   };
 
-  std::vector outcomes{try_on(last_working_commit(report, span.metric))};
-  const bool has_figure = std::ranges::any_of(
-      outcomes[0].verdicts, [](const auto& each) { return each.second.difference.has_value(); });
-  if (!has_figure && outcomes[0].ending == control::Ending::Finished && fix.empty()) {
-    if (const auto earlier = last_commit_before_undoing(repository, report, span)) {
-      outcomes.push_back(try_on(*earlier));
+  const state::Target end = target_at(last_working_commit(report, span.metric));
+  std::vector outcomes{
+      carry_out(fix.empty() ? undoing(repository, end, span) : fixing(repository, end, fix))};
+  const auto needs_another = [&] {
+    return fix.empty() && outcomes.back().ending == control::Ending::Finished &&
+           std::ranges::none_of(outcomes.back().verdicts, [](const auto& each) {
+             return each.second.difference.has_value();
+           });
+  };
+  if (needs_another()) {
+    for (const Trial& trial : other_undoings(repository, report, span, end, target_at)) {
+      if (needs_another()) {
+        outcomes.push_back(carry_out(trial));
+      }
     }
   }
   return outcomes;

@@ -17,7 +17,7 @@ struct TrialOutcome {
 };
 
 /// Undoes the `steps` of one commit, largest first, or tries `fix`, and stores the outcome: on the
-/// new end, and if that gives no figure, where the steps still held.
+/// new end, and if that gives no figure, in the other ways that there are.
 std::vector<TrialOutcome> verify(state::Session& session, const bisect::OpenedSearch& search,
                                  const model::Report& report,
                                  const std::vector<const model::Step*>& steps, const Fix& fix,

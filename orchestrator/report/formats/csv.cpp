@@ -57,6 +57,13 @@ std::string as_csv(const model::Report& report) {
     text += csv_line(run, metric_named(report, run.metric).unit, axis.position(run.commit),
                      find_commit(report, run.commit));
   }
+  for (const model::FailedStretch& failure : report.failures) {
+    if (!failure.metric.empty()) {
+      const auto position = axis.position(failure.first);
+      text += fmt::format(",,{},{},no figure from here on,{},,,,,,,\n", failure.first.hex(),
+                          position ? std::to_string(*position) : "", csv_text(failure.metric));
+    }
+  }
   return text;
 }
 

@@ -67,6 +67,7 @@ std::string metric_switch(const model::Report& report) {
                             escaped(quantity(each.total->before, unit)),
                             escaped(quantity(each.total->after, unit)), interval_of(*each.total));
     }
+    figures += each.metric.bisect ? "" : "<small>recorded, not searched</small>";
     html += fmt::format(
         R"(<button type="button" class="metric {}" aria-pressed="{}"><span>{}</span>{}</button>)",
         name_of(tone), &each == leading_metric(report), escaped(each.metric.name), figures);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/formats/flame_graph.h"
 #include "report/formats/markup.h"
 #include "report/narrative/narrative.h"
 #include "support/text.h"
@@ -93,14 +94,20 @@ std::string html_steps(const model::Report& report, const HtmlWriter& writer) {
     blocks.emplace_back(Paragraph{"To measure it again:"});
     blocks.emplace_back(Verbatim{.lines = {reproduction_of(report, culprit)}});
     std::string figures;
+    std::string flames;
+    std::string metrics;
     for (const model::Step* step : culprit.steps) {
       figures += pair_figure(metric_named(report, step->span.metric), *step);
+      flames = flames.empty() ? flame_graph(step->stacks) : flames;
+      const auto metric = std::ranges::find(report.metrics, step->span.metric,
+                                            [](const auto& each) { return each.metric.name; });
+      metrics += fmt::format("{}{}", metrics.empty() ? "" : " ", metric - report.metrics.begin());
     }
-    html += fmt::format(
-        R"(<details class="step {}" id="step-{}">{}<div class="account"><div>{}</div><aside>{}</aside></div></details>)"
-        "\n",
-        name_of(culprit.tone()), culprit.number, step_summary(report, culprit),
-        writer.write(blocks), figures);
+    html += fmt::format(R"(<details class="step {}" id="step-{}" data-metrics="{}">{})"
+                        R"(<div class="account"><div>{}</div><aside>{}</aside></div>{}</details>)"
+                        "\n",
+                        name_of(culprit.tone()), culprit.number, metrics,
+                        step_summary(report, culprit), writer.write(blocks), figures, flames);
   }
   return html.empty() ? "" : "<section><h2>Steps, largest first</h2>\n" + html + "</section>\n";
 }

@@ -1,3 +1,4 @@
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "report/formats/formats.h"
@@ -71,8 +72,77 @@ Json json_verification(const model::Verification& verification) {
 }
 
 Json json_function(const model::FunctionTime& function) {
-  return {{"function", function.name}, {"file", function.file},     {"before", function.before},
-          {"after", function.after},   {"margin", function.margin}, {"touched", function.touched}};
+  return {{"function", function.name},
+          {"file", function.file},
+          {"before", function.before},
+          {"after", function.after},
+          {"margin", function.margin},
+          {"touched", function.touched},
+          {"share", json_or_null(function.share)},
+          {"callers", function.callers}};
+}
+
+Json json_call(const model::CallTime& call) {
+  return {{"function", call.name},
+          {"caller", json_or_null(call.caller)},
+          {"before", call.before},
+          {"after", call.after}};
+}
+
+Json json_counter(const model::CounterChange& counter) {
+  return {{"name", counter.name}, {"before", counter.before}, {"after", counter.after}};
+}
+
+Json json_commit(const model::Commit& commit) {
+  return {{"commit", commit.id.hex()},
+          {"parents", json_hashes(commit.parents)},
+          {"author", commit.author},
+          {"email", commit.email},
+          {"committed_at", commit.committed_at},
+          {"subject", commit.subject},
+          {"body", commit.body},
+          {"files", commit.files}};
+}
+
+Json json_share(const model::Share& share) {
+  return {{"share", json_or_null(share.value)},
+          {"interval", share.value ? json_interval(share.interval) : Json()},
+          {"problem", share.value ? Json() : Json(share.problem)}};
+}
+
+Json json_layouts(const model::LayoutCheck& check) {
+  constexpr std::array verdicts{"unknown", "survives", "partly", "layout"};
+  return {{"verdict", verdicts.at(static_cast<std::size_t>(check.verdict()))},
+          {"trials", json_list(check.trials, [](const model::LayoutCheck::Trial& trial) {
+             return Json{{"layout", trial.layout}, {"makes", json_share(trial.share)}};
+           })}};
+}
+
+Json json_narrowing(const model::Narrowing& found) {
+  const auto inner_commit = [](const model::InnerCommit& inner) {
+    Json json = json_commit(inner.commit);
+    json.update(Json{{"submodule", inner.submodule.empty() ? Json() : Json(inner.submodule)},
+                     {"candidates", inner.candidates},
+                     {"dropped", inner.dropped},
+                     {"mends", json_hashes(inner.mends)},
+                     {"makes", json_share(inner.share)}});
+    return json;
+  };
+  const auto part = [](const model::Part& each) {
+    return Json{{"name", each.name},
+                {"diff", each.diff},
+                {"alone", json_or_null(each.alone, json_share)},
+                {"others", json_or_null(each.others, json_share)}};
+  };
+  return {{"state", found.finished ? "finished" : "unfinished"},
+          {"metric", found.metric},
+          {"variants", found.variants},
+          {"whole", json_or_null(found.whole, json_difference)},
+          {"problem", found.problem.empty() ? Json() : Json(found.problem)},
+          {"commits", json_list(found.commits, inner_commit)},
+          {"all_parts", found.all_parts},
+          {"parts", json_list(found.parts, part)},
+          {"makes", found.parts.empty() ? Json() : json_share(found.share)}};
 }
 
 std::string_view json_step_kind(model::Step::Kind kind) {
@@ -98,6 +168,10 @@ Json json_step(const model::Step& step) {
                    {"verifications", json_list(step.verifications, json_verification)},
                    {"profile", json_list(step.profile, json_function)},
                    {"profile_method", step.profile_method},
+                   {"stacks", json_list(step.stacks, json_call)},
+                   {"counters", json_list(step.counters, json_counter)},
+                   {"layouts", json_or_null(step.layouts, json_layouts)},
+                   {"narrowing", json_or_null(step.narrowing, json_narrowing)},
                    {"earlier", step.earlier},
                    {"accepted", json_or_null(step.accepted)}});
   return json;
@@ -189,17 +263,6 @@ Json json_metric_report(const model::MetricReport& each) {
                       return Json{{"position", level.position}, {"value", level.value}};
                     })}});
   return json;
-}
-
-Json json_commit(const model::Commit& commit) {
-  return {{"commit", commit.id.hex()},
-          {"parents", json_hashes(commit.parents)},
-          {"author", commit.author},
-          {"email", commit.email},
-          {"committed_at", commit.committed_at},
-          {"subject", commit.subject},
-          {"body", commit.body},
-          {"files", commit.files}};
 }
 
 Json json_measurement(const model::Measurement& run) {
@@ -308,6 +371,7 @@ std::string as_json(const model::Comparison& comparison) {
                     {"columns", json_list(comparison.columns, json_column)},
                     {"metrics", json_list(comparison.rows, json_row)},
                     {"bisect_commands", comparison.bisect_commands},
+                    {"narrowings", json_list(comparison.narrowings, json_narrowing)},
                     {"cost", json_cost(comparison.cost)},
                     {"confidence", comparison.confidence},
                     {"setup", json_setup(comparison.setup)},

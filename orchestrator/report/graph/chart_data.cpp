@@ -60,6 +60,21 @@ Data shade_data(const std::vector<Staircase::Shade>& shades) {
   return data;
 }
 
+/// Empty if the step is the commit at which the graph shows it.
+std::string where_it_lies(const model::Step& step) {
+  if (step.kind == model::Step::Kind::Range) {
+    return "in " + range_of(step.span.before, step.span.after);
+  }
+  if (step.kind == model::Step::Kind::Merge) {
+    return fmt::format("in one of the {} that {} merged",
+                       support::count_of(step.span.commits - 1, "commit"), step.span.after.brief());
+  }
+  return step.merged_by.empty()
+             ? ""
+             : fmt::format("{}, on a branch merged by {}", step.span.after.brief(),
+                           step.merged_by.front().brief());
+}
+
 Data metric_data(const model::Report& report, const Staircase& graph, Data values) {
   const std::vector<Culprit> culprits = culprits_of(report);
   Data line = Data::array();
@@ -75,7 +90,8 @@ Data metric_data(const model::Report& report, const Staircase& graph, Data value
                       {"number", riser.culprit},
                       {"size", riser.size},
                       {"tone", name_of(riser.tone)},
-                      {"title", title_of(report, culprits[riser.culprit - 1])}});
+                      {"title", title_of(report, culprits[riser.culprit - 1])},
+                      {"where", where_it_lies(culprits[riser.culprit - 1].largest())}});
   }
   return {{"name", support::one_line(graph.metric.name)},
           {"unit", support::one_line(graph.metric.unit)},

@@ -17,6 +17,7 @@ struct Term {
   std::optional<Extent> extent;
   Tone tone = Tone::Neutral;
   std::size_t culprit = 0;
+  std::size_t generation = 0;
 };
 
 std::vector<Term> terms_of(const model::Report& report, const std::string& metric) {
@@ -30,11 +31,12 @@ std::vector<Term> terms_of(const model::Report& report, const std::string& metri
       terms.push_back({fmt::format("Step {}, {}", culprit.number, step->span.after.brief()),
                        &step->span, axis.extent(*step),
                        step->span.difference.regression ? Tone::Worse : Tone::Better,
-                       culprit.number});
+                       culprit.number, step->generation});
     }
   }
   for (const model::Step& step : report.minor_steps) {
-    terms.push_back({"Minor step, " + step.span.after.brief(), &step.span, axis.extent(step)});
+    terms.push_back({"Minor step, " + step.span.after.brief(), &step.span, axis.extent(step),
+                     Tone::Neutral, 0, step.generation});
   }
   const auto add = [&](std::string_view what, const model::Span& span, Tone tone) {
     terms.push_back({fmt::format("{}, up to {}", what, span.after.brief()), &span,
@@ -53,8 +55,10 @@ std::vector<Term> terms_of(const model::Report& report, const std::string& metri
     }
   }
   std::erase_if(terms, [&](const Term& term) { return term.span->metric != metric; });
-  std::ranges::stable_sort(
-      terms, {}, [&](const Term& term) { return term.extent ? term.extent->to : axis.last() + 1; });
+  // The steps of a branch all lie at its merge.
+  std::ranges::stable_sort(terms, {}, [&](const Term& term) {
+    return std::pair(term.extent ? term.extent->to : axis.last() + 1, term.generation);
+  });
   return terms;
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "report/graph/waterfall.h"
 #include "report/narrative/narrative.h"
@@ -197,21 +198,44 @@ Section machine_section(const model::Report& report) {
                       std::move(items));
 }
 
-Section method_section(const model::Report& report) {
-  std::vector<std::string> items = describe_setup(report.setup);
+/// "1.2%", or "0.4% to 3%".
+std::string range_of_shares(const std::vector<const model::MetricReport*>& metrics,
+                            double model::MetricReport::* field) {
+  const auto [low, high] = std::ranges::minmax(metrics, {}, field);
+  const std::string least = share(low->*field);
+  return least == share(high->*field) ? least : least + " to " + share(high->*field);
+}
+
+/// One item for all the searched metrics that are judged alike.
+std::vector<std::string> describe_metric_rules(const model::Report& report) {
+  std::map<std::string, std::vector<const model::MetricReport*>> by_rule;
   for (const model::MetricReport& each : report.metrics) {
-    if (each.metric.bisect && each.total) {
-      std::string least = share(each.metric.threshold);
-      if (each.metric.min_change > 0) {
-        least += " and " + quantity(each.metric.min_change, each.metric.unit);
-      }
-      items.push_back(fmt::format(
-          "{}: {} is better, and a step counts from {}. It varies by {} between runs and by {} "
-          "between builds.",
-          each.metric.name, each.metric.higher_is_better ? "higher" : "lower", least,
-          share(each.noise), share(each.jitter)));
+    const model::Metric& metric = each.metric;
+    if (metric.bisect && each.total) {
+      by_rule[fmt::format(
+                  "{} is better, and a step counts from {}{}",
+                  metric.higher_is_better ? "higher" : "lower", share(metric.threshold),
+                  metric.min_change > 0 ? " and " + quantity(metric.min_change, metric.unit) : "")]
+          .push_back(&each);
     }
   }
+  std::vector<std::string> items;
+  for (const auto& [rule, metrics] : by_rule) {
+    std::vector<std::string> names;
+    for (const model::MetricReport* each : metrics) {
+      names.push_back(each->metric.name);
+    }
+    items.push_back(fmt::format("{}: {}. {} by {} between runs and by {} between builds.",
+                                listed(names), rule, names.size() == 1 ? "It varies" : "They vary",
+                                range_of_shares(metrics, &model::MetricReport::noise),
+                                range_of_shares(metrics, &model::MetricReport::jitter)));
+  }
+  return items;
+}
+
+Section method_section(const model::Report& report) {
+  std::vector<std::string> items = describe_setup(report.setup);
+  std::ranges::move(describe_metric_rules(report), std::back_inserter(items));
   if (report.builds_repeat) {
     items.emplace_back(*report.builds_repeat
                            ? "Builds repeat byte for byte, so one fresh build confirms a step."

@@ -153,12 +153,16 @@ std::vector<Section> sections_of(const model::Comparison& comparison) {
     figures.blocks.emplace_back(comparison_table(comparison));
   }
   std::vector<Section> sections{std::move(figures), columns_section(comparison)};
+  std::ranges::transform(comparison.narrowings, std::back_inserter(sections), narrowing_section);
   if (!comparison.notes.empty()) {
     sections.push_back({"Notes", {Bullets{comparison.notes}}});
   }
   Bullets method{describe_setup(comparison.setup)};
   method.items.push_back(
-      fmt::format("Intervals and margins are at {} confidence.", share(comparison.confidence)));
+      fmt::format("Intervals and margins are at {} confidence. A change's interval need not match "
+                  "the two margins beside it: it pairs the runs of each round, allows for luck "
+                  "between builds, and holds for all changes in the table at once.",
+                  share(comparison.confidence)));
   method.items.push_back(describe_cost(comparison.cost));
   sections.push_back({"Method", {std::move(method)}});
   if (!comparison.bisect_commands.empty()) {

@@ -24,7 +24,8 @@ Blocks opening(const model::Report& report);
 
 /// "sys +38.0%, real +12.0%: a regression"
 std::string verdict_on(const model::Report& report, const Culprit& culprit);
-/// Its sizes, its commit, and what verify and explain found; at most `most` lines of each list.
+/// Its sizes, its commit, and what verify, narrow and explain found; at most `most` lines of each
+/// list.
 Blocks account_of(const model::Report& report, const Culprit& culprit, std::size_t most);
 /// The command that measures both sides of it again.
 std::string reproduction_of(const model::Report& report, const Culprit& culprit);
@@ -33,6 +34,15 @@ std::string reproduction_of(const model::Report& report, const Culprit& culprit)
 std::string describe_trial(const model::Metric& metric, const model::Verification& verification);
 /// What `culprit explain` found: at most `most` functions.
 Blocks describe_profile(const model::Step& step, std::size_t most);
+/// Nothing if there are none.
+Blocks describe_counters(const std::vector<model::CounterChange>& counters, std::size_t most);
+/// What `culprit verify --layout` found.
+Blocks describe_layouts(const model::LayoutCheck& check);
+
+/// What `culprit narrow` found; at most `most` lines of each list.
+Blocks describe_narrowing(const model::Narrowing& found, std::size_t most);
+/// That, between two variants.
+Section narrowing_section(const model::Narrowing& found);
 
 /// The waterfall of each metric in which anything was found. Without blocks if there is none.
 Section sums(const model::Report& report);

@@ -1,4 +1,6 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -26,22 +28,55 @@ std::string describe_total(const model::MetricReport& each) {
                      each.metric.bisect ? "" : " (recorded, not searched)");
 }
 
-std::string describe_findings(const model::Report& report) {
-  const std::vector<Culprit> culprits = culprits_of(report);
-  const auto worse =
-      static_cast<std::size_t>(std::ranges::count(culprits, Tone::Worse, &Culprit::tone));
+/// Such as "2 regressions" and "a slow creep".
+std::vector<std::string> findings_in(const model::Report& report, const std::string& metric) {
   std::vector<std::string> found;
-  const auto count = [&](std::size_t how_many, std::string_view noun) {
+  const auto count = [&](const auto& findings, std::string_view noun, std::optional<bool> worse) {
+    const auto how_many = std::ranges::count_if(findings, [&](const auto& finding) {
+      return finding.span.metric == metric &&
+             (!worse || worse == finding.span.difference.regression);
+    });
     if (how_many > 0) {
-      found.push_back(support::count_of(how_many, noun));
+      found.push_back(support::count_of(static_cast<std::size_t>(how_many), noun));
     }
   };
-  count(worse, "regression");
-  count(culprits.size() - worse, "improvement");
-  count(report.undecided.size(), "undecided change");
-  if (!report.gradual.empty()) {
+  count(report.steps, "regression", true);
+  count(report.steps, "improvement", false);
+  count(report.undecided, "undecided change", std::nullopt);
+  if (std::ranges::count(report.gradual, metric, &model::Span::metric) > 0) {
     found.emplace_back("a slow creep");
   }
+  return found;
+}
+
+std::string with_total(const model::MetricReport& each, const std::string& findings) {
+  return each.total ? fmt::format("{} {}, {}", each.metric.name,
+                                  size_of(*each.total, each.metric.unit), findings)
+                    : findings;
+}
+
+/// A clause for the leading metric, and for the next few in which anything was found.
+std::vector<std::string> describe_metrics(const model::Report& report) {
+  constexpr std::size_t most_named = 3;
+  const model::MetricReport* leading = leading_metric(report);
+  std::vector<std::string> clauses;
+  for (const model::MetricReport& each : report.metrics) {
+    if (const auto found = findings_in(report, each.metric.name); !found.empty()) {
+      clauses.insert(&each == leading ? clauses.begin() : clauses.end(),
+                     each.total ? with_total(each, listed(found))
+                                : fmt::format("{} in {}", listed(found), each.metric.name));
+    }
+  }
+  if (clauses.size() > most_named) {
+    const std::size_t more = clauses.size() - most_named;
+    clauses.resize(most_named);
+    clauses.push_back("changes in " + support::count_of(more, "more metric"));
+  }
+  return clauses;
+}
+
+std::vector<std::string> describe_new_end(const model::Report& report) {
+  std::vector<std::string> found;
   for (const model::FailedStretch& failure : report.failures) {
     std::string what = failure.within ? "a new end that fails now and then" : "a broken new end";
     if (!failure.metric.empty()) {
@@ -51,7 +86,7 @@ std::string describe_findings(const model::Report& report) {
       found.push_back(what);
     }
   }
-  return found.empty() ? "no step" : listed(found);
+  return found;
 }
 
 std::string describe_progress(const model::Report& report) {
@@ -89,16 +124,25 @@ void add_not_reproduced(const model::Report& report, Blocks& blocks) {
 }  // namespace
 
 std::string headline(const model::Report& report) {
-  std::string text = report.range.empty() ? "" : shortened(report.range, 100) + ": ";
+  static const RE2 long_hash(R"(\b([0-9a-f]{12})[0-9a-f]{1,28}\b)");
+  std::string range = report.range;
+  RE2::GlobalReplace(&range, long_hash, R"(\1)");
   const model::MetricReport* leading = leading_metric(report);
-  if (leading && leading->total) {
-    text += fmt::format("{} {}, ", leading->metric.name,
-                        size_of(*leading->total, leading->metric.unit));
-  }
+  const auto after_total = [&](const std::string& words) {
+    return leading != nullptr ? with_total(*leading, words) : words;
+  };
+  std::vector<std::string> clauses = describe_metrics(report);
+  const std::string trouble = listed(describe_new_end(report));
   if (report.not_reproduced) {
-    return text + "not reproduced here";
+    clauses = {after_total("not reproduced here")};
+  } else if (clauses.empty()) {
+    clauses = {after_total(trouble.empty() ? "no step" : trouble)};
+  } else if (!trouble.empty()) {
+    clauses.push_back(trouble);
   }
-  return text + describe_findings(report) + (report.finished ? "" : " so far");
+  return fmt::format("{}{}{}", range.empty() ? "" : shortened(range, 100) + ": ",
+                     fmt::join(clauses, "; "),
+                     report.finished || report.not_reproduced ? "" : " so far");
 }
 
 std::string describe_ends(const model::Report& report) {

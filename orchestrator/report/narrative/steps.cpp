@@ -9,21 +9,6 @@
 namespace culprit::report {
 namespace {
 
-std::string first_lines(const std::string& text, std::size_t most) {
-  std::vector<std::string> lines;
-  for (std::size_t start = 0; start < text.size();) {
-    const std::size_t end = std::min(text.find('\n', start), text.size());
-    lines.emplace_back(fitting(std::string_view(text).substr(start, end - start), 500));
-    start = end + 1;
-  }
-  if (lines.size() > most + 1) {
-    const std::size_t rest = lines.size() - most;
-    lines.resize(most);
-    lines.push_back(fmt::format("[{}]", support::count_of(rest, "more line")));
-  }
-  return fmt::format("{}", fmt::join(lines, "\n"));
-}
-
 void add_commit(const model::Report& report, const model::Step& step, std::size_t most,
                 Blocks& blocks) {
   Fields fields{{{"Commit", step.span.after.hex()}}};
@@ -77,7 +62,7 @@ void add_range(const model::Report& report, const model::Step& step, std::size_t
                Blocks& blocks) {
   blocks.emplace_back(Paragraph{fmt::format(
       "The cause is one of the {} in {}. Those before the last cannot be tested, so the search "
-      "cannot narrow it further.",
+      "cannot tell which. `culprit narrow` tries to make them work.",
       support::count_of(step.span.commits, "commit"),
       range_of(step.span.before, step.span.after))});
   add_candidates(report, step, most, blocks);
@@ -128,6 +113,18 @@ void add_proof(const model::Report& report, const Culprit& culprit, std::size_t 
   if (!trials.items.empty()) {
     blocks.emplace_back(Paragraph{"Tried on the new end:"});
     blocks.emplace_back(std::move(trials));
+  }
+  const model::Step& largest = culprit.largest();
+  std::ranges::move(describe_counters(largest.counters, std::min<std::size_t>(most / 2, 15)),
+                    std::back_inserter(blocks));
+  if (largest.layouts) {
+    std::ranges::move(describe_layouts(*largest.layouts), std::back_inserter(blocks));
+  }
+  const auto narrowed = std::ranges::find_if(
+      culprit.steps, [](const model::Step* step) { return step->narrowing.has_value(); });
+  if (narrowed != culprit.steps.end()) {
+    std::ranges::move(describe_narrowing(*(*narrowed)->narrowing, most),
+                      std::back_inserter(blocks));
   }
   const auto profiled = std::ranges::find_if(culprit.steps, [](const model::Step* step) {
     return !step->profile.empty() || !step->profile_method.empty();
@@ -215,43 +212,6 @@ std::string describe_trial(const model::Metric& metric, const model::Verificatio
                         100 * std::abs(verification.recovered));
   return fmt::format("{}: {}. {}", verification.trial,
                      describe_change(metric, *verification.difference), outcome);
-}
-
-Blocks describe_profile(const model::Step& step, std::size_t most) {
-  if (step.profile.empty()) {
-    return {Paragraph{"No function stands out in the profiles. " + step.profile_method}};
-  }
-  Table table{
-      .head = {"Function", "File", "Before", "After", "Gain"}, .alignment = "llrrr", .origin = 0};
-  bool any_touched = false;
-  bool any_unsure = false;
-  for (const model::FunctionTime& function : step.profile) {
-    const double gain = function.after - function.before;
-    const bool unsure = std::abs(gain) < function.margin;
-    constexpr std::size_t rows_for_noise = 4;
-    if (table.rows.size() == most || (unsure && table.rows.size() >= rows_for_noise)) {
-      break;
-    }
-    const Tone direction = gain > 0 ? Tone::Worse : Tone::Better;
-    any_touched = any_touched || function.touched;
-    any_unsure = any_unsure || unsure;
-    table.rows.push_back({.cells = {function.name, function.file + (function.touched ? " *" : ""),
-                                    fmt::format("{:.1f}%", 100 * function.before),
-                                    fmt::format("{:.1f}%", 100 * function.after),
-                                    unsure ? "(" + support::format_change(gain) + ")"
-                                           : support::format_change(gain)},
-                          .tone = unsure ? Tone::Neutral : direction,
-                          .bar = Bar{0, gain}});
-  }
-  fit_bars(table);
-  std::string key = any_touched ? "* The commit changed this file. " : "";
-  key += any_unsure ? "Gains in brackets are within the noise of sampling. " : "";
-  Blocks blocks{Paragraph{"Where the time went, in shares of the parent's whole run:"},
-                std::move(table)};
-  if (!key.empty() || !step.profile_method.empty()) {
-    blocks.emplace_back(Paragraph{key + step.profile_method});
-  }
-  return blocks;
 }
 
 }  // namespace culprit::report

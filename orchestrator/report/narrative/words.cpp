@@ -1,6 +1,7 @@
 #include "report/narrative/words.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -217,6 +218,21 @@ std::optional<std::string> link_to(const model::Setup& setup, const model::Commi
     encoded += plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
   }
   return encoded;
+}
+
+std::string first_lines(const std::string& text, std::size_t most) {
+  std::vector<std::string> lines;
+  for (std::size_t start = 0; start < text.size();) {
+    const std::size_t end = std::min(text.find('\n', start), text.size());
+    lines.emplace_back(fitting(std::string_view(text).substr(start, end - start), 500));
+    start = end + 1;
+  }
+  if (lines.size() > most + 1) {
+    const std::size_t rest = lines.size() - most;
+    lines.resize(most);
+    lines.push_back(fmt::format("[{}]", support::count_of(rest, "more line")));
+  }
+  return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
 }  // namespace culprit::report

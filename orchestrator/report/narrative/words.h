@@ -38,6 +38,8 @@ std::string id_suffix(const std::string& id);
 std::string listed(const std::vector<std::string>& items);
 /// On one line, and cut to `columns` with "..." at its end.
 std::string shortened(std::string_view text, std::size_t columns);
+/// About `most` lines, and then how many more there are.
+std::string first_lines(const std::string& text, std::size_t most);
 /// What `text` takes up in a terminal.
 std::size_t columns_of(std::string_view text);
 /// The longest start of `text` that fits in `columns`, and at least one character.

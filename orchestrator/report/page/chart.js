@@ -66,8 +66,10 @@ export class Chart {
   }
 
   open() {
-    if (this.target?.riser) {
-      this.openStep(this.target.riser.number);
+    const riser = this.target?.riser;
+    if (riser) {
+      this.cursor = this.data.points.findIndex((point) => point[0] >= riser.to);
+      this.openStep(riser.number);
     }
   }
 
@@ -87,13 +89,24 @@ export class Chart {
 
   /**
    * @param {number} factor Above 1 zooms in.
-   * @param {number} [anchor] The pixel that stays where it is.
+   * @param {number} anchor The pixel that stays where it is.
    */
   zoom(factor, anchor) {
     const [from, to] = this.view;
     const middle = (from + to) / 2;
-    const fixed = anchor === undefined ? middle : this.scene.coordinateOf(anchor);
+    const fixed = this.scene.coordinateOf(anchor);
     this.look(fixed + (middle - fixed) / factor, (to - from) / factor);
+  }
+
+  /**
+   * Around the commit that the keys have reached, or the step that was last opened here.
+   * @param {number} factor Above 1 zooms in.
+   */
+  zoomOnFocus(factor) {
+    const [from, to] = this.view;
+    const position = this.data.points[this.cursor]?.[0];
+    const focused = position !== undefined && this.scene.shows(position);
+    this.look(focused ? this.ruler.at(position) : (from + to) / 2, (to - from) / factor);
   }
 
   /** @param {number} share Of the width. */
@@ -133,7 +146,7 @@ export class Chart {
     /** @param {number} factor */
     const zoomOnCursor = (factor) => {
       const shown = this.target !== null && this.cursor >= 0;
-      this.zoom(factor, this.target?.x);
+      this.zoomOnFocus(factor);
       if (shown) {
         this.moveCursor(this.cursor);
       }
@@ -161,8 +174,8 @@ export class Chart {
   }
 
   listenToButtons() {
-    part("zoom-in").addEventListener("click", () => this.zoom(2));
-    part("zoom-out").addEventListener("click", () => this.zoom(0.5));
+    part("zoom-in").addEventListener("click", () => this.zoomOnFocus(2));
+    part("zoom-out").addEventListener("click", () => this.zoomOnFocus(0.5));
     part("zoom-reset").addEventListener("click", () => this.look(0, Infinity));
     part("axes").hidden = !this.ruler.canDate;
     for (const dated of [false, true]) {

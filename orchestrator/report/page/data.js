@@ -14,6 +14,7 @@
  * @property {string} size
  * @property {string} tone
  * @property {string} title
+ * @property {string} where Empty if the step is the commit at `to`, and else where it lies.
  */
 
 /**

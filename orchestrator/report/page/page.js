@@ -5,27 +5,56 @@ import { part, readData } from "./data.js";
 
 /** @import { Data } from "./data.js" */
 
-/** @param {number} number */
-function openStep(number) {
-  const step = document.getElementById(`step-${number}`);
-  if (step instanceof HTMLDetailsElement) {
-    step.open = true;
-    step.scrollIntoView();
-    step.querySelector("summary")?.focus({ preventScroll: true });
+/**
+ * Opens the step that the address names.
+ * @param {(metrics: number[]) => void} showMetric
+ */
+function followStepLinks(showMetric) {
+  /** @type {HTMLDetailsElement | null} */
+  let named = null;
+  const follow = () => {
+    const step = document.getElementById(location.hash.slice(1));
+    if (step instanceof HTMLDetailsElement) {
+      named = step;
+      step.open = true;
+      showMetric((step.dataset.metrics ?? "").split(" ").map(Number));
+      step.scrollIntoView();
+      step.querySelector("summary")?.focus({ preventScroll: true });
+    } else if (named) {
+      named.open = false;
+      named = null;
+    }
+  };
+  for (const step of document.querySelectorAll("details")) {
+    step.querySelector("summary")?.addEventListener("click", (event) => {
+      if (!step.open) {
+        event.preventDefault();
+        openStep(Number(step.id.replace("step-", "")));
+      }
+    });
   }
-}
-
-function followStepLinks() {
-  /** @param {string} hash */
-  const follow = (hash) => openStep(Number(hash.replace("#step-", "")));
   for (const link of document.querySelectorAll('a[href^="#step-"]')) {
-    link.addEventListener("click", () => follow(link.getAttribute("href") ?? ""));
+    link.addEventListener("click", (event) => {
+      event.preventDefault();
+      openStep(Number(link.getAttribute("href")?.replace("#step-", "")));
+    });
   }
-  addEventListener("hashchange", () => follow(location.hash));
+  addEventListener("hashchange", follow);
   addEventListener("beforeprint", () => {
     document.querySelectorAll("details").forEach((step) => (step.open = true));
   });
-  follow(location.hash);
+  follow();
+}
+
+/**
+ * By way of the address, so that it can be passed on, and Back leads to where the reader was.
+ * @param {number} number
+ */
+function openStep(number) {
+  if (location.hash !== `#step-${number}`) {
+    history.pushState(null, "", `#step-${number}`);
+  }
+  dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 function offerThemes() {
@@ -61,7 +90,10 @@ function offerCopies() {
   }
 }
 
-/** @param {Data} data */
+/**
+ * @param {Data} data
+ * @returns {(metrics: number[]) => void} Shows the first of these, unless one is shown already.
+ */
 function showMetrics(data) {
   const buttons = [...document.querySelectorAll(".metric")];
   const first = buttons.findIndex((button) => button.getAttribute("aria-pressed") === "true");
@@ -77,12 +109,15 @@ function showMetrics(data) {
   };
   buttons.forEach((button, i) => button.addEventListener("click", () => choose(i)));
   choose(first);
+  return (metrics) => {
+    if (!metrics.includes(data.metrics.indexOf(chart.metric))) {
+      choose(metrics[0]);
+    }
+  };
 }
 
 const pageData = readData();
-if (pageData) {
-  showMetrics(pageData);
-}
+const showOneOf = pageData ? showMetrics(pageData) : () => {};
 offerThemes();
 offerCopies();
-followStepLinks();
+followStepLinks(showOneOf);

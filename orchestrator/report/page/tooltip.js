@@ -38,6 +38,9 @@ function riserAt(scene, position) {
  */
 export function stepTarget(scene, riser, y) {
   const lines = [`Step ${riser.number}: ${riser.size}, ${riser.tone}`, riser.title];
+  if (riser.where) {
+    lines.push(riser.where);
+  }
   return { x: scene.riserX(riser), y, lines, riser };
 }
 
@@ -73,8 +76,12 @@ export function commitTarget(data, scene, index) {
   const count = runs.length === 1 ? "1 run" : `${runs.length} runs`;
   const figure = runs.length > 0 ? `${formatNumber(level)} ${unit}, ${count}` : "Not measured";
   const riser = riserAt(scene, point[0]);
-  const lines = [riser ? `Step ${riser.number}: ${riser.size} to ${figure}` : figure];
+  const isOwn = riser && !riser.where;
+  const lines = [isOwn ? `Step ${riser.number}: ${riser.size} to ${figure}` : figure];
   lines.push(...describeCommit(point));
+  for (const other of scene.metric.risers.filter(({ to, where }) => to === point[0] && where)) {
+    lines.push(`Step ${other.number}: ${other.size}, ${other.where}`);
+  }
   return { x: scene.x(point[0]), y: scene.inside(scene.y(level)), lines, riser, ringed: true };
 }
 

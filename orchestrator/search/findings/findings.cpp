@@ -216,15 +216,6 @@ std::size_t longest_unmeasured(const Trials& trials, const Analyses& analyses) {
   return longest;
 }
 
-void sort_largest_first(model::Report& report) {
-  const auto size = [](const auto& finding) { return finding.span.difference.magnitude; };
-  std::ranges::stable_sort(report.steps, std::greater(), size);
-  std::ranges::stable_sort(report.minor_steps, std::greater(), size);
-  std::ranges::stable_sort(report.undecided, std::greater(), size);
-  std::ranges::stable_sort(report.gradual, std::greater(),
-                           [](const model::Span& span) { return span.difference.magnitude; });
-}
-
 }  // namespace
 
 Answer state_findings(const Trials& trials, const Analyses& analyses) {

@@ -210,7 +210,8 @@ class StepWriter {
                              named.after->pooled.level.mean - named.size.mean, named.size),
         .confidence = std::min(named.candidate->confidence, surest),
         .runs_before = paired_values(*named.before, *named.after),
-        .runs_after = paired_values(*named.after, *named.before)};
+        .runs_after = paired_values(*named.after, *named.before),
+        .generation = named.after->trial->commit};
     classify(named, step);
     add_branch(named, step);
     for (const Node* side : {named.before, named.after}) {

@@ -93,6 +93,65 @@ test("a click on a step's label opens its evidence", () =>
     assert.ok(await page.isVisible("#step-2 pre"));
   }));
 
+test("opening a step sets the address and its metric, and Back undoes it", () =>
+  visit("finished", async (page) => {
+    await page.locator(".metric", { hasText: "real" }).click();
+    await page.click("#step-2 summary");
+    assert.ok(page.url().endsWith("#step-2"));
+    assert.match(await page.innerText("#chart-title"), /^sys/);
+    await page.goBack();
+    await page.locator("#step-2 pre").waitFor({ state: "hidden" });
+    assert.ok(page.url().endsWith(".html"));
+  }));
+
+test("a range is not shown as its last commit", () =>
+  visit("finished", async (page) => {
+    await page.focus("#chart");
+    const tips = [];
+    for (let i = 0; i < 6; ++i) {
+      await page.keyboard.press("ArrowDown");
+      tips.push(await page.innerText("#tooltip"));
+    }
+    assert.match(tips.join(), /One of 30 commits.*\nin [0-9a-f]{12}\.\.[0-9a-f]{12}/);
+  }));
+
+test("the zoom buttons centre on the commit in focus", () =>
+  visit("finished", async (page) => {
+    await page.focus("#chart");
+    await page.keyboard.press("ArrowDown");
+    for (let i = 0; i < 4; ++i) {
+      await page.click("#zoom-in");
+    }
+    assert.deepEqual(await labels(page), ["4: +7.0%"]);
+  }));
+
+test("a flame graph has each call below its caller, and inside it", () =>
+  visit("finished", async (page) => {
+    await page.click("#step-1 summary");
+    /** @param {string} name */
+    const box = (name) => page.locator(".flames i", { hasText: name }).boundingBox();
+    const [outer, inner] = [await box("schedule"), await box("switch_mm")];
+    assert.ok(outer && inner && inner.y > outer.y && inner.x >= outer.x);
+    assert.ok(Math.abs(inner.width / outer.width - 0.242 / 0.42) < 0.01);
+  }));
+
+test("no table scrolls sideways at 800 pixels", async () => {
+  for (const name of ["finished", "comparison"]) {
+    await visit(
+      name,
+      async (page) => {
+        const overflows = await page.evaluate(() => {
+          document.querySelectorAll("details").forEach((step) => (step.open = true));
+          const tables = [...document.querySelectorAll(".scroll")];
+          return tables.filter((table) => table.scrollWidth > table.clientWidth).length;
+        });
+        assert.equal(overflows, 0, name);
+      },
+      { viewport: { width: 800, height: 900 } },
+    );
+  }
+});
+
 test("dragging zooms in, and reset zooms out", () =>
   visit("finished", async (page) => {
     const whole = await ticks(page);

@@ -1,0 +1,98 @@
+#include "bisect/counters.h"
+
+#include <algorithm>
+#include <cmath>
+#include <set>
+
+#include "search/stats/numbers.h"
+#include "state/stored_json.h"
+
+namespace culprit::bisect {
+namespace {
+
+/// A counter must move by so many times its scatter, by this share, and by so many events.
+constexpr double least_scatters = 3;
+constexpr double least_moved_share = 0.05;
+constexpr double least_events = 20;
+/// Fewer repeats do not show how far a counter scatters.
+constexpr std::size_t least_repeats = 3;
+
+std::vector<double> values_of(const CountedRuns& runs, const std::string& name) {
+  std::vector<double> values;
+  for (const auto& run : runs) {
+    values.push_back(run.contains(name) ? run.at(name) : 0);
+  }
+  return values;
+}
+
+CountedRuns counters_of(const model::Report& report, const db::Store& store,
+                        const model::CommitId& commit, const std::string& metric) {
+  std::vector<db::Id> ids;
+  for (const model::Measurement& run : report.measurements) {
+    if (run.commit == commit && run.metric == metric) {
+      ids.push_back(run.run_id);
+    }
+  }
+  db::Statement rows = store.sql().query(
+      "SELECT counters FROM runs WHERE id IN (SELECT value FROM json_each(?)) AND counters != '{}'",
+      state::json_text(ids));
+  CountedRuns runs;
+  while (rows.step()) {
+    runs.push_back(nlohmann::json::parse(rows.text()).get<CountedRuns::value_type>());
+  }
+  return runs;
+}
+
+}  // namespace
+
+std::vector<model::CounterChange> moved_counters(const CountedRuns& before,
+                                                 const CountedRuns& after,
+                                                 std::vector<CountedRuns> others) {
+  others.insert(others.end(), {before, after});
+  std::erase_if(others, [](const CountedRuns& runs) { return runs.empty(); });
+  std::size_t repeats = 0;
+  std::set<std::string> names;
+  for (const CountedRuns& runs : others) {
+    repeats += runs.size() - 1;
+    for (const auto& [name, count] : runs.front()) {
+      names.insert(name);
+    }
+  }
+  std::vector<model::CounterChange> moved;
+  if (before.empty() || after.empty() || repeats < least_repeats) {
+    return moved;
+  }
+  for (const std::string& name : names) {
+    const model::CounterChange change{name, search::median(values_of(before, name)),
+                                      search::median(values_of(after, name))};
+    double least =
+        std::max(least_events, least_moved_share * std::min(change.before, change.after));
+    for (const CountedRuns& runs : others) {
+      const auto [low, high] = std::ranges::minmax(values_of(runs, name));
+      least = std::max(least, least_scatters * (high - low));
+    }
+    if (std::abs(change.after - change.before) >= least) {
+      moved.push_back(change);
+    }
+  }
+  std::ranges::stable_sort(moved, std::greater(), [](const model::CounterChange& change) {
+    return std::abs(std::log((change.after + least_events) / (change.before + least_events)));
+  });
+  return moved;
+}
+
+void add_counters(model::Report& report, const db::Store& store) {
+  for (model::Step& step : report.steps) {
+    const model::Span& span = step.span;
+    std::vector<CountedRuns> ends;
+    for (const model::CommitId& end : {report.old_end, report.new_end}) {
+      if (end != span.before && end != span.after) {
+        ends.push_back(counters_of(report, store, end, span.metric));
+      }
+    }
+    step.counters = moved_counters(counters_of(report, store, span.before, span.metric),
+                                   counters_of(report, store, span.after, span.metric), ends);
+  }
+}
+
+}  // namespace culprit::bisect

@@ -1,0 +1,1 @@
+culprit_library(narrow PUBLIC culprit_compare culprit_proof)

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <chrono>
+#include <exception>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "bisect/proofs.h"
+#include "control/controller.h"
+#include "model/narrowing.h"
+#include "narrow/reduction.h"
+#include "proof/pairs.h"
+#include "search/comparison.h"
+
+namespace culprit::narrow {
+
+/// --max-time or --max-runs has been reached.
+class OutOfBudget : public std::exception {};
+
+/// One command's limits, over all the times that it sets the controller to work.
+class Budget {
+ public:
+  Budget(state::Session& session, control::Drive drive, const control::Limits& limits);
+
+  /// A control::Drive that ignores the limits it is given.
+  control::Drive drive();
+  /// Carries out one request after the other, until `next` gives none. Throws OutOfBudget.
+  void work(const std::function<std::optional<state::ProbeRequest>()>& next);
+
+ private:
+  control::Limits left() const;
+  std::size_t runs_stored() const;
+
+  state::Session& session_;
+  control::Drive drive_;
+  control::Limits limits_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  std::size_t runs_at_start_ = runs_stored();
+};
+
+/// A share counts from `level` on. Within `slack` of that, either answer will do.
+struct Bar {
+  double level = 0;
+  double slack = 0;
+
+  Outcome outcome_of(const model::Share& share) const;
+};
+
+/// From its parent to its commit.
+proof::Pairing pairing_of(state::Session& session, const bisect::MeasuredStep& step);
+
+/// Measures how much of a step lies between two targets. It asks the store first and runs only what
+/// is missing, so asking again costs nothing, and that is how a narrowing resumes.
+class Meter {
+ public:
+  /// `step` is the whole step, from its base to its trial.
+  Meter(state::Session& session, Budget& budget, proof::Pairing step);
+
+  /// Measures the whole step, which must come first. Notes it, or why it is not there, in `found`.
+  bool find_step(model::Narrowing& found);
+
+  /// Runs the two in pairs until the share is surely above or below the bar.
+  model::Share share(const state::Target& base, const state::Target& trial, const Bar& bar);
+  /// Unless that has been tried.
+  void build(const state::Target& target);
+  /// Whether it builds and runs.
+  bool works(const state::Target& target);
+  /// Builds it from clean unless that has been done, and returns whether it had.
+  bool was_clean(const state::Target& target);
+
+  state::Session& session() const { return session_; }
+  const proof::Pairing& step() const { return step_; }
+
+ private:
+  struct Gap {
+    model::Cell cell;
+    double value = 0;
+    model::Interval interval;
+  };
+
+  std::optional<Gap> gap_in(const proof::Pairs& pairs) const;
+  double cost_of(double amount, double base) const;
+  std::optional<std::string> obstacle_to(const proof::Pairing& pairing) const;
+  std::optional<Gap> measure(const proof::Pairing& pairing,
+                             const std::function<bool(const Gap&)>& is_enough);
+  model::Share share_of(const Gap& gap) const;
+
+  state::Session& session_;
+  Budget& budget_;
+  proof::Pairing step_;
+  search::ComparisonLimits limits_;
+  Gap whole_;
+  bool is_rate_ = false;
+};
+
+}  // namespace culprit::narrow

@@ -1,0 +1,89 @@
+#include "proof/pairs.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "machine/machine.h"
+#include "model/errors.h"
+
+namespace culprit::proof {
+
+Pairs pairs_of(state::Session& session, const Pairing& pairing) {
+  const config::Settings& settings = session.project.settings_of(pairing.base.variant);
+  const auto& metrics = state::workload_named(settings, pairing.workload).metrics;
+  const auto metric = std::ranges::find(
+      metrics, pairing.metric, [](const config::Metric& each) { return each.judged.name; });
+  if (metric == metrics.end()) {
+    throw model::InputError(fmt::format("{} no longer has the metric \"{}\". Run the search again",
+                                        settings.file.string(), pairing.metric));
+  }
+  const auto index = static_cast<std::size_t>(metric - metrics.begin());
+  const auto unit_of = [&](const state::Target& target) {
+    return session.results.series(target, pairing.workload).units.at(index);
+  };
+  Pairs pairs{.metric = metric->judged};
+  pairs.metric.unit = unit_of(pairing.base);
+
+  // Each series keeps the unit that it first printed.
+  const auto values_by_probe = [&](const state::Target& target) {
+    std::map<db::Id, config::Reading> values;
+    for (const state::Run* run : session.results.runs_of(target, pairing.workload)) {
+      config::Reading& reading = values[run->attempt.probe_id];
+      if (!run->failure && run->values.at(index)) {
+        reading = config::in_earlier_unit(
+            {config::Reading::State::Value, *run->values[index], unit_of(target)},
+            pairs.metric.unit, *metric);
+      }
+    }
+    return values;
+  };
+  const auto bases = values_by_probe(pairing.base);
+  for (const auto& [probe, trial] : values_by_probe(pairing.trial)) {
+    if (const auto base = bases.find(probe); base != bases.end()) {
+      ++pairs.tried;
+      if (base->second.has_value() && trial.has_value()) {
+        pairs.values.push_back({base->second.value, trial.value});
+      }
+    }
+  }
+  return pairs;
+}
+
+state::ProbeRequest next_pair(const Pairing& pairing, const Pairs& so_far) {
+  // The trial leads the first pair, so that a conflict shows before anything else is built.
+  return {state::ProbeRequest::Kind::Run,
+          so_far.tried % 2 == 0 ? std::vector{pairing.trial, pairing.base}
+                                : std::vector{pairing.base, pairing.trial},
+          pairing.workload};
+}
+
+std::optional<std::string> obstacle_of(state::Session& session, const state::Target& target,
+                                       const std::string& workload) {
+  const state::BuildStatus build = session.results.build_of(target);
+  if (!build.builds()) {
+    return fmt::format("cannot be built: {:.300}", build.reason);
+  }
+  const auto runs = session.results.runs_of(target, workload);
+  const auto failed = [](const state::Run* run) { return run->failure.has_value(); };
+  // One that has worked may only fail now and then.
+  const std::ptrdiff_t enough = std::ranges::all_of(runs, failed) ? 2 : 5;
+  if (std::ssize(runs) >= enough && std::all_of(runs.end() - enough, runs.end(), failed)) {
+    return fmt::format("fails ({}): {:.300}", model::name_of(*runs.back()->failure),
+                       runs.back()->attempt.reason);
+  }
+  return std::nullopt;
+}
+
+bool are_alike(state::Session& session, const state::Target& one, const state::Target& other) {
+  const auto machine_of = [&](const state::Target& target) {
+    return machine::machine_for(session.project.settings_of(target.variant));
+  };
+  const std::string artifact = session.results.build_of(one).artifact;
+  return !artifact.empty() && artifact == session.results.build_of(other).artifact &&
+         (one.commit == other.commit || !machine_of(one)->workload_sees_commit()) &&
+         (one.variant == other.variant || machine_of(one)->facts() == machine_of(other)->facts());
+}
+
+}  // namespace culprit::proof

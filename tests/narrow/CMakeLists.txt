@@ -1,0 +1,1 @@
+culprit_tests(narrow culprit_narrow)

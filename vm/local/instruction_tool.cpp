@@ -1,0 +1,71 @@
+#include "vm/local/instruction_tool.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include "vm/host/files.h"
+#include "vm/host/process.h"
+
+namespace culprit::vm {
+namespace {
+
+/// Of all matches: a CPU with two kinds of core has a line for each.
+std::optional<std::uint64_t> sum_of(const RE2& pattern, const std::string& text) {
+  std::optional<std::uint64_t> sum;
+  re2::StringPiece rest(text);
+  for (std::uint64_t count = 0; RE2::FindAndConsume(&rest, pattern, &count);) {
+    sum = sum.value_or(0) + count;
+  }
+  return sum;
+}
+
+}  // namespace
+
+std::optional<InstructionTool> instruction_tool() {
+  static const auto found = []() -> std::optional<InstructionTool> {
+    const TemporaryFolder folder;
+    if (run(shell(counting(InstructionTool::Perf, "true", folder.path()))).exit.ok() &&
+        counts_in(InstructionTool::Perf, folder.path()).user.value_or(0) > 0) {
+      return InstructionTool::Perf;
+    }
+    return find_program("valgrind") ? std::optional(InstructionTool::Valgrind) : std::nullopt;
+  }();
+  return found;
+}
+
+std::string counting(InstructionTool tool, const std::string& script,
+                     const std::filesystem::path& folder) {
+  std::filesystem::create_directories(folder);
+  if (tool == InstructionTool::Perf) {
+    const std::string perf =
+        "perf stat -x, -o " + shell_quote(folder / "counts") + " -e instructions:u";
+    // Most users may not count the kernel's.
+    return fmt::format(
+        "{0},instructions:k true 2>/dev/null && kernel=,instructions:k\n"
+        "exec {0}$kernel -- sh -c {1}",
+        perf, shell_quote(script));
+  }
+  // Through the environment, as valgrind would expand a % in the folder's name.
+  return fmt::format(
+      "CULPRIT_COUNTS={} exec valgrind --tool=cachegrind --cache-sim=no --trace-children=yes "
+      "--log-file=/dev/null --cachegrind-out-file='%q{{CULPRIT_COUNTS}}/%p' sh -c {}",
+      shell_quote(folder), shell_quote(script));
+}
+
+InstructionTotals parse_perf_counts(const std::string& text) {
+  static const RE2 user(R"((?m)^(\d+),[^,]*,[^,]*instructions[:/]+u)");
+  static const RE2 kernel(R"((?m)^(\d+),[^,]*,[^,]*instructions[:/]+k)");
+  return {sum_of(user, text), sum_of(kernel, text)};
+}
+
+InstructionTotals counts_in(InstructionTool tool, const std::filesystem::path& folder) {
+  std::string text;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+    text += read_file(entry.path());
+  }
+  static const RE2 summary(R"((?m)^summary: (\d+))", RE2::Latin1);
+  return tool == InstructionTool::Perf ? parse_perf_counts(text)
+                                       : InstructionTotals{.user = sum_of(summary, text)};
+}
+
+}  // namespace culprit::vm
