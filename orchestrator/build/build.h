@@ -14,7 +14,7 @@ struct Request {
   config::Build build;               ///< As it applies to this commit: see config::with_ranges().
   std::filesystem::path repository;  ///< Local: the user's, or the mirror.
   model::CommitId commit;
-  bool clean = false;  ///< Reuse no object of an earlier build, except through ccache.
+  bool clean = false;  ///< Reuse no object of an earlier build, unless its inputs match.
   /// Undone after the patches of `build`, in this order; a merge against its first parent.
   std::vector<model::CommitId> revert;
   /// Applied next, oldest first, as for a proposed fix that is a branch.

@@ -92,10 +92,10 @@ class FreeBsdRecipe : public BsdRecipe {
       facts["modules"] = options().modules ? "yes" : "no";
     }
     add_own_settings(facts,
-                     fmt::format("{}{}{}{}", freebsd_debugging_off, freebsd_src_conf, image_time,
+                     fmt::format("{}{}{}{}", freebsd_debugging_off, src_conf(), image_time,
                                  whole_release() ? fmt::format("{}{}{}", freebsd_loader_conf,
                                                                freebsd_rc_conf, makefs_options)
-                                                 : freebsd_kernel_src_conf),
+                                                 : ""),
                      {});
     return facts;
   }
@@ -120,8 +120,7 @@ class FreeBsdRecipe : public BsdRecipe {
           .reason = "the commit has no tools/build/make.py, so it cannot be built on Linux"});
     }
     std::filesystem::create_directories(work / "obj");
-    vm::write_file(work / "src.conf", fmt::format("{}{}", freebsd_src_conf,
-                                                  whole_release() ? "" : freebsd_kernel_src_conf));
+    vm::write_file(work / "src.conf", src_conf());
     write_kernel_config(work / "conf" / config_name, "", freebsd_debugging_off);
 
     if (whole_release()) {
@@ -144,6 +143,10 @@ class FreeBsdRecipe : public BsdRecipe {
   }
 
  private:
+  std::string src_conf() const {
+    return fmt::format("{}{}", freebsd_src_conf, whole_release() ? "" : freebsd_kernel_src_conf);
+  }
+
   /// The folder of clang, clang++, clang-cpp and ld.lld, which lack their version's number there.
   std::filesystem::path cross_bindir() const {
     const std::string name = options().compiler.empty() ? "clang" : options().compiler;

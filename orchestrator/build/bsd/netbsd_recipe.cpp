@@ -109,6 +109,7 @@ class NetBsdRecipe : public BsdRecipe {
     if (workspace.clean()) {
       remove_all_but_tools(workspace);
     }
+    // The last build left ccache in it, around compilers that the tools have yet to make.
     vm::write_file(make_conf(workspace), "");
     make_tools(workspace);
     use_ccache(workspace);

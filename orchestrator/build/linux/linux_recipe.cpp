@@ -5,10 +5,12 @@
 
 #include <algorithm>
 #include <iterator>
+#include <sstream>
 
 #include "build/artifact.h"
 #include "build/inputs.h"
 #include "build/linux/kbuild.h"
+#include "build/linux/object_store.h"
 #include "build/linux/old_trees.h"
 #include "build/linux/options.h"
 #include "build/linux/records.h"
@@ -109,7 +111,7 @@ class LinuxRecipe : public Recipe {
     if (with_modules) {
       targets.emplace_back("modules");
     }
-    workspace.run("make", with(make, targets));
+    compile(workspace, make, targets);
 
     workspace.deliver(
         tree / images.at(std::filesystem::exists(tree / images.front()) ? 0 : images.size() - 1),
@@ -149,6 +151,48 @@ class LinuxRecipe : public Recipe {
       tools.push_back({variable_of(options(), "BINDGEN", "bindgen"), "bindgen"});
     }
     return tools;
+  }
+
+  /// The store trusts what ccache trusts, and so is used only beside it.
+  void compile(Workspace& workspace, const vm::Command& make,
+               const std::vector<std::string>& targets) const {
+    if (workspace.ccache_environment().empty() || !workspace.mentions("Makefile", "\nprepare:")) {
+      workspace.run("make", with(make, targets));
+      return;
+    }
+    const std::filesystem::path work = workspace.builder().work();
+    ObjectStore store(work / "objects", workspace.builder().tree(), digest_of_tools(workspace),
+                      workspace.files());
+    if (workspace.clean() && !store.empty()) {
+      workspace.run("make prepare", with(make, {"prepare"}));
+      store.restore();
+    }
+    // Files get their times from a coarser clock than the system's.
+    vm::write_file(work / "compile-start", "now");
+    const auto start = std::filesystem::last_write_time(work / "compile-start");
+    workspace.run("make", with(make, targets));
+    store.keep(start);
+  }
+
+  /// Of all that shapes every object, and that the compiler does not list as read.
+  std::string digest_of_tools(Workspace& workspace) const {
+    static const RE2 machinery(R"((?:scripts|tools/(?:objtool|lib))/|arch/[^/]*/Makefile)",
+                               RE2::Latin1);
+    std::string all = support::digest_of_facts(recipe_facts(settings(), options())) +
+                      workspace.read(".config") +
+                      workspace.digest_of_files([](const std::string& path) {
+                        re2::StringPiece start(path);
+                        return RE2::Consume(&start, machinery);
+                      });
+    // A compiler can be replaced under one version.
+    std::istringstream words(kbuild_.compiler());
+    for (std::string word; words >> word;) {
+      const auto program = toolchain().root() ? std::nullopt : toolchain().find(word);
+      all += program ? fmt::to_string(
+                           std::filesystem::last_write_time(*program).time_since_epoch().count())
+                     : "";
+    }
+    return support::digest_of_bytes(all);
   }
 
   /// Leaves the commit's .config in the tree. Making one takes as long as a small rebuild, so the

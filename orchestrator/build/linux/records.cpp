@@ -31,9 +31,15 @@ std::string source_of(const std::string& object, std::span<const history::Tracke
   return {};
 }
 
-/// Adds each word of a .cmd file, but for the thousands that stand for options.
-void collect_words(const std::string& text, std::unordered_set<std::string>& words) {
+}  // namespace
+
+std::filesystem::path record_of(const std::filesystem::path& target) {
+  return target.parent_path() / ('.' + target.filename().string() + ".cmd");
+}
+
+std::vector<std::string> words_of_record(const std::string& text) {
   constexpr auto separators = " \t\n\\;\"'()";
+  std::vector<std::string> words;
   for (const char* start = text.c_str(); *start != '\0';) {
     start += std::strspn(start, separators);
     if (std::string_view(start, std::strcspn(start, " ")) == "$(wildcard") {
@@ -41,12 +47,11 @@ void collect_words(const std::string& text, std::unordered_set<std::string>& wor
       continue;
     }
     const std::size_t length = std::strcspn(start, separators);
-    words.emplace(start, length);
+    words.emplace_back(start, length);
     start += length;
   }
+  return words;
 }
-
-}  // namespace
 
 std::vector<std::string> files_read(const std::filesystem::path& tree,
                                     std::span<const history::TrackedFile> files) {
@@ -55,7 +60,9 @@ std::vector<std::string> files_read(const std::filesystem::path& tree,
   std::unordered_set<std::string> words;
   for (const auto& entry : std::filesystem::recursive_directory_iterator(tree)) {
     if (entry.path().native().ends_with(".cmd") && entry.is_regular_file()) {
-      collect_words(vm::read_file(entry.path()), words);
+      for (std::string& word : words_of_record(vm::read_file(entry.path()))) {
+        words.insert(std::move(word));
+      }
     }
   }
   std::set<std::string> read;
@@ -89,8 +96,7 @@ std::vector<std::string> objects_of_old_kernel(const std::filesystem::path& tree
   while (!pending.empty()) {
     const std::filesystem::path object = pending.back().lexically_normal();
     pending.pop_back();
-    const std::filesystem::path record =
-        tree / object.parent_path() / ('.' + object.filename().string() + ".cmd");
+    const std::filesystem::path record = record_of(tree / object);
     if (!seen.insert(object).second || !std::filesystem::exists(record)) {
       continue;
     }
@@ -98,9 +104,7 @@ std::vector<std::string> objects_of_old_kernel(const std::filesystem::path& tree
       objects.push_back(object);
       continue;
     }
-    std::unordered_set<std::string> words;
-    collect_words(vm::read_file(record), words);
-    std::ranges::copy_if(words, std::back_inserter(pending),
+    std::ranges::copy_if(words_of_record(vm::read_file(record)), std::back_inserter(pending),
                          [](const std::string& word) { return word.ends_with(".o"); });
   }
   return objects;

@@ -10,6 +10,11 @@
 // What a finished Linux build tells about its sources. `files` are those of the checkout.
 namespace culprit::build {
 
+/// The .cmd file in which kbuild notes how it made a target, and from what.
+std::filesystem::path record_of(const std::filesystem::path& target);
+/// Without the thousands that stand for options.
+std::vector<std::string> words_of_record(const std::string& text);
+
 /// The tracked files that kbuild's .cmd files in `tree` mention, sorted.
 std::vector<std::string> files_read(const std::filesystem::path& tree,
                                     std::span<const history::TrackedFile> files);

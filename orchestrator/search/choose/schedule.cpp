@@ -267,6 +267,18 @@ class Scheduler {
     }
   }
 
+  /// Whether the commit has an even chance to complete the pair around a step among `commits`. It
+  /// would then be compared, and so have to be built again from clean.
+  bool may_be_last(Index commit, const CommitSet& commits) const {
+    const auto is_suspect_alone = [this](const CommitSet& side) {
+      return side.count() == 1 && graph_->active(side) == 1;
+    };
+    const CommitSet ancestors = graph_->ancestors(commit);
+    return commits.count() == 2 ||
+           (graph_->active(commits) <= 2 &&
+            (is_suspect_alone(commits & ancestors) || is_suspect_alone(commits - ancestors)));
+  }
+
   /// A split waits while `most` commits are being tried among its own.
   void make(const Move& move, std::size_t most) {
     if (batch_.full()) {
@@ -284,9 +296,7 @@ class Scheduler {
     });
     request.taken = taken;
     if (const auto split = taken.size() < most ? best_split(*trials_, request) : std::nullopt) {
-      // With two commits left that matter, this one is likely to be compared, and would then have
-      // to be built again.
-      const bool last = graph_->active(*request.parts.front().commits) <= 2;
+      const bool last = may_be_last(split->commit, *request.parts.front().commits);
       batch_.measure({trials_->subject(split->commit)}, move.runs,
                      last ? Task::Kind::CleanBuild : Task::Kind::Build);
     }
