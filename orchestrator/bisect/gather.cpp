@@ -39,9 +39,9 @@ class Gatherer {
            const SearchRange& range, const SearchSpec& spec, const config::Workload& workload)
       : store_(store),
         results_(results),
-
         workload_(workload),
-        sees_commit_(machine::machine_for(settings)->workload_sees_commit()) {
+        sees_commit_(machine::machine_for(settings)->workload_sees_commit()),
+        has_fixed_build_cost_(settings.search.build_cost.has_value()) {
     for (const config::Metric& metric : workload.metrics) {
       model::Metric& judged = gathered_.record.metrics.emplace_back(metric.judged);
       judged.name = spec.workloads.size() > 1 ? workload.name + "." + judged.name : judged.name;
@@ -90,6 +90,11 @@ class Gatherer {
     }
     gathered_.record.builds[subject] = {
         {*status.state, artifact_of(subject, status.artifact)}, status.clean, status.reason};
+    if (!status.successes.empty() && !has_fixed_build_cost_) {
+      const db::Attempt& first = status.successes.front()->attempt;
+      gathered_.record.builds[subject].first_order = first.id;
+      gathered_.record.builds[subject].first_seconds = first.seconds;
+    }
     confirm::BuildHistory& history = gathered_.builds[subject];
     for (const db::BuildRow* build : status.successes) {
       const db::Attempt& attempt = build->attempt;
@@ -171,6 +176,7 @@ class Gatherer {
   state::Results& results_;
   const config::Workload& workload_;
   bool sees_commit_;
+  bool has_fixed_build_cost_;
   Gathered gathered_;
   std::set<std::string> recipes_;
   std::vector<PlacedRun> runs_;

@@ -19,8 +19,8 @@ constexpr auto measuring_as_first_release = std::to_array<std::string_view>({
     "fa8784ea3a2cbf482f574b7d2dc6173e",  // FreeBSD's
     "3e7e90a715146fca62612fd9c44e4172",  // QEMU's arguments on the real clock,
     "5544f900169d36199da0060ba66b4b04",  // and on the instruction clock
-    "b3555c110a61a1d73c43231af804f1da",  // the scripts of a Linux guest,
-    "bd2ebe00ab24f8b25d904cfa49568591",  // and of a rig
+    "645b10c2fce150e37aa644917099e5b4",  // the scripts of a Linux guest,
+    "834a8977f730ae0023bb09112d0f37b4",  // and of a rig
     "40cdf6497701e1138e2b1c9a23619987",  // the download server
 });
 

@@ -24,6 +24,9 @@ struct BuildRecord {
   model::BuildEvidence evidence;
   bool clean = true;  ///< False if a reused tree may have spoiled it.
   std::string reason;
+  /// Of its first good build: higher for a later one, and how long it took. Both are 0 if unknown.
+  std::int64_t first_order = 0;
+  double first_seconds = 0;
 };
 
 struct RunRecord {

@@ -101,6 +101,10 @@ inline constexpr double short_range_worth = 3;
 /// Two steps that cancel, and are each larger than this log ratio, grow rarer with the square of
 /// their size. If `top` asks for none smaller, the survey is wider by as much.
 inline constexpr double rare_magnitude = 0.4;
+/// So many pairs of builds at unlike distances show how their cost grows. It is taken to stay
+/// within this factor of the usual one.
+inline constexpr std::size_t pairs_to_learn_build_costs = 6;
+inline constexpr double most_build_cost_ratio = 4;
 /// About how many runs a new build gets in the end; where noise is large, as many as tell a step
 /// with the second as their risk.
 inline constexpr double runs_of_a_new_build = 2;

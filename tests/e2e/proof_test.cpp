@@ -188,50 +188,44 @@ TEST_F(Explain, LeavesNoProcessWhenKilled) {
   EXPECT_TRUE(eventually([&] { return !std::filesystem::exists(process); }));
 }
 
-/// A Linux guest that runs a program of the build.
-class ExplainInGuest : public Project {
- protected:
-  /// `step` is what commit 1 makes the program do besides. Gives the step of the report.
-  nlohmann::json explained(const std::string& step) {
-    const std::string program = R"(#include <stdio.h>
+using ExplainInGuest = Project;
+
+TEST_F(ExplainInGuest, NamesTheCallThatGainedOrSaysThatInstructionsDoNotAccountForTheStep) {
+  const std::string program = R"(#include <stdio.h>
 #include <unistd.h>
 static volatile long sink;
 void burner(long rounds) { while (rounds-- > 0) sink += rounds; }
 void steady(void) { burner(3000000); }
 void added(void) { burner(2000000); }
-int main(void) { steady(); if (COST > 100) { STEP; } printf("value %d\n", COST); }
-)";
-    make_history(
-        1, {{0, {{"main.c", "#define STEP " + step + "\n" + program}}}, {1, {{"cost", "160\n"}}}});
-    const std::string kernel =
-        vm::run({.arguments = {CULPRIT_SOURCE_DIR "/tests/fetch-kernel"}}).out;
-    config.build_command =
-        "cp " + vm::shell_quote(kernel.substr(0, kernel.size() - 1)) +
-        R"(/kernel "$CULPRIT_OUT" && cc -static -DCOST=$(cat cost) -o program main.c && )"
-        R"(echo program | busybox cpio -o -H newc >"$CULPRIT_OUT/initrd" && )"
-        R"(cp program "$CULPRIT_OUT" && echo ffffffff81000000 T start >"$CULPRIT_OUT/symbols")";
-    config.machine = "clock = 'instructions'\nmemory = '256M'";
-    config.workload_command = "/program";
-    search();
-    const vm::Output output = culprit({"explain", "--runs", "1"});
-    EXPECT_EQ(output.exit.code, 0) << output.err;
-    return report()["steps"][0];
-  }
-};
-
-TEST_F(ExplainInGuest, NamesTheFunctionAndTheCallThatGained) {
-  const auto step = explained("added()");
-  EXPECT_EQ(step["profile"][0]["function"], "burner");
-  EXPECT_EQ(step["profile"][0]["callers"][0], "added");
-  EXPECT_GT(step["profile"][0]["share"], 0.9);
-  EXPECT_THAT(culprit({"report", "--format", "html"}).out, HasSubstr(">added</i>"));
+int main(void) {
+  steady();
+  if (COST >= 160) added();
+  if (COST >= 240) sleep(1);
+  printf("value %d\n", COST);
 }
+)";
+  make_history(2, {{0, {{"main.c", program}}}, {1, {{"cost", "160"}}}, {2, {{"cost", "240"}}}});
+  const std::string kernel = vm::run({.arguments = {CULPRIT_SOURCE_DIR "/tests/fetch-kernel"}}).out;
+  config.build_command =
+      "cp " + vm::shell_quote(kernel.substr(0, kernel.size() - 1)) +
+      R"(/kernel "$CULPRIT_OUT" && cc -static -DCOST=$(cat cost) -o program main.c && )"
+      R"(echo program | busybox cpio -o -H newc >"$CULPRIT_OUT/initrd" && )"
+      R"(cp program "$CULPRIT_OUT" && echo ffffffff81000000 T start >"$CULPRIT_OUT/symbols")";
+  config.machine = "accel = 'tcg'\nmemory = '256M'";
+  config.workload_command = "/program";
+  search();
+  const vm::Output output = culprit({"explain", "all", "--runs", "1"});
+  ASSERT_EQ(output.exit.code, 0) << output.err;
 
-TEST_F(ExplainInGuest, SaysWhenInstructionsDoNotAccountForTheStep) {
-  const auto step = explained("sleep(1)");
-  EXPECT_THAT(step["profile_method"].dump(), HasSubstr("likely waiting"));
-  EXPECT_THAT(step["profile_method"].dump(), HasSubstr("samples"));
-  EXPECT_THAT(step["stacks"], IsEmpty());
+  const auto steps = report()["steps"];
+  const auto& first = steps.at(0)["profile"].at(0);
+  EXPECT_EQ(first["function"], "burner");
+  EXPECT_EQ(first["callers"][0], "added");
+  EXPECT_GT(first["share"], 0.9);
+  EXPECT_THAT(culprit({"report", "--format", "html"}).out, HasSubstr(">added</i>"));
+  EXPECT_THAT(steps.at(1)["profile_method"].dump(),
+              ::testing::AllOf(HasSubstr("likely waiting"), HasSubstr("samples")));
+  EXPECT_THAT(steps.at(1)["stacks"], IsEmpty());
 }
 
 using Shell = Project;

@@ -81,7 +81,7 @@ TEST_F(Counting, AGuestsFunctionsAreCountedUnderTheirCallersAndRepeatExactly) {
   EXPECT_NEAR(spins.at("in_child main"), 10e6, 0.1e6);
   EXPECT_NEAR(spins.at("in_parent main"), 30e6, 0.3e6);
   EXPECT_GT(first.total(kernel_entry), 0U);
-  EXPECT_GT(first.total(interrupt_entry), 0U);
+  EXPECT_GT(first.total(interrupt_entry), 100'000U) << "over a hundred ticks";
   EXPECT_EQ(counted().total(), first.total());
 }
 
@@ -106,6 +106,7 @@ TEST_F(Counting, EachRunBringsTheGrowthOfTheKernelsCounters) {
   const auto counters = std::get<model::Completed>(run().outcome).counters;
   EXPECT_NEAR(counters.at("processes"), 105, 5);
   EXPECT_GT(counters.at("pgfault"), 1000);
+  EXPECT_GT(counters.at("minor_faults"), 1000);
   EXPECT_FALSE(counters.contains("nr_free_pages"));
 }
 

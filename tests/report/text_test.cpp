@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "report/formats/text_layout.h"
+#include "report/narrative/narrative.h"
 #include "report/narrative/words.h"
 #include "report/render.h"
 #include "samples.h"

@@ -20,6 +20,9 @@ only_this_shell_runs() {
 list_counters() {
   grep -h -E '^(ctxt|intr|processes|softirq) ' /proc/stat
   cat /proc/vmstat
+  # A small kernel counts faults only by process: these are of this shell's children.
+  read -r _ _ _ _ _ _ _ _ _ _ minor _ major _ </proc/$$/stat
+  printf 'minor_faults %s\nmajor_faults %s\n' "$minor" "$major"
 }
 
 # Prints lines of "NAME VALUE".

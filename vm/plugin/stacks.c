@@ -86,6 +86,9 @@ static Frame* frame_for(uint64_t key) { return &frames[hash_of_pair(key, 0) % Fr
 static void call(Cpu* cpu) {
   const uint64_t key = frame_key(cpu, cpu->block->end);
   *frame_for(key) = (Frame){key, cpu->thread};
+  if (cpu->block->in_kernel) {
+    *frame_for(cpu->block->end) = (Frame){cpu->block->end, cpu->thread};
+  }
   go_deeper(&cpu->thread, cpu->block);
 }
 
@@ -97,7 +100,10 @@ static void return_to(Cpu* cpu, const Block* next) {
     // In user space it stays, for the other side of a fork.
     frame->key = cpu->block->in_kernel ? 0 : key;
   } else if (cpu->block->in_kernel) {
-    cpu->thread = (Thread){KernelRoot, 0};  // A new thread.
+    // Entry code moves its return address elsewhere. If no call ever left this one, it starts a
+    // new thread.
+    frame = frame_for(next->address);
+    cpu->thread = frame->key == next->address ? frame->thread : (Thread){KernelRoot, 0};
   } else {
     cpu->thread.stack = (uint32_t)stacks.rows[cpu->thread.stack].first;
   }

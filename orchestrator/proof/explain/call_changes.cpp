@@ -131,7 +131,7 @@ class JointTree {
     for (std::size_t i = calls_.size(); i-- > 0;) {
       Pair& sum = sums[i];
       sum = {sum[0] + calls_[i].own[0], sum[1] + calls_[i].own[1]};
-      drawn[i] = drawn[i] || std::max(sum[0], sum[1]) >= least_width ||
+      drawn[i] = drawn[i] || !calls_[i].caller || std::max(sum[0], sum[1]) >= least_width ||
                  (step > 0 && std::abs(gain(sum)) >= least_drawn_share * step);
       if (const auto caller = calls_[i].caller) {
         sums[*caller] = {sums[*caller][0] + sum[0], sums[*caller][1] + sum[1]};

@@ -66,14 +66,13 @@ SplitRequest request_for(const Analysis& analysis, const Change& change) {
 /// The most that a new build tells for its cost. `tells` is given the squared distance, in standard
 /// errors, at which some runs of it would see a change of `size`.
 template <typename Tells>
-double worth_of_build(const Analysis& analysis, const Gaussian& size, bool built, Tells tells) {
+double worth_of_build(const Analysis& analysis, const Gaussian& size, double cost, Tells tells) {
   const double blur = square(analysis.beliefs.jitter) + size.variance / 4;
   double best = 0;
   for (double runs = 1; runs <= real(2 * longest_block); runs *= 2) {
     const double separation =
         square(size.mean) / (square(analysis.samples.noise.sigma) / runs + blur);
-    best = std::max(best,
-                    tells(separation) / (runs + (built ? 0 : analysis.trials.policy().build_cost)));
+    best = std::max(best, tells(separation) / (runs + cost));
   }
   return best;
 }
@@ -111,8 +110,9 @@ std::optional<Move> split_move(const Analysis& analysis, const Change& change) {
     return border_move(analysis, change);
   }
   const double size = std::max(std::abs(change.size.mean), 1.0);
+  const double cost = split->built ? 0 : analysis.trials.build_cost_of(split->commit);
   const double worth =
-      worth_of_build(analysis, {size, change.size.variance}, split->built, [&](double separation) {
+      worth_of_build(analysis, {size, change.size.variance}, cost, [&](double separation) {
         const double share = split->share;
         return saturating(share * (1 - share) * separation / 2, entropy(share));
       });
@@ -252,7 +252,9 @@ double weight_of(const Analysis& analysis, const Doubt& doubt) {
 std::optional<Move> split_against(const Analysis& analysis, const Doubt& doubt) {
   // A commit in the middle of a step lies half of it from where it would without.
   const double size = std::max(std::abs(doubt.size), 1.0);
-  double worth = worth_of_build(analysis, {size, 0}, false, [&](double separation) {
+  const Cell& cell = analysis.cells.all[doubt.cell];
+  const double cost = analysis.trials.build_cost_at(real(cell.count) / 2);
+  double worth = worth_of_build(analysis, {size, 0}, cost, [&](double separation) {
     return doubt.plain * share_settled(separation / 4) +
            doubt.masked * share_settled(separation) / 2;
   });
@@ -260,7 +262,6 @@ std::optional<Move> split_against(const Analysis& analysis, const Doubt& doubt) 
   if (!doubt.splits || worth <= price_of_a_run(analysis)) {
     return std::nullopt;
   }
-  const Cell& cell = analysis.cells.all[doubt.cell];
   const Change* change = doubt.change ? &analysis.beliefs.changes[*doubt.change] : nullptr;
   const bool earlier = change != nullptr && analysis.cell(change->places.front()).direction == 0;
   const SplitRequest request =

@@ -32,7 +32,7 @@ Trial::Status status_after(model::BuildState state) {
 }  // namespace
 
 Trials::Trials(const SearchGraph& graph, const Record& record, const Question& question)
-    : graph_(&graph), record_(&record), question_(&question) {
+    : graph_(&graph), record_(&record), question_(&question), build_costs_(graph, record) {
   gather();
   judge();
   find_nights();

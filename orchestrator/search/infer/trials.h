@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "search/infer/build_costs.h"
 #include "search/planner.h"
 
 namespace culprit::search {
@@ -75,6 +76,11 @@ class Trials {
   std::optional<model::Position> previous_tip() const { return previous_tip_; }
   /// The most commits that the survey leaves between two measured ones.
   double survey_spacing() const;
+  /// In runs: of this commit, and of one that lies so many commits from all that are built.
+  double build_cost_of(Index commit) const { return policy().build_cost * build_costs_.of(commit); }
+  double build_cost_at(double distance) const {
+    return policy().build_cost * build_costs_.at_distance(distance);
+  }
 
  private:
   void gather();
@@ -84,6 +90,7 @@ class Trials {
   const SearchGraph* graph_;
   const Record* record_;
   const Question* question_;
+  BuildCosts build_costs_;
   std::vector<Trial> trials_;
   std::map<Subject, const Trial*> by_subject_;
   std::vector<const Trial*> on_main_line_;
