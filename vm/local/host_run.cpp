@@ -91,11 +91,11 @@ class HostRun {
   }
 
   bool timed() {
-    const auto tool = workload_.counts_instructions ? instruction_tool() : std::nullopt;
+    const bool is_counted = workload_.counts_instructions;
     const fs::path counts = folders_.scratch / ".counts";
-    Output output = execute(tool ? counting(*tool, workload_.command, counts) : workload_.command);
+    Output output = execute(is_counted ? counting(workload_.command, counts) : workload_.command);
     result_.out = std::move(output.out);
-    result_.err = output.err + (tool && output.exit.ok() ? counts_in(*tool, counts).lines() : "");
+    result_.err = output.err + (is_counted && output.exit.ok() ? counts_in(counts).lines() : "");
     result_.counters = {{"page faults", static_cast<double>(output.exit.faults)},
                         {"context switches", static_cast<double>(output.exit.context_switches)}};
     result_.times = Times{output.exit.real, output.exit.user, output.exit.sys};

@@ -19,13 +19,29 @@ std::optional<std::uint64_t> sum_of(const RE2& pattern, const std::string& text)
   return sum;
 }
 
+std::string under_perf_stat(const std::string& script, const std::filesystem::path& folder) {
+  // Most users may not count the kernel's.
+  return fmt::format(
+      "{0},instructions:k true 2>/dev/null && kernel=,instructions:k\nexec {0}$kernel -- sh -c {1}",
+      "perf stat -x, -o " + shell_quote(folder / "counts") + " -e instructions:u",
+      shell_quote(script));
+}
+
+std::string under_valgrind(const std::string& script, const std::filesystem::path& folder) {
+  // Through the environment, as valgrind would expand a % in the folder's name.
+  return fmt::format(
+      "CULPRIT_COUNTS={} exec valgrind --tool=cachegrind --cache-sim=no --trace-children=yes "
+      "--log-file=/dev/null --cachegrind-out-file='%q{{CULPRIT_COUNTS}}/%p' sh -c {}",
+      shell_quote(folder), shell_quote(script));
+}
+
 }  // namespace
 
 std::optional<InstructionTool> instruction_tool() {
   static const auto found = []() -> std::optional<InstructionTool> {
     const TemporaryFolder folder;
-    if (run(shell(counting(InstructionTool::Perf, "true", folder.path()))).exit.ok() &&
-        counts_in(InstructionTool::Perf, folder.path()).user.value_or(0) > 0) {
+    if (run(shell(under_perf_stat("true", folder.path()))).exit.ok() &&
+        parse_perf_counts(read_file(folder.path() / "counts")).user > 0U) {
       return InstructionTool::Perf;
     }
     return find_program("valgrind") ? std::optional(InstructionTool::Valgrind) : std::nullopt;
@@ -33,23 +49,13 @@ std::optional<InstructionTool> instruction_tool() {
   return found;
 }
 
-std::string counting(InstructionTool tool, const std::string& script,
-                     const std::filesystem::path& folder) {
-  std::filesystem::create_directories(folder);
-  if (tool == InstructionTool::Perf) {
-    const std::string perf =
-        "perf stat -x, -o " + shell_quote(folder / "counts") + " -e instructions:u";
-    // Most users may not count the kernel's.
-    return fmt::format(
-        "{0},instructions:k true 2>/dev/null && kernel=,instructions:k\n"
-        "exec {0}$kernel -- sh -c {1}",
-        perf, shell_quote(script));
+std::string counting(const std::string& script, const std::filesystem::path& folder) {
+  if (!instruction_tool()) {
+    throw SetupError("counting instructions needs perf or valgrind; install one where runs happen");
   }
-  // Through the environment, as valgrind would expand a % in the folder's name.
-  return fmt::format(
-      "CULPRIT_COUNTS={} exec valgrind --tool=cachegrind --cache-sim=no --trace-children=yes "
-      "--log-file=/dev/null --cachegrind-out-file='%q{{CULPRIT_COUNTS}}/%p' sh -c {}",
-      shell_quote(folder), shell_quote(script));
+  std::filesystem::create_directories(folder);
+  return instruction_tool() == InstructionTool::Perf ? under_perf_stat(script, folder)
+                                                     : under_valgrind(script, folder);
 }
 
 InstructionTotals parse_perf_counts(const std::string& text) {
@@ -58,14 +64,15 @@ InstructionTotals parse_perf_counts(const std::string& text) {
   return {sum_of(user, text), sum_of(kernel, text)};
 }
 
-InstructionTotals counts_in(InstructionTool tool, const std::filesystem::path& folder) {
+InstructionTotals counts_in(const std::filesystem::path& folder) {
   std::string text;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) {
     text += read_file(entry.path());
   }
   static const RE2 summary(R"((?m)^summary: (\d+))", RE2::Latin1);
-  return tool == InstructionTool::Perf ? parse_perf_counts(text)
-                                       : InstructionTotals{.user = sum_of(summary, text)};
+  return instruction_tool() == InstructionTool::Perf
+             ? parse_perf_counts(text)
+             : InstructionTotals{.user = sum_of(summary, text)};
 }
 
 }  // namespace culprit::vm

@@ -17,11 +17,10 @@ enum class InstructionTool {
 /// perf where the CPU counts for it, or else valgrind; nothing with neither.
 std::optional<InstructionTool> instruction_tool();
 
-/// `script`, changed to leave its counts in `folder`.
-std::string counting(InstructionTool tool, const std::string& script,
-                     const std::filesystem::path& folder);
+/// `script`, changed to leave its counts in `folder`. Throws SetupError without a tool.
+std::string counting(const std::string& script, const std::filesystem::path& folder);
 
-InstructionTotals counts_in(InstructionTool tool, const std::filesystem::path& folder);
+InstructionTotals counts_in(const std::filesystem::path& folder);
 
 /// Of what `perf stat -x,` wrote.
 InstructionTotals parse_perf_counts(const std::string& text);
