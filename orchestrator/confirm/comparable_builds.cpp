@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <iterator>
+#include <set>
+#include <utility>
 
 namespace culprit::confirm {
 namespace {
@@ -107,16 +109,20 @@ bool ComparableBuilds::look_for_moves(bool known_to_vary) {
   moved_at_.reset();
   checks_.clear();
   bool by_chance = known_to_vary;
+  std::set<int> differences;  // Since the last move.
   for (const Change& change : changes()) {
     if (moved_at_ && change.before.order < moved_at_->order) {
       continue;
     }
+    differences.insert(change.difference);
     const Witnesses witnesses = witnesses_of(change);
     const std::size_t all = witnesses.changed + witnesses.unchanged + witnesses.untried.size();
     const std::size_t needed = by_chance ? witnesses_among_varying_builds
                                          : std::clamp(all, least_witnesses, witnesses_of_a_move);
     if (witnesses.changed >= needed && witnesses.changed > 2 * witnesses.unchanged) {
       moved_at_ = change.after;
+      // It explains the earlier changes that went its own way, and no others.
+      known_to_vary = known_to_vary || std::exchange(differences, {}).size() > 1;
       by_chance = vary_ = known_to_vary;
       for (auto& [subject, builds] : builds_) {
         std::erase_if(builds, [&](const Build& build) { return build.order < change.after.order; });

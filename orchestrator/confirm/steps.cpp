@@ -28,8 +28,10 @@ int rebuilds_of_a_lone(search::Level::Shape shape) {
 }
 /// A level that more commits share lacks a rebuild for each: odd builds seldom come in a row.
 constexpr int commits_that_spare_no_rebuild = 2;
-/// Had builds been odd often, a long search would have met more such levels. So beyond the builds
-/// of one bisection, each few further ones spare a rebuild.
+/// But a search seeks out the odd ones, so a peak of up to so many commits still takes one.
+constexpr std::size_t narrow_peak = 6;
+/// Had builds been odd often, a long search would have met peaks. So for other levels, beyond
+/// the builds of one bisection, each few further ones spare a rebuild.
 constexpr int builds_of_one_bisection = 17;
 constexpr int builds_that_spare_a_rebuild = 7;
 /// In so short a range, or with so few commits built, nearly every level is a lone one, which then
@@ -89,9 +91,12 @@ class StepExperiments {
     if (is_short && level.shape == search::Level::Shape::End && level.commits > 1) {
       return 0;
     }
-    const int spared = std::max(builds - builds_of_one_bisection, 0) / builds_that_spare_a_rebuild;
+    const bool is_peak = level.shape == search::Level::Shape::Peak;
+    const int spared =
+        is_peak ? 0 : std::max(builds - builds_of_one_bisection, 0) / builds_that_spare_a_rebuild;
     const int most = is_short ? 1 : std::max(rebuilds_of_a_lone(level.shape) - spared, 1);
-    return std::clamp(most + commits_that_spare_no_rebuild - static_cast<int>(level.commits), 0,
+    const int least = is_peak && !is_short && level.commits <= narrow_peak ? 1 : 0;
+    return std::clamp(most + commits_that_spare_no_rebuild - static_cast<int>(level.commits), least,
                       most);
   }
 
