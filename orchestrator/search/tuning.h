@@ -94,6 +94,8 @@ inline constexpr double neighbour_error = 0.17;
 inline constexpr std::size_t bracket_share = 4;
 /// Only the likeliest places of a change have a say in which commit is tried.
 inline constexpr std::size_t most_places = 6;
+/// And only those that disagree about so few measured commits that noise can be the reason.
+inline constexpr std::size_t most_disputed = 3;
 /// A range of so few commits is cheap to search and was chosen for a reason, so a doubt in it is
 /// worth this many times as much.
 inline constexpr std::size_t short_range = 16;

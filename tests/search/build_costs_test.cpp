@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "bench/world.h"
+#include "bench/world_ancestry.h"
 
 namespace culprit::search {
 namespace {

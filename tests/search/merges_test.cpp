@@ -170,6 +170,17 @@ TEST_F(Merges, AMergeThatMoreThanUndoesItsBranchIsNamedWithIt) {
   EXPECT_THAT(named(), ElementsAre(merge, side - 5));
 }
 
+TEST_F(Merges, AMergeIsNotBlamedBeforeItsParentsAndTheirBaseAreMeasured) {
+  const auto old_end = line(0, 40);
+  const auto side = line(5, 60);
+  const auto back_merge = commit({side, 30});
+  const auto tip = line(back_merge, 60);
+  line(commit({line(old_end, 3), tip}), 3);
+  // On its old base the branch gains what the main line had gained, so the two seem level.
+  start(old_end, {{20, 15}, {side - 59, 15}});
+  EXPECT_THAT(named(), ElementsAre(side - 59));
+}
+
 TEST_F(Merges, AStepNextToTheMergeBaseIsGivenToItsOwnSide) {
   const auto stable = line(0, 1);
   line(0, 4);

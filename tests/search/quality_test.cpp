@@ -37,7 +37,7 @@ TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
 
 INSTANTIATE_TEST_SUITE_P(Slice, Quality,
                          ::testing::Values(Bar{"netbsd", 8, 265}, Bar{"single", 200, 113},
-                                           Bar{"iperf", 30, 650}, Bar{"flat", 200, 90},
+                                           Bar{"iperf", 30, 575}, Bar{"flat", 200, 90},
                                            Bar{"cancelling", 100, 195}, Bar{"broken", 60, 365},
                                            Bar{"outliers", 60, 270}, Bar{"gradual", 60, 135},
                                            Bar{"exact", 40, 240}, Bar{"drift", 60, 235},
@@ -46,7 +46,7 @@ INSTANTIATE_TEST_SUITE_P(Slice, Quality,
                                            Bar{"threshold", 60, 250}, Bar{"jitter", 60, 320},
                                            Bar{"jitter-flat", 60, 245}, Bar{"two-modes", 30, 420},
                                            Bar{"run-order", 60, 250}, Bar{"stray-zeros", 60, 210},
-                                           Bar{"kernel", 60, 350}),
+                                           Bar{"kernel", 60, 350}, Bar{"old-bases", 60, 250}),
                          name_of);
 
 /// The cost of these bars is a long-run mean, and so few seeds allow no wrong commit.
@@ -63,8 +63,7 @@ TEST_P(QualityOnFewSeeds, FindsTheStepsAtTheUsualCost) {
 
 INSTANTIATE_TEST_SUITE_P(Slice, QualityOnFewSeeds,
                          ::testing::Values(Bar{"one", 10, 134}, Bar{"four", 5, 342},
-                                           Bar{"old-bases", 10, 213}, Bar{"breakages", 5, 341},
-                                           Bar{"iperf", 6, 510}),
+                                           Bar{"breakages", 5, 341}),
                          name_of);
 
 TEST(Baselines, TheSearchLiesBetweenTheFloorAndTunedPinpoint) {

@@ -46,18 +46,34 @@ SplitRequest request_for(const Analysis& analysis, const Cell& cell) {
           .samples = &analysis.samples};
 }
 
+/// Whether two places of a change put the measured commits on the same sides of it, but for a few.
+/// If not, other changes make up the difference, and a commit that lies between the two places
+/// tells nothing.
+bool predict_alike(const Analysis& analysis, const Place& one, const Place& other) {
+  const bool reversed = (one.size > 0) != (other.size > 0);
+  const std::vector<bool>& ones = analysis.cell(one).held_by;
+  const std::vector<bool>& others = analysis.cell(other).held_by;
+  std::size_t disputed = 0;
+  for (std::size_t node = 0; node < ones.size(); ++node) {
+    disputed += (ones[node] != others[node]) != reversed ? 1 : 0;
+  }
+  return disputed <= most_disputed;
+}
+
 SplitRequest request_for(const Analysis& analysis, const Change& change) {
   const Place& likeliest = change.places.front();
   const Cell& first = analysis.cell(likeliest);
   if (first.direction != 0 && survey_pieces(analysis, first) > 1) {
     return request_for(analysis, first);
   }
+  const auto is_open = [&](const Place& place) { return analysis.cell(place).direction != 0; };
+  const auto open = std::ranges::find_if(change.places, is_open);
   SplitRequest request{.samples = &analysis.samples};
   for (const Place& place : change.places) {
-    if (place.chance > likeliest.chance * analysis.risk / 2 && request.parts.size() < most_places) {
-      const Cell& cell = analysis.cell(place);
-      request.parts.push_back({&cell.commits, place.chance,
-                               (place.size > 0) != (likeliest.size > 0), cell.direction != 0});
+    if (place.chance > likeliest.chance * analysis.risk / 2 && request.parts.size() < most_places &&
+        (open == change.places.end() || predict_alike(analysis, *open, place))) {
+      request.parts.push_back({&analysis.cell(place).commits, place.chance,
+                               (place.size > 0) != (likeliest.size > 0), is_open(place)});
     }
   }
   return request;
@@ -158,6 +174,9 @@ std::optional<Move> edge_move(const Analysis& analysis, const Change& change) {
 
 /// Interleaved runs of the two commits around a step.
 std::optional<Move> pair_move(const Analysis& analysis, const StepCandidate& candidate) {
+  if (const auto missing = untried_around_merge(analysis, candidate)) {
+    return Move{{*missing}, block_runs(analysis, candidate.change->size.mean)};
+  }
   const auto [before, after] = *candidate.bracket;
   const auto has_runs_left = [&](const Subject& subject) {
     const Node* node = analysis.samples.find(subject);
@@ -277,6 +296,26 @@ std::optional<Move> split_against(const Analysis& analysis, const Doubt& doubt) 
 
 bool is_hopeless(const Analysis& analysis, double size) {
   return analysis.runs_to_tell(std::max(std::abs(size), 1.0), analysis.risk) > real(most_runs);
+}
+
+std::optional<Subject> untried_around_merge(const Analysis& analysis,
+                                            const StepCandidate& candidate) {
+  const Trials& trials = analysis.trials;
+  const SearchGraph& graph = trials.graph();
+  const Cell& cell = analysis.cell(candidate.change->places.front());
+  const auto parents = graph.parents(cell.commits.highest());
+  if (cell.count > 1 || parents.size() < 2 || trials.policy().stop_at_merges) {
+    return std::nullopt;
+  }
+  for (const Index parent : parents.subspan(1)) {
+    const CommitSet shared = graph.ancestors(parents.front()) & graph.ancestors(parent);
+    for (const Index commit : {parent, shared.empty() ? parent : shared.highest()}) {
+      if (graph.borders_range(commit) && !trials.is_tried(trials.subject(commit))) {
+        return trials.subject(commit);
+      }
+    }
+  }
+  return std::nullopt;
 }
 
 bool is_open(const Analysis& analysis, const StepCandidate& candidate) {

@@ -20,6 +20,11 @@ struct Move {
 /// Noise would keep a change of this size from ever being named.
 bool is_hopeless(const Analysis& analysis, double size);
 
+/// A merge has the blame only if it is more than the sum of its parents' work. For a candidate that
+/// lies at one: a parent, or their merge base, that has yet to be measured for that.
+std::optional<Subject> untried_around_merge(const Analysis& analysis,
+                                            const StepCandidate& candidate);
+
 /// Whether more is to be known about a candidate.
 bool is_open(const Analysis& analysis, const StepCandidate& candidate);
 
