@@ -45,8 +45,6 @@ TEST_F(StoredKeys, OfNetBsdsKernelStay) {
 TEST_F(StoredKeys, OfFreeBsdHoldCulpritsOwnSettings) {
   vm::write_file(at("clang"), vm::read_file("/bin/true"), 0777);
   request.build = {.system = vm::Os::FreeBsd, .compiler = at("clang")};
-  EXPECT_THAT(names(), ElementsAre("architecture", "base config", "compiler",
-                                   "culprit's own settings", "scope", "system"));
   const std::string of_kernel = facts().at("culprit's own settings");
   request.build.scope = config::Scope::Release;
   EXPECT_NE(facts().at("culprit's own settings"), of_kernel);

@@ -6,6 +6,8 @@
 
 #include <Eigen/Cholesky>
 
+#include "search/tuning.h"
+
 namespace culprit::search {
 namespace {
 
@@ -161,8 +163,7 @@ std::vector<Effect> Regression::with_best_pair(std::vector<Effect> effects,
 std::vector<Effect> Regression::best_effects(Eigen::Index paired_columns) const {
   std::vector<Effect> best;
   climb(best);
-  const auto try_pair = [&](std::vector<Effect> start) {
-    start = with_best_pair(std::move(start), paired_columns);
+  const auto try_from = [&](std::vector<Effect> start) {
     if (start.empty()) {
       return false;
     }
@@ -171,12 +172,22 @@ std::vector<Effect> Regression::best_effects(Eigen::Index paired_columns) const 
     best = gains ? start : best;
     return gains;
   };
-  // The other columns can stand in for such a pair, so it is also looked for without them.
+  const auto try_pair = [&](const std::vector<Effect>& start) {
+    return try_from(with_best_pair(start, paired_columns));
+  };
+  // The other columns can stand in for such a pair, so it is also looked for without them. Or they
+  // stand in for one effect, which shows only once the size of another is free to change.
+  const auto with_free_sizes = [](std::vector<Effect> effects) {
+    for (Effect& effect : effects) {
+      effect.option.size = {0, square(unknown_deviation)};
+    }
+    return effects;
+  };
   for (int round = 0; round < most_rounds; ++round) {
     std::vector<Effect> paired = best;
     const bool others =
         std::erase_if(paired, [&](const Effect& one) { return one.column >= paired_columns; }) > 0;
-    if (!try_pair(best) && !(others && try_pair(paired))) {
+    if (!try_pair(best) && !(others && (try_pair(paired) || try_from(with_free_sizes(paired))))) {
       break;
     }
   }
