@@ -85,14 +85,23 @@ class Breakages {
            });
   }
 
-  /// Whether the step lies among the stretch's commits.
+  /// Makes the steps that lie among the stretch's commits undecided. False if there are none.
+  bool hold_back_steps_in(const model::FailedStretch& failure, model::Report& report) const {
+    const std::size_t steps = report.steps.size();
+    hold_back(report, [&](const model::Step& step) {
+      return hides(failure, step) ? std::optional(model::OpenStep::Reason::Unfinished)
+                                  : std::nullopt;
+    });
+    return report.steps.size() < steps;
+  }
+
+ private:
   bool hides(const model::FailedStretch& failure, const model::Step& step) const {
     return step.kind == model::Step::Kind::Range &&
            (std::ranges::count(step.candidates, failure.first) > 0 ||
             std::ranges::count(ancestry_.parents(step.span.after), failure.last) > 0);
   }
 
- private:
   bool has_passed(const Subject& subject) const {
     return evidence_.record.builds.contains(subject) &&
            evidence_.record.builds.at(subject).evidence.state == model::BuildState::Built &&
@@ -168,12 +177,7 @@ PendingChecks confirm_breakages(model::Report& report, const Evidence& evidence,
     const auto first = breakages.to_confirm(failure.first);
     const auto last = breakages.to_confirm(failure.last);
     const bool at_an_end = failure.reaches_new_end || failure.first == report.old_end;
-    bool hides_step = false;
-    hold_back(report, [&](const model::Step& step) {
-      const bool doubtful = (first || last) && breakages.hides(failure, step);
-      hides_step = hides_step || doubtful;
-      return doubtful ? std::optional(model::OpenStep::Reason::Unfinished) : std::nullopt;
-    });
+    const bool hides_step = (first || last) && breakages.hold_back_steps_in(failure, report);
     const auto& urgent = failure.reaches_new_end || !first ? last : first;
     if (urgent &&
         (hides_step || (at_an_end && anything_built && (failure.reaches_new_end || first)))) {

@@ -45,9 +45,9 @@ TEST(Profiles, AnImprovementListsWhatLostTime) {
 
 TEST(Profiles, AGainThatOneRunMadeIsNotSure) {
   std::mt19937 random(1);
-  std::vector<ProfilePair> pairs;
-  for (int run = 0; run < 3; ++run) {
-    pairs.push_back({drawn_profile(random, 1, 0), drawn_profile(random, 1, 200)});
+  std::vector<ProfilePair> pairs(3);
+  for (ProfilePair& pair : pairs) {
+    pair = {drawn_profile(random, 1, 0), drawn_profile(random, 1, 200)};
   }
   pairs[1][1].add("f7", "f7.c", 3000);
   const auto gains = compare_profiles(pairs, {}, true);

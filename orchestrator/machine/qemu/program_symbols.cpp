@@ -97,8 +97,9 @@ std::optional<Function> ProgramSymbols::function_at(std::uint64_t page_hash,
   }
   const Program& program = programs_[page->second.program];
   const std::uint64_t address = page->second.address + offset;
-  auto symbol = program.symbols.upper_bound(address);
-  if (symbol == program.symbols.begin() || address - (--symbol)->first >= symbol->second.size) {
+  const auto next = program.symbols.upper_bound(address);
+  const auto symbol = next == program.symbols.begin() ? program.symbols.end() : std::prev(next);
+  if (symbol == program.symbols.end() || address - symbol->first >= symbol->second.size) {
     return Function{"[" + program.name + "]", program.name};
   }
   const std::string name = without_clone_suffix(symbol->second.name);

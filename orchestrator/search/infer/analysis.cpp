@@ -88,7 +88,7 @@ void judge_pairs(const Analysis& analysis, StepCandidate& candidate) {
       candidate.bracket ? analysis.samples.find(candidate.bracket->before) : nullptr;
   const Node* after = before ? analysis.samples.find(candidate.bracket->after) : nullptr;
   candidate.paired = candidate.named = false;
-  if (!after || untried_around_merge(analysis, candidate)) {
+  if (after == nullptr || untried_around_merge(analysis, candidate)) {
     return;
   }
   const Change& change = *candidate.change;
