@@ -2,12 +2,8 @@
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/output.h"
 #include "cli/step_choice.h"
-#include "nightly/journal_report.h"
 #include "proof/explain/explain.h"
-#include "proof/measured_step.h"
-#include "report/formats/text_layout.h"
 #include "report/narrative/narrative.h"
 
 namespace culprit::cli {
@@ -21,19 +17,14 @@ struct ExplainOptions {
 
 void explain_steps(const Common& common, const ExplainOptions& options) {
   constexpr std::size_t functions_shown = 10;
-  Remeasuring again(common, options.search);
-  const model::Report searched =
-      nightly::report_of(again.state, again.search, state::Detail::Findings);
-  const auto culprits = chosen_steps(searched, again.session.project.repository(), options.step);
-  for (const report::Culprit& culprit : culprits) {
-    const bisect::Explanation found = proof::explain(
-        again.session,
-        proof::measured_step(again.session, again.search, searched, culprit.largest().span),
-        options.request, Progress(again.session).drive());
+  ChosenSteps chosen(common, options.search, options.step);
+  state::Session& session = chosen.again.session;
+  for (const report::Culprit& culprit : chosen.culprits) {
+    const bisect::Explanation found = proof::explain(session, chosen.measured(culprit.largest()),
+                                                     options.request, Progress(session).drive());
     const model::Step explained{
         .profile = found.functions, .profile_method = found.method, .stacks = found.stacks};
-    write_result((&culprit == culprits.data() ? "" : "\n") + step_heading(searched, culprit) +
-                 "\n" + report::lay_out(report::describe_profile(explained, functions_shown), 3));
+    chosen.print(culprit, report::describe_profile(explained, functions_shown));
   }
 }
 

@@ -9,9 +9,6 @@
 #include "cli/wiring.h"
 #include "model/errors.h"
 #include "narrow/narrow.h"
-#include "nightly/journal_report.h"
-#include "proof/measured_step.h"
-#include "report/formats/text_layout.h"
 #include "report/narrative/narrative.h"
 #include "report/render.h"
 #include "vm/host/process.h"
@@ -40,25 +37,21 @@ const model::Step& step_to_narrow(const report::Culprit& culprit, const std::str
 
 ExitCode narrow_steps(const Common& common, const NarrowOptions& options) {
   constexpr std::size_t lines_shown = 40;
-  Remeasuring again(common, options.search);
-  const model::Report searched =
-      nightly::report_of(again.state, again.search, state::Detail::Findings);
-  const auto culprits = chosen_steps(searched, again.session.project.repository(), options.step);
-  Progress progress(again.session);
-  narrow::Budget budget(again.session, progress.drive(), options.limits);
-  for (const report::Culprit& culprit : culprits) {
+  ChosenSteps chosen(common, options.search, options.step);
+  state::Session& session = chosen.again.session;
+  Progress progress(session);
+  narrow::Budget budget(session, progress.drive(), options.limits);
+  for (const report::Culprit& culprit : chosen.culprits) {
     const model::Step& step = step_to_narrow(culprit, options.question.metric);
-    const auto [found, patch] = narrow::narrow_step(
-        again.session, budget,
-        proof::measured_step(again.session, again.search, searched, step.span), step.kind);
+    const auto [found, patch] =
+        narrow::narrow_step(session, budget, chosen.measured(step), step.kind);
     report::Blocks blocks = report::describe_narrowing(found, lines_shown);
     if (!patch.empty()) {
       blocks.emplace_back(report::Paragraph{"As a patch:"});
       blocks.emplace_back(
           report::Verbatim{.lines = {vm::shell_quote(std::filesystem::proximate(patch).string())}});
     }
-    write_result((&culprit == culprits.data() ? "" : "\n") + step_heading(searched, culprit) +
-                 "\n" + report::lay_out(blocks, 3));
+    chosen.print(culprit, blocks);
     if (!found.finished) {
       return ExitCode::Unfinished;
     }

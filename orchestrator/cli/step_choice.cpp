@@ -4,7 +4,10 @@
 
 #include <algorithm>
 
+#include "cli/output.h"
 #include "model/errors.h"
+#include "nightly/journal_report.h"
+#include "proof/measured_step.h"
 #include "report/formats/text_layout.h"
 #include "report/narrative/narrative.h"
 
@@ -23,14 +26,6 @@ std::optional<model::CommitId> commit_named(const history::Repository& repositor
   } catch (const model::InputError&) {
     return std::nullopt;
   }
-}
-
-}  // namespace
-
-void add_step_argument(CLI::App& command, std::string& step) {
-  command.add_option(
-      "step", step,
-      "Its number in the report, its commit, or \"all\" (default: the largest regression)");
 }
 
 std::vector<report::Culprit> chosen_steps(const model::Report& found,
@@ -69,6 +64,29 @@ std::string step_heading(const model::Report& report, const report::Culprit& cul
   return report::wrapped(report::verdict_on(report, culprit), fmt::format("{}. ", culprit.number)) +
          report::wrapped(
              culprit.largest().span.after.brief() + " " + report::title_of(report, culprit), "   ");
+}
+
+}  // namespace
+
+void add_step_argument(CLI::App& command, std::string& step) {
+  command.add_option(
+      "step", step,
+      "Its number in the report, its commit, or \"all\" (default: the largest regression)");
+}
+
+ChosenSteps::ChosenSteps(const Common& common, const std::optional<state::SearchId>& search,
+                         const std::string& step)
+    : again(common, search),
+      report(nightly::report_of(again.state, again.search, state::Detail::Findings)),
+      culprits(chosen_steps(report, again.session.project.repository(), step)) {}
+
+bisect::MeasuredStep ChosenSteps::measured(const model::Step& step) {
+  return proof::measured_step(again.session, again.search, report, step.span);
+}
+
+void ChosenSteps::print(const report::Culprit& culprit, const report::Blocks& blocks) const {
+  write_result((&culprit == culprits.data() ? "" : "\n") + step_heading(report, culprit) + "\n" +
+               report::lay_out(blocks, 3));
 }
 
 }  // namespace culprit::cli

@@ -4,20 +4,29 @@
 #include <string>
 #include <vector>
 
+#include "bisect/proofs.h"
 #include "cli/wiring.h"
 #include "report/narrative/culprits.h"
+#include "report/narrative/document.h"
 
 // How `explain`, `narrow` and `verify` are told which steps to look at.
 namespace culprit::cli {
 
 void add_step_argument(CLI::App& command, std::string& step);
 
-/// They point into `found`. Throws model::InputError, listing the steps that there are.
-std::vector<report::Culprit> chosen_steps(const model::Report& found,
-                                          const history::Repository& repository,
-                                          const std::string& step);
+/// The steps that a command was asked about, in the search that found them.
+struct ChosenSteps {
+  /// Throws model::InputError, listing the steps that there are.
+  ChosenSteps(const Common& common, const std::optional<state::SearchId>& search,
+              const std::string& step);
 
-/// The step's number, sizes, commit and subject, as lines of text.
-std::string step_heading(const model::Report& report, const report::Culprit& culprit);
+  bisect::MeasuredStep measured(const model::Step& step);
+  /// Under the step's number, sizes, commit and subject.
+  void print(const report::Culprit& culprit, const report::Blocks& blocks) const;
+
+  Remeasuring again;
+  model::Report report;
+  std::vector<report::Culprit> culprits;  ///< They point into `report`.
+};
 
 }  // namespace culprit::cli

@@ -1,15 +1,12 @@
 #include <algorithm>
+#include <iterator>
 #include <memory>
 
 #include "cli/commands.h"
 #include "cli/options.h"
-#include "cli/output.h"
 #include "cli/step_choice.h"
 #include "narrow/layouts.h"
-#include "nightly/journal_report.h"
-#include "proof/measured_step.h"
 #include "proof/verify/verify.h"
-#include "report/formats/text_layout.h"
 #include "report/narrative/narrative.h"
 
 namespace culprit::cli {
@@ -23,7 +20,7 @@ struct VerifyOptions {
   control::Limits limits;
 };
 
-std::string text_of(const model::Report& searched, const proof::TrialOutcome& outcome) {
+report::Blocks describe(const model::Report& searched, const proof::TrialOutcome& outcome) {
   report::Bullets verdicts;
   for (const auto& [metric, verdict] : outcome.verdicts) {
     const std::string text = report::describe_trial(metric, verdict);
@@ -36,22 +33,18 @@ std::string text_of(const model::Report& searched, const proof::TrialOutcome& ou
   if (outcome.ending == control::Ending::OutOfBudget) {
     blocks.emplace_back(report::Paragraph{"This stopped early; the same command goes on with it."});
   }
-  return "\n" + report::lay_out(blocks, 3);
+  return blocks;
 }
 
 ExitCode verify_layouts(const Common& common, const VerifyOptions& options) {
-  Remeasuring again(common, options.search);
-  const model::Report searched =
-      nightly::report_of(again.state, again.search, state::Detail::Findings);
-  const auto culprits = chosen_steps(searched, again.session.project.repository(), options.step);
-  Progress progress(again.session);
-  narrow::Budget budget(again.session, progress.drive(), options.limits);
-  for (const report::Culprit& culprit : culprits) {
-    const model::LayoutCheck check = narrow::check_layouts(
-        again.session, budget,
-        proof::measured_step(again.session, again.search, searched, culprit.largest().span));
-    write_result((&culprit == culprits.data() ? "" : "\n") + step_heading(searched, culprit) +
-                 "\n" + report::lay_out(report::describe_layouts(check), 3));
+  ChosenSteps chosen(common, options.search, options.step);
+  state::Session& session = chosen.again.session;
+  Progress progress(session);
+  narrow::Budget budget(session, progress.drive(), options.limits);
+  for (const report::Culprit& culprit : chosen.culprits) {
+    const model::LayoutCheck check =
+        narrow::check_layouts(session, budget, chosen.measured(culprit.largest()));
+    chosen.print(culprit, report::describe_layouts(check));
     if (!check.finished) {
       return ExitCode::Unfinished;
     }
@@ -60,18 +53,16 @@ ExitCode verify_layouts(const Common& common, const VerifyOptions& options) {
 }
 
 ExitCode verify_steps(const Common& common, const VerifyOptions& options) {
-  Remeasuring again(common, options.search);
-  const model::Report searched =
-      nightly::report_of(again.state, again.search, state::Detail::Findings);
-  const auto culprits = chosen_steps(searched, again.session.project.repository(), options.step);
-  for (const report::Culprit& culprit : culprits) {
-    const auto outcomes =
-        proof::verify(again.session, again.search, searched, culprit.steps, options.fix,
-                      Progress(again.session).drive(), options.limits);
-    write_result((&culprit == culprits.data() ? "" : "\n") + step_heading(searched, culprit));
+  ChosenSteps chosen(common, options.search, options.step);
+  state::Session& session = chosen.again.session;
+  for (const report::Culprit& culprit : chosen.culprits) {
+    const auto outcomes = proof::verify(session, chosen.again.search, chosen.report, culprit.steps,
+                                        options.fix, Progress(session).drive(), options.limits);
+    report::Blocks blocks;
     for (const proof::TrialOutcome& outcome : outcomes) {
-      write_result(text_of(searched, outcome));
+      std::ranges::move(describe(chosen.report, outcome), std::back_inserter(blocks));
     }
+    chosen.print(culprit, blocks);
     if (outcomes.back().ending == control::Ending::OutOfBudget) {
       return ExitCode::Unfinished;
     }

@@ -188,6 +188,28 @@ TEST_F(Explain, LeavesNoProcessWhenKilled) {
   EXPECT_TRUE(eventually([&] { return !std::filesystem::exists(process); }));
 }
 
+using HostCounts = Project;
+
+TEST_F(HostCounts, InstructionsNameAStepAndItsPageFaultsAreListed) {
+  make_history(3, {{2, {{"cost", "300\n"}}}});
+  vm::write_file(home() / "main.c", R"(#include <stdlib.h>
+#include <sys/prctl.h>
+int main(void) {
+  prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
+  volatile char* bytes = malloc(COST * 100000L);
+  for (long i = 0; i < COST * 100000L; i += 64) bytes[i] = 1;
+})");
+  config.build_command =
+      R"(cc -DCOST=$(cat cost) -o "$CULPRIT_OUT/program" "$CULPRIT_CONFIG_DIR/main.c")";
+  config.workload_command = R"("$CULPRIT_OUT/program")";
+  config.metrics = "[[metric]]\nname = 'Instructions'";
+  const auto found = search();
+  ASSERT_THAT(culprits_in(found), ::testing::ElementsAre(commits[2]));
+  EXPECT_EQ(found["steps"][0]["metric"], "instructions");
+  EXPECT_GT(found["steps"][0]["change"], 1);
+  EXPECT_THAT(found["steps"][0]["counters"].dump(), HasSubstr("page faults"));
+}
+
 using ExplainInGuest = Project;
 
 TEST_F(ExplainInGuest, NamesTheCallThatGainedOrSaysThatInstructionsDoNotAccountForTheStep) {

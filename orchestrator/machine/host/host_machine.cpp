@@ -47,6 +47,18 @@ std::string HostMachine::instruction_counter() const {
         "counting instructions on the host needs perf and a CPU that counts for it, or else "
         "valgrind. Install linux-perf or valgrind");
   }
+  const auto counts_kernel = [](const config::Workload& workload) {
+    return workload.counts_instructions &&
+           std::ranges::any_of(workload.metrics, [](const config::Metric& metric) {
+             return metric.judged.name == "kernel_instructions";
+           });
+  };
+  if (tool != vm::InstructionTool::Perf &&
+      std::ranges::any_of(settings().workloads, counts_kernel)) {
+    throw model::InputError(
+        "perf cannot count instructions on this host, and valgrind does not see the kernel's. "
+        "Measure \"instructions\", or count in a QEMU guest");
+  }
   return tool == vm::InstructionTool::Perf ? "perf" : "valgrind";
 }
 
