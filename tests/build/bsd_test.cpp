@@ -54,9 +54,11 @@ TEST_F(NetBsdBuild, KeepsTheCrossCompilerUnlessAVariableConcernsIt) {
 
 TEST_F(NetBsdBuild, GivesOldToolsTheCompilersAndLanguagesThatTheyNeed) {
   request.build.compiler = "gcc";
-  const std::string old =
-      repo.commit("Go back", {{"external/gpl3/gcc/dist/gcc/BASE-VER", "4.8.4\n"},
-                              {"build.sh", "echo $HOST_CXX $HOST_CXXFLAGS $HOST_CFLAGS; exit 1"}});
+  const std::string old = repo.commit(
+      "Go back",
+      {{"external/gpl3/gcc/dist/gcc/BASE-VER", "4.8.4\n"},
+       {"build.sh",
+        "echo $($HOST_CXX --version | cut -c-3 | sed q) $HOST_CXXFLAGS $HOST_CFLAGS; exit 1"}});
   EXPECT_THAT(
       outcome_of<model::Failure>(old).reason,
       AllOf(HasSubstr("g++ -O -std=gnu++98"), HasSubstr("-fcommon"), HasSubstr("-fgnu89-inline")));
@@ -70,7 +72,21 @@ TEST_F(NetBsdBuild, TakesObjectsFromCcacheInACleanBuild) {
   const std::string real = repo.commit("Add a source", {{"sys/kern/real.c", "int real;\n"}});
   outcome_of(real);
   EXPECT_THAT(vm::read_file(at("statistics")), Not(HasSubstr("cache_hit")));
-  outcome_of(real);
+  // The tools are installed again, with new dates.
+  outcome_of(repo.commit("Change a program", {{"usr.bin/config/main.c", ""}}));
+  EXPECT_THAT(vm::read_file(at("statistics")), HasSubstr("cache_hit"));
+
+  std::filesystem::remove(at("statistics"));
+  kernel_after("external/gpl3/gcc/version", "gcc6 ");
+  EXPECT_THAT(vm::read_file(at("statistics")), Not(HasSubstr("cache_hit")));
+}
+
+TEST_F(NetBsdBuild, TakesTheToolsObjectsFromCcacheWhenTheCompilerChanges) {
+  request.build.env["CCACHE_DIR"] = at("ccache");
+  request.build.env["CCACHE_STATSLOG"] = at("statistics");
+  outcome_of(repo.commit("Add a tool", {{"tools/real.c", "int real;\n"}}));
+  EXPECT_THAT(vm::read_file(at("statistics")), Not(HasSubstr("cache_hit")));
+  kernel_after("external/gpl3/gcc/version", "gcc6 ");
   EXPECT_THAT(vm::read_file(at("statistics")), HasSubstr("cache_hit"));
 }
 

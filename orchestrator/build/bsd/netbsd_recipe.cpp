@@ -111,20 +111,20 @@ class NetBsdRecipe : public BsdRecipe {
     }
     // The last build left ccache in it, around compilers that the tools have yet to make.
     vm::write_file(make_conf(workspace), "");
-    make_tools(workspace);
-    use_ccache(workspace);
+    const std::string compiler = digest_of_cross_compiler(workspace);
+    make_tools(workspace, compiler);
+    use_ccache(workspace, compiler);
     const std::filesystem::path config = workspace.builder().work() / config_name;
     write_kernel_config(config, fmt::format("arch/{}/conf/", port()), "");
-    if (whole_release()) {
-      // Another commit's files would get into the image, or fail the check of the set lists.
-      vm::remove_tree(destdir(workspace));
-      build_sh(workspace, "distribution");
-    }
+    // The kernel comes first, so that a fault in its config shows hours sooner.
     build_sh(workspace, "kernel=" + config.string());
     const std::filesystem::path kernel =
         objects(workspace) / "sys/arch" / port() / "compile" / config_name / "netbsd";
     deliver_kernel(workspace, kernel);
     if (whole_release()) {
+      // Another commit's files would get into the image, or fail the check of the set lists.
+      vm::remove_tree(destdir(workspace));
+      build_sh(workspace, "distribution");
       make_image_once([&] { make_image(workspace, kernel); });
     }
   }
@@ -156,6 +156,23 @@ class NetBsdRecipe : public BsdRecipe {
     return variable_of(options(), "HOST_CXX", has_sibling ? name : "c++");
   }
 
+  /// `compiler` behind ccache, if that is installed. In a script, since mkdep takes only one word
+  /// for a compiler. `identity` stands in for the compiler's date, by which ccache would know it.
+  static std::string cached(const Workspace& workspace, const std::string& name,
+                            const std::string& compiler, const std::string& identity = "") {
+    if (workspace.ccache_environment().empty() || compiler.find("ccache ") != std::string::npos) {
+      return compiler;
+    }
+    const std::filesystem::path script = workspace.builder().work() / "cached" / name;
+    vm::write_file(
+        script,
+        fmt::format("#!/bin/sh\n{}exec ccache {} \"$@\"\n",
+                    identity.empty() ? "" : "export CCACHE_COMPILERCHECK=string:" + identity + '\n',
+                    compiler),
+        0777);
+    return script;
+  }
+
   /// Defaults that build.make_variables and build.env overrule. The languages are those that the
   /// tree's own GCC was written in.
   std::map<std::string, std::string> host_environment(const Workspace& workspace) const {
@@ -165,8 +182,8 @@ class NetBsdRecipe : public BsdRecipe {
       RE2::PartialMatch(workspace.read(folder + std::string("/gcc/BASE-VER")), R"(^(\d+))", &gcc);
     }
     std::map<std::string, std::string> environment{
-        {"HOST_CC", host_compiler()},
-        {"HOST_CXX", host_cxx_compiler()},
+        {"HOST_CC", cached(workspace, "host-cc", host_compiler())},
+        {"HOST_CXX", cached(workspace, "host-c++", host_cxx_compiler())},
         {"HOST_CFLAGS", netbsd_host_flags + std::string(gcc < 5 ? " -fgnu89-inline" : "")},
         {"MAKECONF", make_conf(workspace)}};
     environment.insert(workspace.ccache_environment().begin(),
@@ -220,14 +237,18 @@ class NetBsdRecipe : public BsdRecipe {
     }
   }
 
-  /// From nothing if the compiler changed or the last try did not finish; an update if any other
-  /// program or a variable did; not at all if only the kernel did.
-  void make_tools(Workspace& workspace) const {
-    const std::string compiler = support::digest_of_bytes(fmt::format(
+  /// Of all that the cross compiler is made from.
+  std::string digest_of_cross_compiler(Workspace& workspace) const {
+    return support::digest_of_bytes(fmt::format(
         "{} {} {} {} {} {} {}", workspace.digest_of_files(is_netbsd_compiler_source),
         machine().arch, toolchain().version_of(host_compiler()), host_cxx_compiler(),
         toolchain().root() ? toolchain().root()->digest() : "",
         toolchain_variables(options().make_variables), toolchain_variables(options().env)));
+  }
+
+  /// From nothing if the compiler changed or the last try did not finish; an update if any other
+  /// program or a variable did; not at all if only the kernel did.
+  void make_tools(Workspace& workspace, const std::string& compiler) const {
     const std::string all_tools =
         fmt::format("{} {} {} {}", compiler, digest_of_userland(workspace),
                     options().make_variables, options().env);
@@ -244,13 +265,9 @@ class NetBsdRecipe : public BsdRecipe {
     });
   }
 
-  /// Puts ccache before the cross compilers, in scripts: mkdep takes only one word for
-  /// a compiler. Of make's variables, only those of the command line outrank <bsd.own.mk>.
-  void use_ccache(const Workspace& workspace) const {
-    const auto ccache = toolchain().find("ccache");
-    if (!ccache) {
-      return;
-    }
+  /// Puts ccache before the cross compilers. Of make's variables, only those of the command line
+  /// outrank <bsd.own.mk>. Each build of a release installs the same compilers anew.
+  static void use_ccache(const Workspace& workspace, const std::string& identity) {
     const std::map<std::string, std::string> variables{{"gcc", "TOOL_CC.gcc"},
                                                        {"c++", "TOOL_CXX.gcc"},
                                                        {"clang", "TOOL_CC.clang"},
@@ -260,12 +277,8 @@ class NetBsdRecipe : public BsdRecipe {
       const std::string name = tool.path().filename();
       if (std::string compiler; RE2::FullMatch(name, R"(.*-netbsd.*-([^-]+))", &compiler) &&
                                 variables.contains(compiler)) {
-        const std::filesystem::path script = workspace.builder().work() / "cached" / name;
-        vm::write_file(script,
-                       fmt::format("#!/bin/sh\nexec {} {} \"$@\"\n", vm::shell_quote(*ccache),
-                                   vm::shell_quote(tool.path())),
-                       0777);
-        conf += fmt::format(".MAKEFLAGS: {}={}\n", variables.at(compiler), script.string());
+        conf += fmt::format(".MAKEFLAGS: {}={}\n", variables.at(compiler),
+                            cached(workspace, name, vm::shell_quote(tool.path()), identity));
       }
     }
     vm::write_file(make_conf(workspace), conf);

@@ -20,11 +20,13 @@ test -d "$objects"
 case $1 in
   tools)
     mkdir -p "$tooldir/bin" "$objects/tools"
+    [ ! -e tools/real.c ] || "$HOST_CC" -c tools/real.c -o "$objects/tools/real.o"
     cat external/gpl3/gcc/version >> "$tooldir/history"
     cp image_tool.sh "$tooldir/bin/nbmakefs"
     cp image_tool.sh "$tooldir/bin/nbinstallboot"
     cp image_tool.sh "$tooldir/bin/nbdisklabel"
-    ln -sf "$(command -v gcc)" "$tooldir/bin/x86_64--netbsd-gcc"
+    printf '#!/bin/sh\nexec gcc "$@"\n' > "$tooldir/bin/x86_64--netbsd-gcc"
+    chmod +x "$tooldir/bin/x86_64--netbsd-gcc"
     ;;
   kernel=*)
     compile=$objects/sys/arch/$machine/compile/$(basename "$1")
