@@ -59,7 +59,8 @@ Lines telling_lines(const Lines& lines) {
       R"(\*\*\* (?:\[.*\] )?(?:Error (?:code )?|Signal )\d+$|\*\*\* .*Stop\.$)", RE2::Latin1);
   static const RE2 cause(
       R"((?i:\berror:|\bfatal:)|undefined reference|multiple definition|)"
-      R"(\bld: cannot |No rule to make|: not found|command not found|don't know how to make)",
+      R"(\bld: cannot |No rule to make|: not found|command not found|don't know how to make|)"
+      R"(make(?:\[\d+\])?: "[^"]+" line \d+: )",
       RE2::Latin1);
   static const RE2 harmless(R"(: warning: |: note: |: NOTE: |^\s*\*\*\*$)", RE2::Latin1);
   constexpr std::size_t shortly_before = 100;

@@ -167,6 +167,14 @@ TEST_F(CommandBuild, AFailureShowsWhatCameBeforeMakeGaveUp) {
   EXPECT_THAT(failure.reason, Not(HasSubstr("util.h")));
 }
 
+TEST_F(CommandBuild, AMakefileThatBsdMakeCannotReadIsQuotedFirst) {
+  const auto failure = outcome_with<model::Failure>(
+      R"(seq 20; echo 'bmake[1]: "Makefile" line 3: warning: duplicate script'
+         echo 'bmake[1]: "Makefile" line 31: Invalid line type'; seq 20; exit 2)");
+  EXPECT_THAT(failure.reason,
+              ::testing::EndsWith("with 2\nbmake[1]: \"Makefile\" line 31: Invalid line type"));
+}
+
 TEST_F(CommandBuild, AUsualFailureComesWithItsCure) {
   EXPECT_THAT(outcome_with<model::Failure>("no-such-tool").reason,
               HasSubstr("\nCure: the program no-such-tool is missing"));
