@@ -24,6 +24,16 @@ SearchSpec spec_for_range(const state::Source& source, const config::Settings& s
   return {.range = range, .old_end = ends.old_end, .new_end = ends.new_end};
 }
 
+bool has_moved(const SearchSpec& last, const state::Source& source,
+               const config::Settings& settings) {
+  try {
+    const SearchSpec now = spec_for_range(source, settings, last.range);
+    return now.old_end != last.old_end || now.new_end != last.new_end;
+  } catch (const model::InputError&) {
+    return false;  // The search does not need the names any more.
+  }
+}
+
 SearchSpec continuation_of(const SearchSpec& last, const state::Source& source,
                            const config::Settings& settings) {
   SearchSpec spec{.range = last.range, .old_end = last.old_end, .new_end = last.new_end};
@@ -33,6 +43,11 @@ SearchSpec continuation_of(const SearchSpec& last, const state::Source& source,
         "as it is now, with the measurements that still apply; `culprit run OLD..NEW` names others",
         support::one_line(last.range));
     spec = spec_for_range(source, settings, last.range);
+  } else if (has_moved(last, source, settings)) {
+    spdlog::warn(
+        "warning: {0} now means other commits, but the search keeps its ends, {1}..{2}. To search "
+        "the new ones, run `culprit run {0}`",
+        support::one_line(last.range), last.old_end.brief(), last.new_end.brief());
   }
   spec.variant = std::ranges::count(settings.variants, last.variant) > 0 ? last.variant : "";
   return spec;

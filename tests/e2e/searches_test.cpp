@@ -127,6 +127,16 @@ TEST_F(Searches, AUserWhoMayOnlyReadGetsThemToo) {
   }
 }
 
+TEST_F(Searches, OneThatKeepsItsEndsSaysThatItsBranchHasMoved) {
+  make_history(12, {{4, {{"cost", "120\n"}}}});
+  EXPECT_EQ(culprit({"run", "old..main", "--max-runs", "2"}).exit.code, 3);
+  EXPECT_THAT(culprit({"run", "--max-runs", "1"}).err, ::testing::Not(HasSubstr("keeps its ends")));
+  repo.commit("Later", {{"cost", "200\n"}});
+
+  EXPECT_THAT(culprit({"run"}).err, HasSubstr("run `culprit run old..main`"));
+  EXPECT_THAT(culprits_in(report()), ElementsAre(commits[4]));
+}
+
 TEST_F(Searches, OneGoesOnAfterItsBranchWasRebasedAndPruned) {
   make_history(12, {{4, {{"cost", "120\n"}}}});
   EXPECT_EQ(culprit({"run", "old..main", "--max-runs", "3"}).exit.code, 3);
