@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <set>
 
 #include "search/stats/numbers.h"
@@ -82,16 +83,23 @@ std::vector<model::CounterChange> moved_counters(const CountedRuns& before,
 }
 
 void add_counters(model::Report& report, const db::Store& store) {
+  std::map<std::pair<model::CommitId, std::string>, CountedRuns> read;
   for (model::Step& step : report.steps) {
     const model::Span& span = step.span;
+    const auto runs_of = [&](const model::CommitId& commit) -> const CountedRuns& {
+      const auto [entry, is_new] = read.try_emplace({commit, span.metric});
+      if (is_new) {
+        entry->second = counters_of(report, store, commit, span.metric);
+      }
+      return entry->second;
+    };
     std::vector<CountedRuns> ends;
     for (const model::CommitId& end : {report.old_end, report.new_end}) {
       if (end != span.before && end != span.after) {
-        ends.push_back(counters_of(report, store, end, span.metric));
+        ends.push_back(runs_of(end));
       }
     }
-    step.counters = moved_counters(counters_of(report, store, span.before, span.metric),
-                                   counters_of(report, store, span.after, span.metric), ends);
+    step.counters = moved_counters(runs_of(span.before), runs_of(span.after), ends);
   }
 }
 

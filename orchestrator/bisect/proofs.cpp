@@ -28,13 +28,13 @@ void add_verification(model::Step& step, db::Statement& row, const model::Commit
 
 std::pair<std::string, std::string> origin_of(const model::Report& report,
                                               const std::string& metric) {
-  const auto found =
-      std::ranges::find(report.metrics, metric, [](const auto& each) { return each.metric.name; });
-  if (found == report.metrics.end()) {
+  const auto index = metric_index(report, metric);
+  if (!index) {
     return {};
   }
+  const std::string& workload = report.metrics[*index].workload;
   const bool prefixed = report.metrics.front().workload != report.metrics.back().workload;
-  return {found->workload, metric.substr(prefixed ? found->workload.size() + 1 : 0)};
+  return {workload, metric.substr(prefixed ? workload.size() + 1 : 0)};
 }
 
 void store_explanation(const db::Store& store, const MeasuredStep& step,

@@ -3,19 +3,18 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <gelf.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>
 #include <deque>
 #include <map>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "build/copy.h"
 #include "model/errors.h"
+#include "vm/host/elf_file.h"
 #include "vm/host/files.h"
 
 namespace culprit::build {
@@ -36,10 +35,7 @@ struct LibraryPath {
 };
 
 std::vector<LibraryPath> library_paths_of(const fs::path& file) {
-  elf_version(EV_CURRENT);
-  const vm::Descriptor descriptor = vm::Descriptor::open(file, O_RDONLY);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(
-      elf_begin(descriptor.number(), ELF_C_READ, nullptr), elf_end);
+  const vm::ElfFile elf(file);
   std::vector<LibraryPath> paths;
   for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
     GElf_Shdr header{};

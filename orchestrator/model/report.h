@@ -233,4 +233,12 @@ struct Report {
 
 void sort_largest_first(Report& report);
 
+/// The place of that metric in `report.metrics`.
+std::optional<std::size_t> metric_index(const Report& report, const std::string& name);
+/// One with default settings if the report does not have it.
+Metric metric_named(const Report& report, const std::string& name);
+
+/// The sum of the calls that have no caller.
+FunctionTime total_of(const std::vector<CallTime>& stacks);
+
 }  // namespace culprit::model

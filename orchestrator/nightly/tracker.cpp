@@ -72,10 +72,7 @@ class Tracker {
   }
 
   double threshold_of(const Finding& finding) const {
-    const auto found =
-        std::ranges::find(report_.metrics, finding.span().metric,
-                          [](const model::MetricReport& each) { return each.metric.name; });
-    return std::log1p((found == report_.metrics.end() ? model::Metric() : found->metric).threshold);
+    return std::log1p(metric_named(report_, finding.span().metric).threshold);
   }
 
   Finding* earlier_form_of(const Finding& seen) {

@@ -15,9 +15,7 @@ bisect::MeasuredStep measured_step(state::Session& session, const bisect::Opened
         "the config, the tools or the host have changed since the search, so new runs would not "
         "compare with its steps. Change them back, or search again with `culprit run`");
   }
-  const auto found = std::ranges::find(report.metrics, span.metric,
-                                       [](const auto& each) { return each.metric.name; });
-  return {span, target.variant, workload, metric, series, found->metric.unit};
+  return {span, target.variant, workload, metric, series, metric_named(report, span.metric).unit};
 }
 
 }  // namespace culprit::proof

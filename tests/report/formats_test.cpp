@@ -96,6 +96,17 @@ TEST(Csv, HasALineForEachMeasurement) {
   }
 }
 
+TEST(Csv, SaysWhereAMetricEndsInALineWithAllColumns) {
+  const model::CommitId id = testing::sample_commit(1);
+  model::Report report;
+  report.failures.emplace_back().first = id;
+  report.failures.back().metric = "reads";
+  const std::string text = render(report, Format::Csv);
+  const std::string line = text.substr(text.find('\n') + 1);
+  EXPECT_THAT(line, ::testing::StartsWith(",," + id.hex() + ",,no figure from here on,reads,"));
+  EXPECT_EQ(2 * std::ranges::count(line, ','), std::ranges::count(text, ','));
+}
+
 TEST(Csv, TextCannotBecomeAFormulaAndNumbersStayNumbers) {
   const model::CommitId id = testing::sample_commit(1);
   model::Report report{.measurements = {{7, "s", id, "m", -0.125, 86'400, "@host"}}};

@@ -103,6 +103,18 @@ void judge_kernel_state(const MachineSpec& machine, SessionResult& result) {
   }
 }
 
+/// Where the files that the guest was given lie on the host.
+std::vector<fs::path> host_files_of(const Session& session, FileTree initramfs) {
+  initramfs.add_all(tree_of(session.workload.files));
+  std::vector<fs::path> files;
+  for (const auto& [path, entry] : initramfs.entries()) {
+    if (!entry.source.empty()) {
+      files.push_back(entry.source);
+    }
+  }
+  return files;
+}
+
 }  // namespace
 
 SessionResult run_in_guest(const Guest& guest, const Session& session) {
@@ -123,14 +135,13 @@ SessionResult run_in_guest(const Guest& guest, const Session& session) {
     launch.disks.push_back({.file = disk, .format = image_format(disk), .throwaway = true});
   }
   SessionDisk session_disk;
-  FileTree files = tree_of(session.purpose == Purpose::Count ? session.workload.files
-                                                             : std::vector<GuestFile>());
+  FileTree initramfs;
   if (!session.workload.console) {
     const FileTree bundle =
         bundle_of(session, {.machine = machine, .has_files_disk = !guest.packed_files.empty()});
     if (guest.disk.empty()) {
       launch.results_port = scratch / "results";
-      files.add_all(write_session_initramfs(guest, session, bundle, scratch / "initramfs"));
+      initramfs = write_session_initramfs(guest, session, bundle, scratch / "initramfs");
       own_init = true;
     } else {
       session_disk = make_session_disk(machine.os, bundle, scratch / "session.disk");
@@ -163,10 +174,8 @@ SessionResult run_in_guest(const Guest& guest, const Session& session) {
   }
   SessionResult result = run_qemu(machine, launch, session, session_disk);
   judge_kernel_state(machine, result);
-  for (const auto& [path, entry] : files.entries()) {
-    if (session.purpose == Purpose::Count && !entry.source.empty()) {
-      result.host_files.push_back(entry.source);
-    }
+  if (session.purpose == Purpose::Count) {
+    result.host_files = host_files_of(session, std::move(initramfs));
   }
   return result;
 }

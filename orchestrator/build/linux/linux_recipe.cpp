@@ -97,7 +97,8 @@ class LinuxRecipe : public Recipe {
   void build(Workspace& workspace, BuildNotes& notes) const override {
     const std::filesystem::path tree = workspace.builder().tree();
     const vm::Command make = kbuild_.make(workspace, toolchain());
-    const Kconfig result = configure(workspace, make);
+    const std::string recipe = support::digest_of_facts(recipe_facts(settings(), options()));
+    const Kconfig result = configure(workspace, make, recipe);
     std::ranges::copy(warnings_about(result, workspace), std::back_inserter(notes.warnings));
 
     const std::vector<std::filesystem::path> images = kbuild_.images();
@@ -111,7 +112,7 @@ class LinuxRecipe : public Recipe {
     if (with_modules) {
       targets.emplace_back("modules");
     }
-    compile(workspace, make, targets);
+    compile(workspace, make, targets, recipe);
 
     workspace.deliver(
         tree / images.at(std::filesystem::exists(tree / images.front()) ? 0 : images.size() - 1),
@@ -155,14 +156,14 @@ class LinuxRecipe : public Recipe {
 
   /// The store trusts what ccache trusts, and so is used only beside it.
   void compile(Workspace& workspace, const vm::Command& make,
-               const std::vector<std::string>& targets) const {
+               const std::vector<std::string>& targets, const std::string& recipe) const {
     if (workspace.ccache_environment().empty() || !workspace.mentions("Makefile", "\nprepare:")) {
       workspace.run("make", with(make, targets));
       return;
     }
     const std::filesystem::path work = workspace.builder().work();
-    ObjectStore store(work / "objects", workspace.builder().tree(), digest_of_tools(workspace),
-                      workspace.files());
+    ObjectStore store(work / "objects", workspace.builder().tree(),
+                      digest_of_tools(workspace, recipe), workspace.files());
     if (workspace.clean() && !store.empty()) {
       workspace.run("make prepare", with(make, {"prepare"}));
       store.restore();
@@ -175,15 +176,14 @@ class LinuxRecipe : public Recipe {
   }
 
   /// Of all that shapes every object, and that the compiler does not list as read.
-  std::string digest_of_tools(Workspace& workspace) const {
+  std::string digest_of_tools(Workspace& workspace, const std::string& recipe) const {
     static const RE2 machinery(R"((?:scripts|tools/(?:objtool|lib))/|arch/[^/]*/Makefile)",
                                RE2::Latin1);
-    std::string all = support::digest_of_facts(recipe_facts(settings(), options())) +
-                      workspace.read(".config") +
-                      workspace.digest_of_files([](const std::string& path) {
-                        re2::StringPiece start(path);
-                        return RE2::Consume(&start, machinery);
-                      });
+    std::string all =
+        recipe + workspace.read(".config") + workspace.digest_of_files([](const std::string& path) {
+          re2::StringPiece start(path);
+          return RE2::Consume(&start, machinery);
+        });
     // A compiler can be replaced under one version.
     std::istringstream words(kbuild_.compiler());
     for (std::string word; words >> word;) {
@@ -197,12 +197,12 @@ class LinuxRecipe : public Recipe {
 
   /// Leaves the commit's .config in the tree. Making one takes as long as a small rebuild, so the
   /// last is used again for as long as nothing that went into it has changed.
-  Kconfig configure(Workspace& workspace, const vm::Command& make) const {
+  Kconfig configure(Workspace& workspace, const vm::Command& make,
+                    const std::string& recipe) const {
     const std::filesystem::path in_tree = workspace.builder().tree() / ".config";
     const std::filesystem::path memo = workspace.builder().work() / "linux-config";
     const std::string key =
-        support::digest_of_bytes(support::digest_of_facts(recipe_facts(settings(), options())) +
-                                 workspace.digest_of_files(shapes_config));
+        support::digest_of_bytes(recipe + workspace.digest_of_files(shapes_config));
     const std::string remembered = std::filesystem::exists(memo) ? vm::read_file(memo) : "";
     if (!remembered.starts_with(key)) {
       make_config(workspace, make);

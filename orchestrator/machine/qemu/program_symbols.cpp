@@ -1,12 +1,8 @@
 #include "machine/qemu/program_symbols.h"
 
-#include <fcntl.h>
-#include <gelf.h>
-
 #include <boost/core/demangle.hpp>
-#include <memory>
 
-#include "vm/host/files.h"
+#include "vm/host/elf_file.h"
 #include "vm/plugin/counts_file.h"
 
 namespace culprit::machine {
@@ -65,10 +61,7 @@ void ProgramSymbols::add(const std::filesystem::path& path) {
 }
 
 void ProgramSymbols::add_file(const std::filesystem::path& file) {
-  elf_version(EV_CURRENT);
-  const vm::Descriptor descriptor = vm::Descriptor::open(file, O_RDONLY);
-  const std::unique_ptr<Elf, decltype(&elf_end)> elf(
-      elf_begin(descriptor.number(), ELF_C_READ_MMAP, nullptr), elf_end);
+  const vm::ElfFile elf(file);
   if (elf_kind(elf.get()) != ELF_K_ELF) {
     return;
   }

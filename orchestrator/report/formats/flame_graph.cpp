@@ -26,14 +26,10 @@ struct Box {
 }  // namespace
 
 std::string flame_graph(const std::vector<model::CallTime>& stacks) {
-  double before = 0;
-  double after = 0;
-  for (const model::CallTime& call : stacks) {
-    before += call.caller ? 0 : call.before;
-    after += call.caller ? 0 : call.after;
-  }
-  const auto side = after >= before ? &model::CallTime::after : &model::CallTime::before;
-  const double whole = std::max(before, after);
+  const model::FunctionTime total = total_of(stacks);
+  const auto side =
+      total.after >= total.before ? &model::CallTime::after : &model::CallTime::before;
+  const double whole = std::max(total.before, total.after);
   if (whole <= 0) {
     return "";
   }
@@ -70,7 +66,7 @@ std::string flame_graph(const std::vector<model::CallTime>& stacks) {
       R"(<figure class="flames"><figcaption>Each function is below its caller, and as wide as its )"
       R"(instructions {} the step. Orange gained, blue lost; the deeper the colour, the larger )"
       R"(the change.</figcaption><div style="height:{}px">{}</div></figure>)",
-      after >= before ? "after" : "before", rows * row_pixels, html);
+      total.after >= total.before ? "after" : "before", rows * row_pixels, html);
 }
 
 }  // namespace culprit::report

@@ -99,9 +99,8 @@ std::string html_steps(const model::Report& report, const HtmlWriter& writer) {
     for (const model::Step* step : culprit.steps) {
       figures += pair_figure(metric_named(report, step->span.metric), *step);
       flames = flames.empty() ? flame_graph(step->stacks) : flames;
-      const auto metric = std::ranges::find(report.metrics, step->span.metric,
-                                            [](const auto& each) { return each.metric.name; });
-      metrics += fmt::format("{}{}", metrics.empty() ? "" : " ", metric - report.metrics.begin());
+      metrics += fmt::format("{}{}", metrics.empty() ? "" : " ",
+                             metric_index(report, step->span.metric).value_or(0));
     }
     html += fmt::format(R"(<details class="step {}" id="step-{}" data-metrics="{}">{})"
                         R"(<div class="account"><div>{}</div><aside>{}</aside></div>{}</details>)"

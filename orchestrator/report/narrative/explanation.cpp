@@ -50,11 +50,7 @@ TableRow profile_row(const model::FunctionTime& function) {
 
 /// With these two rows, the gains of an exact profile add up.
 void add_rest_and_total(const model::Step& step, Table& table) {
-  model::FunctionTime all{.name = "all functions"};
-  for (const model::CallTime& call : step.stacks) {
-    all.before += call.caller ? 0 : call.before;
-    all.after += call.caller ? 0 : call.after;
-  }
+  const model::FunctionTime all = total_of(step.stacks);
   model::FunctionTime rest{.name = "the others", .before = all.before, .after = all.after};
   for (std::size_t i = 0; i < table.rows.size(); ++i) {
     rest.before -= step.profile[i].before;

@@ -172,15 +172,6 @@ std::string shortened(std::string_view text, std::size_t columns) {
   return std::string(fitting(line, std::max<std::size_t>(columns, 4) - 3)) + "...";
 }
 
-model::Metric metric_named(const model::Report& report, const std::string& name) {
-  for (const model::MetricReport& each : report.metrics) {
-    if (each.metric.name == name) {
-      return each.metric;
-    }
-  }
-  return {.name = name};
-}
-
 const model::Commit* find_commit(const model::Report& report, const model::CommitId& id) {
   const auto found = report.commits.find(id);
   return found == report.commits.end() ? nullptr : &found->second;

@@ -45,8 +45,6 @@ std::size_t columns_of(std::string_view text);
 /// The longest start of `text` that fits in `columns`, and at least one character.
 std::string_view fitting(std::string_view text, std::size_t columns);
 
-/// With only the name filled in, if the report does not have it.
-model::Metric metric_named(const model::Report& report, const std::string& name);
 /// Null if the report does not have it.
 const model::Commit* find_commit(const model::Report& report, const model::CommitId& id);
 std::string subject_of(const model::Report& report, const model::CommitId& id);
