@@ -143,7 +143,7 @@ TEST_F(FreeBsdBuild, MakesAnImageWithASerialConsole) {
   request.build.scope = config::Scope::Release;
   EXPECT_THAT(text_of(outcome_of(first), "disk.img"),
               AllOf(HasSubstr("mkimg -y -s gpt"), HasSubstr("console=\"comconsole\""),
-                    HasSubstr("vt100 on secure"), Not(HasSubstr("vt100 off")),
+                    HasSubstr("background_fsck=\"NO\""), HasSubstr("vt100 on secure"), Not(HasSubstr("vt100 off")),
                     HasSubstr("./boot/loader.conf type=file uname=root")));
 }
 

@@ -59,7 +59,9 @@ kern.hz="100"
 vfs.root.mountfrom="ufs:/dev/gpt/rootfs"
 )";
 
+// Nothing may start during a run, as the check of the disks would after a minute.
 constexpr auto freebsd_rc_conf = R"(hostname="guest"
+background_fsck="NO"
 cron_enable="NO"
 sendmail_enable="NONE"
 dumpdev="NO"
