@@ -141,10 +141,11 @@ TEST_F(FreeBsdBuild, HasDebuggingOffAndReusesItsTools) {
 
 TEST_F(FreeBsdBuild, MakesAnImageWithASerialConsole) {
   request.build.scope = config::Scope::Release;
-  EXPECT_THAT(text_of(outcome_of(first), "disk.img"),
-              AllOf(HasSubstr("mkimg -y -s gpt"), HasSubstr("console=\"comconsole\""),
-                    HasSubstr("background_fsck=\"NO\""), HasSubstr("vt100 on secure"), Not(HasSubstr("vt100 off")),
-                    HasSubstr("./boot/loader.conf type=file uname=root")));
+  EXPECT_THAT(
+      text_of(outcome_of(first), "disk.img"),
+      AllOf(HasSubstr("mkimg -y -s gpt"), HasSubstr("console=\"comconsole\""),
+            HasSubstr("background_fsck=\"NO\""), HasSubstr("vt100 on secure"),
+            Not(HasSubstr("vt100 off")), HasSubstr("./boot/loader.conf type=file uname=root")));
 }
 
 TEST_F(FreeBsdBuild, BuildsMakefsItselfOnlyWhereNoOptionDoes) {
