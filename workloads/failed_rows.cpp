@@ -7,6 +7,8 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "workloads/re2_text.h"
+
 namespace culprit::workloads {
 namespace {
 
@@ -69,7 +71,7 @@ FailedRows::FailedRows(std::string_view output) {
                                           formats[2].failed.pattern()));
   std::size_t from = 0;
   for (re2::StringPiece line;
-       any_failed.Match(output, from, output.size(), RE2::UNANCHORED, &line, 1);) {
+       any_failed.Match(piece_of(output), from, output.size(), RE2::UNANCHORED, &line, 1);) {
     const auto start = static_cast<std::size_t>(line.data() - output.data());
     text_ += output.substr(from, start - from);
     from = start + line.size();

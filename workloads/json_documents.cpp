@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <string>
 
+#include "workloads/re2_text.h"
+
 namespace culprit::workloads {
 namespace {
 
@@ -47,9 +49,9 @@ class DocumentScanner {
     static const RE2 number(
         R"((?i)[-+]?(?:[qs]?nan[qs]?(?:\(\w*\))?|inf(?:inity)?|1\.#\w+|[\d.]+(?:e[-+]?\d+)?))");
     const std::string_view word = output_.substr(at_, output_.find_first_of(separators, at_) - at_);
-    if (RE2::FullMatch(word, valid)) {
+    if (RE2::FullMatch(piece_of(word), valid)) {
       text_ += word;
-    } else if (RE2::FullMatch(word, number)) {
+    } else if (RE2::FullMatch(piece_of(word), number)) {
       text_.append("\"").append(word).append("\"");
     } else {
       return false;

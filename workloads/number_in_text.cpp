@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <string>
 
+#include "workloads/re2_text.h"
+
 namespace culprit::workloads {
 namespace {
 
@@ -34,7 +36,7 @@ std::string_view text_after(std::string_view part, std::string_view output) {
 
 std::size_t size_of_match(const RE2& pattern, std::string_view text) {
   re2::StringPiece found;
-  return RE2::PartialMatch(text, pattern, &found) ? found.size() : 0;
+  return RE2::PartialMatch(piece_of(text), pattern, &found) ? found.size() : 0;
 }
 
 std::string word_at(std::string_view text) {
@@ -44,7 +46,7 @@ std::string word_at(std::string_view text) {
       R"((?:$|[\s,;.)\]|]))");
   std::string attached;
   std::string spaced;
-  RE2::PartialMatch(text, word, &attached, &spaced);
+  RE2::PartialMatch(piece_of(text), word, &attached, &spaced);
   return attached + spaced;
 }
 
@@ -56,10 +58,10 @@ std::string unit_in_label(std::string_view number, std::string_view output) {
   static const RE2 heading(R"(percentiles \((\w+)\):(?:\n +\|.*)+$)", RE2::Latin1);
   const std::string_view before = text_before(number, output);
   std::string unit;
-  if (RE2::PartialMatch(before, percentile)) {
-    RE2::PartialMatch(all_before(number, output, 10 * context_size), heading, &unit);
+  if (RE2::PartialMatch(piece_of(before), percentile)) {
+    RE2::PartialMatch(piece_of(all_before(number, output, 10 * context_size)), heading, &unit);
   } else {
-    RE2::PartialMatch(before, label, &unit);
+    RE2::PartialMatch(piece_of(before), label, &unit);
   }
   return unit;
 }
@@ -72,8 +74,8 @@ std::string_view whole_time(std::string_view value, std::string_view output) {
   re2::StringPiece rest(value.data() - before.size(),
                         before.size() + value.size() + text_after(value, output).size());
   for (re2::StringPiece found; RE2::FindAndConsume(&rest, time, &found);) {
-    if (found.data() <= value.data() && end_of(value) <= end_of(found)) {
-      return {found.data(), found.size()};
+    if (found.data() <= value.data() && end_of(value) <= end_of(view_of(found))) {
+      return view_of(found);
     }
   }
   return value;
@@ -106,9 +108,10 @@ Sighting sighting_of(std::string_view number, std::string_view unit, std::string
       .text = unit.empty() ? std::string(number) : fmt::format("{} {}", number, unit),
       .next_word = word_at(after),
       .label_unit = unit_in_label(number, output),
-      .cut_at_comma = (number.data() <= match.data() && RE2::PartialMatch(before, comma_before)) ||
-                      (end_of(number) == end_of(match) && short_digits && !before.ends_with(',') &&
-                       RE2::PartialMatch(after, comma_after))};
+      .cut_at_comma =
+          (number.data() <= match.data() && RE2::PartialMatch(piece_of(before), comma_before)) ||
+          (end_of(number) == end_of(match) && short_digits && !before.ends_with(',') &&
+           RE2::PartialMatch(piece_of(after), comma_after))};
 }
 
 }  // namespace culprit::workloads

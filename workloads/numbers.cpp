@@ -6,6 +6,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "workloads/re2_text.h"
 #include "workloads/units.h"
 
 namespace culprit::workloads {
@@ -77,7 +78,7 @@ std::optional<Quantity> parse_quantity(std::string_view text, DecimalMark mark) 
       R"(\s*([-+]?[\d.,_']*\d\.?(?:[eE][-+]?\d+)?)[\s\x{A0}\x{202F}]*((?:[A-Za-z\x{B5}\x{3BC}%/][A-Za-z\x{B5}\x{3BC}%/ ]*?)?)[,;.]?\s*)");
   std::string number;
   std::string unit;
-  if (RE2::FullMatch(text, with_unit, &number, &unit)) {
+  if (RE2::FullMatch(piece_of(text), with_unit, &number, &unit)) {
     const auto value = parse_number(number, mark);
     return value ? std::optional(Quantity{*value, unit}) : std::nullopt;
   }

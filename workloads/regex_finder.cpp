@@ -9,6 +9,7 @@
 #include "workloads/failed_rows.h"
 #include "workloads/finder.h"
 #include "workloads/number_in_text.h"
+#include "workloads/re2_text.h"
 
 namespace culprit::workloads {
 namespace {
@@ -47,14 +48,15 @@ class FigurePattern {
       return static_cast<std::size_t>(part.data() - output.data()) + part.size();
     };
     std::size_t from = 0;
-    while (from < output.size() &&
-           regex_.Match(output, from, output.size(), RE2::UNANCHORED, groups.data(), count)) {
-      from = std::max(from + 1, end_of(groups[0]));
-      if (groups[value_].data() == nullptr || groups[0].empty()) {
+    while (from < output.size() && regex_.Match(piece_of(output), from, output.size(),
+                                                RE2::UNANCHORED, groups.data(), count)) {
+      const std::string_view match = view_of(groups[0]);
+      from = std::max(from + 1, end_of(match));
+      if (groups[value_].data() == nullptr || match.empty()) {
         continue;
       }
-      const std::string_view number = whole_number(groups[value_], groups[0], output);
-      Sighting seen = sighting_of(number, unit_group(groups, number), groups[0], output);
+      const std::string_view number = whole_number(view_of(groups[value_]), match, output);
+      Sighting seen = sighting_of(number, unit_group(groups, number), match, output);
       seen.failure = failed.at(end_of(number));
       found.all.push_back(std::move(seen));
       // Past the rest of the number too, or "1.5" would match '(\d+)' twice.
@@ -67,7 +69,7 @@ class FigurePattern {
   /// A second group inside the number, as in '(\d+(\.\d+)?)', is no unit.
   std::string_view unit_group(const std::vector<re2::StringPiece>& groups,
                               std::string_view number) const {
-    const std::string_view unit = groups[unit_];
+    const std::string_view unit = view_of(groups[unit_]);
     const bool inside = unit.data() >= number.data() && unit.data() < number.data() + number.size();
     const bool is_unit = unit_ != 0 && !unit.empty() && !inside &&
                          std::isdigit(static_cast<unsigned char>(unit.front())) == 0;

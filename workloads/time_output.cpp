@@ -12,6 +12,7 @@
 #include <string>
 
 #include "workloads/finder.h"
+#include "workloads/re2_text.h"
 #include "workloads/units.h"
 
 namespace culprit::workloads {
@@ -26,7 +27,8 @@ class TimeFormat {
   void find(std::string_view output, std::map<std::size_t, TimeReport>& reports) const {
     std::array<re2::StringPiece, 4> groups;
     std::size_t from = 0;
-    while (pattern_.Match(output, from, output.size(), RE2::UNANCHORED, groups.data(), 4)) {
+    while (
+        pattern_.Match(piece_of(output), from, output.size(), RE2::UNANCHORED, groups.data(), 4)) {
       const auto field = [&](const char* name) {
         return seconds(std::string(groups.at(pattern_.NamedCapturingGroups().at(name))));
       };

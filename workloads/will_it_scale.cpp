@@ -7,6 +7,7 @@
 #include <stdexcept>
 
 #include "workloads/finder.h"
+#include "workloads/re2_text.h"
 
 namespace culprit::workloads {
 namespace {
@@ -17,7 +18,7 @@ Sightings scaling_table_cell(std::string_view output, std::size_t column) {
   if (header == std::string_view::npos) {
     return {{}, "the output has no table from runtest.py"};
   }
-  re2::StringPiece rest(output.substr(header));
+  re2::StringPiece rest = piece_of(output.substr(header));
   std::array<std::string, 5> cells;
   auto& [processes, processes_idle, threads, threads_idle, linear] = cells;
   while (RE2::FindAndConsume(&rest, row, &processes, &processes_idle, &threads, &threads_idle,

@@ -10,6 +10,7 @@
 
 #include "model/errors.h"
 #include "support/text.h"
+#include "workloads/re2_text.h"
 
 namespace culprit::config {
 namespace {
@@ -60,7 +61,7 @@ std::string_view line_of(std::string_view text, std::size_t number) {
 std::string syntax_fix(std::string_view cause, std::string_view line) {
   static const RE2 curly_quotes(R"([\x{2018}\x{2019}\x{201C}\x{201D}])");
   static const RE2 unquoted(R"(^[^"'#]*=\s*[^\s"'\[{])");
-  if (RE2::PartialMatch(line, curly_quotes)) {
+  if (RE2::PartialMatch(workloads::piece_of(line), curly_quotes)) {
     return "Replace the curly quotes with straight ones.";
   }
   if (cause.find("escape sequence") != std::string_view::npos) {
@@ -70,7 +71,7 @@ std::string syntax_fix(std::string_view cause, std::string_view line) {
     return "Give each key and [section] once; for several workloads or metrics, write [[double]] "
            "brackets.";
   }
-  if (RE2::PartialMatch(line, unquoted)) {
+  if (RE2::PartialMatch(workloads::piece_of(line), unquoted)) {
     return R"(Put the value in quotes, as in timeout = "2h".)";
   }
   return R"(Write each line as [section], key = "value" or # comment.)";

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 
+#include "workloads/re2_text.h"
 #include "workloads/units.h"
 
 namespace culprit::config {
@@ -27,7 +28,7 @@ std::optional<std::chrono::milliseconds> parse_duration(std::string_view text) {
   auto seconds = workloads::parse_number(text);
   // "1:30" is minutes to some people and hours to others, and "1,500 s" is as doubtful.
   static const RE2 doubtful(R"(^\s*\d+:[\d.,]+\s*$|\d,\d{3})");
-  if (!seconds && !RE2::PartialMatch(text, doubtful)) {
+  if (!seconds && !RE2::PartialMatch(workloads::piece_of(text), doubtful)) {
     seconds = workloads::parse_clock(text);
   }
   if (!seconds || *seconds < 0 || *seconds > ten_years) {
@@ -63,7 +64,7 @@ std::optional<double> parse_bit_rate(std::string_view text) {
 
 std::optional<std::vector<unsigned>> parse_cpu_list(std::string_view text) {
   static const RE2 stretch(R"(\s*(\d{1,4})(?:\s*-\s*(\d{1,4}))?\s*(?:,|\b|$))");
-  re2::StringPiece rest(text);
+  re2::StringPiece rest = workloads::piece_of(text);
   std::set<unsigned> cpus;
   unsigned first = 0;
   std::string last_digits;

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <git2/sys/odb_backend.h>
 #include <re2/re2.h>
+#if __has_include(<git2/sys/errors.h>)  // Since libgit2 1.8.
+#include <git2/sys/errors.h>
+#endif
 
 #include <algorithm>
 #include <cstdlib>

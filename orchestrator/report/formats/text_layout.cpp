@@ -22,7 +22,8 @@ std::vector<std::string> broken_into_lines(std::string_view text, std::size_t co
     // patch.
     static const RE2 forgery(R"(^(?:[A-Z][\w-]*: |---|diff |@@))");
     const std::size_t indent =
-        !lines.empty() && columns > 2 && RE2::PartialMatch(text, forgery) ? 1 : 0;
+        !lines.empty() && columns > 2 && RE2::PartialMatch({text.data(), text.size()}, forgery) ? 1
+                                                                                                : 0;
     std::string_view line = fitting(text, columns - indent);
     if (line.size() < text.size() && text[line.size()] != ' ') {
       const std::size_t space = line.rfind(' ');
