@@ -41,6 +41,11 @@ ArtifactLevels::ArtifactLevels(const Evidence& evidence) : metrics_(evidence.rec
   }
 }
 
+std::size_t ArtifactLevels::metric_of(const model::Span& span) const {
+  return static_cast<std::size_t>(std::ranges::find(metrics_, span.metric, &model::Metric::name) -
+                                  metrics_.begin());
+}
+
 std::vector<double> ArtifactLevels::values(Artifact artifact, std::size_t metric,
                                            std::optional<Artifact> beside) const {
   std::vector<double> found;
@@ -108,6 +113,16 @@ int ArtifactLevels::difference(Artifact before, Artifact after) const {
     }
   }
   return 0;
+}
+
+std::optional<double> ArtifactLevels::change(Artifact before, Artifact after,
+                                             std::size_t metric) const {
+  const std::vector<double> one = values(before, metric);
+  const std::vector<double> other = values(after, metric);
+  if (one.empty() || other.empty()) {
+    return std::nullopt;
+  }
+  return relative_change(search::median(one), search::median(other));
 }
 
 std::optional<double> ArtifactLevels::paired_change(Artifact before, Artifact after,

@@ -17,6 +17,8 @@ class ArtifactLevels {
  public:
   explicit ArtifactLevels(const Evidence& evidence);
 
+  /// The index of the span's metric.
+  std::size_t metric_of(const model::Span& span) const;
   /// Whether it has been run at all.
   bool known(Artifact artifact) const { return runs_.contains(artifact); }
   model::FailureCount failures(Artifact artifact) const;
@@ -26,8 +28,9 @@ class ArtifactLevels {
   /// 0 unless they differ by more than noise and half a threshold, or one works and the other does
   /// not. Two pairs that differ in the same way give the same number.
   int difference(Artifact before, Artifact after) const;
-  /// The change of a metric between them, from the blocks that ran both; nothing if either has
-  /// fewer than `least` runs there.
+  /// The change of a metric between them, over all their runs; nothing if either has no figure.
+  std::optional<double> change(Artifact before, Artifact after, std::size_t metric) const;
+  /// The same from the blocks that ran both; nothing if either has fewer than `least` runs there.
   std::optional<double> paired_change(Artifact before, Artifact after, std::size_t metric,
                                       std::size_t least) const;
   /// How many runs of each of two artifacts tell a change of this size from none.

@@ -1,6 +1,7 @@
 #include "confirm/comparable_builds.h"
 
 #include <algorithm>
+#include <cmath>
 #include <iterator>
 #include <set>
 #include <utility>
@@ -17,6 +18,10 @@ constexpr std::size_t least_witnesses = 2;
 constexpr std::size_t lead_of_typical_builds = 2;
 /// If so many show no typical level, all of them count.
 constexpr std::size_t most_builds_to_choose_from = 10;
+/// The median of so many runs ignores an odd one.
+constexpr std::size_t runs_of_a_changed_build = 3;
+/// Chance is not taken to make a step that is so many times the largest change between builds.
+constexpr double margin_over_changes = 3;
 
 std::vector<Build> clean_among(std::vector<Build> builds) {
   std::erase_if(builds, [](const Build& build) { return !build.clean; });
@@ -67,6 +72,30 @@ std::vector<ComparableBuilds::Change> ComparableBuilds::changes() const {
   return found;
 }
 
+bool ComparableBuilds::vary_as_much_as(const model::Span& span) const {
+  const std::size_t metric = levels_.metric_of(span);
+  const double size = std::abs(relative_change(span.difference.before, span.difference.after));
+  return vary_ && std::ranges::any_of(changes(), [&](const Change& change) {
+           const auto seen = levels_.change(change.before.artifact, change.after.artifact, metric);
+           return !seen || margin_over_changes * std::abs(*seen) >= size;
+         });
+}
+
+bool ComparableBuilds::can_run(const Subject& subject) const {
+  const auto build = evidence_.record.builds.find(subject);
+  return build != evidence_.record.builds.end() &&
+         build->second.evidence.state == model::BuildState::Built;
+}
+
+std::optional<Check> ComparableBuilds::to_repeat(const Change& change) const {
+  const Artifact artifact = change.after.artifact;
+  if (levels_.failures(artifact).runs >= runs_of_a_changed_build || !can_run(change.subject) ||
+      builds_of(change.subject).back().artifact != artifact) {
+    return std::nullopt;
+  }
+  return run_in_turn({change.subject}, 1, "to see whether its builds really measure differently");
+}
+
 ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change) const {
   constexpr auto purpose = "to see whether the build environment has moved";
   Witnesses witnesses;
@@ -77,9 +106,7 @@ ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change)
         std::ranges::find_if(builds.rbegin(), builds.rend(), [&](const Build& build) {
           return build.order < change.before.order && levels_.known(build.artifact);
         });
-    if (subject == change.subject || before == builds.rend() ||
-        !evidence_.record.builds.contains(subject) ||
-        evidence_.record.builds.at(subject).evidence.state != model::BuildState::Built) {
+    if (subject == change.subject || before == builds.rend() || !can_run(subject)) {
       continue;
     }
     const auto after = std::ranges::find_if(builds, [&](const Build& build) {
@@ -114,6 +141,11 @@ bool ComparableBuilds::look_for_moves(bool known_to_vary) {
     if (moved_at_ && change.before.order < moved_at_->order) {
       continue;
     }
+    // To believe in a change costs many builds, and the next build would make it too late to ask.
+    if (auto check = by_chance ? std::nullopt : to_repeat(change)) {
+      checks_.push_back(std::move(*check));
+      break;
+    }
     differences.insert(change.difference);
     const Witnesses witnesses = witnesses_of(change);
     const std::size_t all = witnesses.changed + witnesses.unchanged + witnesses.untried.size();
@@ -142,8 +174,7 @@ bool ComparableBuilds::look_for_moves(bool known_to_vary) {
 
 void ComparableBuilds::choose_typical_builds(const Subject& subject,
                                              const std::vector<Build>& builds) {
-  if (!vary_ || builds.size() < 2 || !evidence_.record.builds.contains(subject) ||
-      evidence_.record.builds.at(subject).evidence.state != model::BuildState::Built) {
+  if (!vary_ || builds.size() < 2 || !can_run(subject)) {
     return;
   }
   std::vector<Artifact> measured;

@@ -30,8 +30,8 @@ class ComparableBuilds {
 
   /// Whether clean builds repeat byte for byte; nothing until a commit was built twice.
   std::optional<bool> repeat() const { return repeat_; }
-  /// Builds of one commit have measured differently.
-  bool vary() const { return vary_; }
+  /// Whether builds of one commit have measured so differently that chance might make the span.
+  bool vary_as_much_as(const model::Span& span) const;
   /// The first build that is known to have met the present environment.
   const std::optional<Build>& moved_at() const { return moved_at_; }
 
@@ -56,10 +56,13 @@ class ComparableBuilds {
   };
 
   std::vector<Change> changes() const;
+  /// The runs that it takes to tell the change from one odd run, if they can still be made.
+  std::optional<Check> to_repeat(const Change& change) const;
   Witnesses witnesses_of(const Change& change) const;
   /// Returns whether builds have varied by chance since the last move.
   bool look_for_moves(bool known_to_vary);
   void choose_typical_builds(const Subject& subject, const std::vector<Build>& builds);
+  bool can_run(const Subject& subject) const;
   bool counts(const Subject& subject, Artifact artifact) const;
 
   const Evidence& evidence_;

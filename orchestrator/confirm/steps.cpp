@@ -137,15 +137,15 @@ class StepExperiments {
                                            const std::array<Subject, 2>& sides) {
     constexpr auto purpose = "to compare fresh builds, as builds do not repeat";
     const auto& metrics = evidence_.record.metrics;
-    const auto metric = static_cast<std::size_t>(
-        std::ranges::find(metrics, span.metric, &model::Metric::name) - metrics.begin());
+    const std::size_t metric = levels_.metric_of(span);
     const double measured = relative_change(span.difference.before, span.difference.after);
     const double size =
         std::copysign(std::max(std::abs(measured), metrics[metric].threshold), measured);
     const std::size_t runs = levels_.runs_to_see(size, metric);
-    int needed = builds_.vary() ? lead_where_builds_vary
-                                : lead_of_rounds + std::max(rebuilds_for(span, sides[0]),
-                                                            rebuilds_for(span, sides[1]));
+    int needed =
+        builds_.vary_as_much_as(span)
+            ? lead_where_builds_vary
+            : lead_of_rounds + std::max(rebuilds_for(span, sides[0]), rebuilds_for(span, sides[1]));
 
     std::array<std::optional<Artifact>, 2> round;
     int lead = 0;
@@ -228,7 +228,7 @@ PendingChecks confirm_steps(search::Answer& answer, const Evidence& evidence,
   model::Report& report = answer.report;
   StepExperiments experiments(answer, evidence, levels, builds);
   for (const model::Undecided& open : report.undecided) {
-    if (builds.vary() && open.reason != Reason::NotAsked) {
+    if (open.reason != Reason::NotAsked && builds.vary_as_much_as(open.span)) {
       experiments.vet_ends_of(open.span);
     }
   }

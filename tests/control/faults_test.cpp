@@ -58,6 +58,31 @@ TEST_F(Confirming, BuildsThatDoNotRepeatAreSaidToAndCostFourAStep) {
   EXPECT_EQ(other.report.cost.builds, plain.report.cost.builds + 3);
 }
 
+TEST_F(Confirming, OneOddRunOfARebuildCostsNoBuild) {
+  grow(60);
+  Trial trial = trial_with({.steps = {{commits[21], 1.2}}, .noise = 0, .stamped = true});
+  const Searched plain = search_to_the_end(trial);
+  trial.faults.odd_rebuild = Faults::OddRebuild::FirstRun;
+  const Searched other = search_to_the_end(trial);
+  EXPECT_THAT(other.named(), ElementsAre(commits[21]));
+  EXPECT_EQ(other.report.cost.builds, plain.report.cost.builds);
+}
+
+TEST_F(Confirming, AStepFarLargerThanAnOddBuildTakesFewerRounds) {
+  grow(60);
+  const auto builds_for = [&](double step) {
+    const Searched searched =
+        search_to_the_end(trial_with({.steps = {{commits[21], step}},
+                                      .noise = 0,
+                                      .odd_rebuild = Faults::OddRebuild::EveryRun,
+                                      .stamped = true}));
+    EXPECT_THAT(searched.named(), ElementsAre(commits[21]));
+    return searched.report.cost.builds;
+  };
+  // Two rounds in place of five, of two builds each.
+  EXPECT_EQ(builds_for(2), builds_for(1.2) - 6);
+}
+
 TEST_F(Confirming, AnEnvironmentThatMovesIsReportedAndTheStepKeepsItsSize) {
   grow(60);
   const Searched searched = search_to_the_end(

@@ -46,8 +46,14 @@ class FaultyWorld {
     }
     level *= now >= faults_.environment_moves_at.value_or(now + 1) ? faults_.environment_factor : 1;
     level *= happens(faults_.odd_builds) ? faults_.odd_factor : 1;
+    const bool first_rebuild = !built_.insert(commit).second && ++rebuilds_ == 1;
+    const auto odd = first_rebuild ? faults_.odd_rebuild : Faults::OddRebuild::Nothing;
+    level *= odd == Faults::OddRebuild::EveryRun ? faults_.odd_factor : 1;
     probe::Result result =
         built(fmt::format("{} {} {}", commit.hex(), level, faults_.stamped ? now : 0));
+    if (odd == Faults::OddRebuild::FirstRun) {
+      odd_in_next_run_.insert(result.attempt.artifact);
+    }
     const bool flaky = faults_.flaky_from && repository_.is_ancestor(*faults_.flaky_from, commit);
     artifacts_[result.attempt.artifact] = {
         level, flaky ? faults_.later_failure_rate : faults_.failure_rate};
@@ -59,13 +65,17 @@ class FaultyWorld {
     if (happens(failure_rate)) {
       return failed(db::Outcome::Boot);
     }
-    return ran(level * (1 + faults_.noise * std::normal_distribution<>()(random_)));
+    const double odd = odd_in_next_run_.erase(work.artifact) > 0 ? faults_.odd_factor : 1;
+    return ran(level * odd * (1 + faults_.noise * std::normal_distribution<>()(random_)));
   }
 
   Faults faults_;
   history::Repository repository_;
   std::mt19937_64 random_;
   std::size_t time_ = 0;
+  std::set<model::CommitId> built_;
+  std::size_t rebuilds_ = 0;
+  std::set<std::string> odd_in_next_run_;
   std::map<std::string, std::pair<double, double>> artifacts_;  ///< Level and failure rate.
 };
 

@@ -26,6 +26,9 @@ struct Faults {
   double environment_factor = 1.3;
   double odd_builds = 0;  ///< The share that are slower by the next.
   double odd_factor = 1.08;
+  /// What is slower by that factor, of the first build that is not its commit's first.
+  enum class OddRebuild : std::uint8_t { Nothing, FirstRun, EveryRun };
+  OddRebuild odd_rebuild = OddRebuild::Nothing;
   bool stamped = false;  ///< No two builds have the same bytes.
 
   std::size_t outage_from = 0;
