@@ -103,8 +103,7 @@ class Breakages {
   }
 
   bool has_passed(const Subject& subject) const {
-    return evidence_.record.builds.contains(subject) &&
-           evidence_.record.builds.at(subject).evidence.state == model::BuildState::Built &&
+    return evidence_.can_run(subject) &&
            std::ranges::any_of(builds_.builds_of(subject), [this](const Build& build) {
              const model::FailureCount count = levels_.failures(build.artifact);
              return count.failed < count.runs;

@@ -81,16 +81,10 @@ bool ComparableBuilds::vary_as_much_as(const model::Span& span) const {
          });
 }
 
-bool ComparableBuilds::can_run(const Subject& subject) const {
-  const auto build = evidence_.record.builds.find(subject);
-  return build != evidence_.record.builds.end() &&
-         build->second.evidence.state == model::BuildState::Built;
-}
-
 std::optional<Check> ComparableBuilds::to_repeat(const Change& change) const {
   const Artifact artifact = change.after.artifact;
-  if (levels_.failures(artifact).runs >= runs_of_a_changed_build || !can_run(change.subject) ||
-      builds_of(change.subject).back().artifact != artifact) {
+  if (levels_.failures(artifact).runs >= runs_of_a_changed_build ||
+      !evidence_.can_run(change.subject) || builds_of(change.subject).back().artifact != artifact) {
     return std::nullopt;
   }
   return run_in_turn({change.subject}, 1, "to see whether its builds really measure differently");
@@ -106,7 +100,7 @@ ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change)
         std::ranges::find_if(builds.rbegin(), builds.rend(), [&](const Build& build) {
           return build.order < change.before.order && levels_.known(build.artifact);
         });
-    if (subject == change.subject || before == builds.rend() || !can_run(subject)) {
+    if (subject == change.subject || before == builds.rend() || !evidence_.can_run(subject)) {
       continue;
     }
     const auto after = std::ranges::find_if(builds, [&](const Build& build) {
@@ -174,7 +168,7 @@ bool ComparableBuilds::look_for_moves(bool known_to_vary) {
 
 void ComparableBuilds::choose_typical_builds(const Subject& subject,
                                              const std::vector<Build>& builds) {
-  if (!vary_ || builds.size() < 2 || !can_run(subject)) {
+  if (!vary_ || builds.size() < 2 || !evidence_.can_run(subject)) {
     return;
   }
   std::vector<Artifact> measured;

@@ -62,7 +62,6 @@ class ComparableBuilds {
   /// Returns whether builds have varied by chance since the last move.
   bool look_for_moves(bool known_to_vary);
   void choose_typical_builds(const Subject& subject, const std::vector<Build>& builds);
-  bool can_run(const Subject& subject) const;
   bool counts(const Subject& subject, Artifact artifact) const;
 
   const Evidence& evidence_;

@@ -24,9 +24,7 @@ void add_checks_of_builds(std::vector<Check>& checks, const std::vector<Check>& 
 std::optional<Check> to_try_new_end(const model::Report& report, const ArtifactLevels& levels,
                                     const ComparableBuilds& builds, const Evidence& evidence) {
   const Subject end = subjects_of(evidence, report.new_end, report.new_end).first;
-  const auto build = evidence.record.builds.find(end);
-  if (build == evidence.record.builds.end() ||
-      build->second.evidence.state != model::BuildState::Built) {
+  if (!evidence.can_run(end)) {
     return std::nullopt;
   }
   std::set<Artifact> artifacts;

@@ -39,6 +39,12 @@ struct Evidence {
   std::map<Subject, BuildHistory> builds;
   /// By subject and metric: why a run that completed gave no figure.
   std::map<std::pair<Subject, std::size_t>, std::string> no_figure;
+
+  /// Whether it has a build to run.
+  bool can_run(const Subject& subject) const {
+    const auto build = record.builds.find(subject);
+    return build != record.builds.end() && build->second.evidence.state == model::BuildState::Built;
+  }
 };
 
 /// A task, and what it is for.

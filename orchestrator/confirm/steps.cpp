@@ -208,9 +208,8 @@ std::pair<Subject, Subject> subjects_of(const Evidence& evidence, const model::C
          entry != evidence.record.builds.end() && entry->first.commit == commit; ++entry) {
       subjects.push_back(entry->first);
     }
-    std::ranges::stable_partition(subjects, [&](const Subject& subject) {
-      return evidence.record.builds.at(subject).evidence.state == model::BuildState::Built;
-    });
+    std::ranges::stable_partition(
+        subjects, [&](const Subject& subject) { return evidence.can_run(subject); });
     return subjects.empty() ? std::vector<Subject>{{commit, 0}} : subjects;
   };
   const std::vector<Subject> ones = built(one);
