@@ -8,6 +8,7 @@
 #include <csignal>
 #include <system_error>
 
+#include "vm/host/bounded_text.h"
 #include "vm/host/files.h"
 
 namespace culprit::vm {
@@ -47,6 +48,20 @@ TEST(Process, KeepsTheStartAndEndOfLongOutputAndLogs) {
   EXPECT_THAT(output.out, HasSubstr("[588795 bytes left out]"));
   EXPECT_THAT(output.out, EndsWith("99999\n100000\n"));
   EXPECT_EQ(read_file(folder.path() / "log"), output.out);
+}
+
+TEST(BoundedLog, AlwaysEndsWithTheLatestOutputAndLeavesEarlierLogsAlone) {
+  const TemporaryFolder folder;
+  const std::filesystem::path file = folder.path() / "log";
+  write_file(file, "earlier\n");
+  BoundedLog log(file, 100);
+  for (int number = 1; number <= 1000; ++number) {
+    const std::string line = std::to_string(number) + '\n';
+    log.append(line);
+    const std::string text = read_file(file);
+    ASSERT_THAT(text, ::testing::AllOf(StartsWith("earlier\n1\n"), EndsWith(line)));
+    ASSERT_LT(text.size(), 220);
+  }
 }
 
 TEST(Process, KillsWhatACommandLeavesInItsGroup) {

@@ -21,13 +21,11 @@ class BoundedText {
  public:
   explicit BoundedText(std::size_t limit) : half_(limit / 2) {}
 
-  /// Returns how many of these bytes went into the start, which is never dropped.
-  std::size_t append(std::string_view bytes);
+  void append(std::string_view bytes);
 
   bool truncated() const { return total_ > 2 * half_; }
-  std::string text() const { return start_ + rest(); }
-  /// What follows the start, with a line that says how much was left out.
-  std::string rest() const;
+  /// With a line that says how much was left out.
+  std::string text() const;
 
  private:
   std::size_t half_;
@@ -36,19 +34,22 @@ class BoundedText {
   std::string end_;
 };
 
-/// A log file that can be followed while it grows, and that stays within a limit.
+/// A log file that always ends with the latest output, also if its writer is killed. Its middle is
+/// cut out whenever it reaches twice the limit.
 class BoundedLog {
  public:
   /// Appends to the file.
   BoundedLog(const std::filesystem::path& path, std::size_t limit);
 
   void append(std::string_view bytes);
-  /// Writes the end of an output that outgrew half the limit.
-  void finish() const;
+  /// Cuts it down to the limit.
+  void finish();
 
  private:
   Descriptor file_;
   BoundedText text_;
+  std::size_t limit_;
+  std::size_t written_ = 0;  ///< The file ends with so many bytes of this log.
 };
 
 }  // namespace culprit::vm
