@@ -28,6 +28,9 @@ TEST(Waterfall, TheRemainderIsWhatNoRowExplains) {
   std::ranges::transform(table.rows, std::back_inserter(order), &TableRow::culprit);
   EXPECT_THAT(order, ElementsAre(0, 4, 3, 1, 6, 2, 5, 0, 0, 0));
   EXPECT_THAT(table.rows[8].cells, ElementsAre("Remainder", "+2.1%", "+90 s"));
+  report.metrics[1].remainder = -0.021;
+  EXPECT_THAT(waterfall(report, report.metrics[1]).value().rows[8].cells,
+              ElementsAre("Remainder, up and down", "-2.1%", "+90 s"));
 }
 
 TEST(Waterfall, AStepOfTheOldBranchCountsBackwards) {

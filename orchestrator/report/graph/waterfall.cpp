@@ -88,9 +88,12 @@ std::optional<Table> waterfall(const model::Report& report, const model::MetricR
   const double rounding = 1e-9 * std::max(std::abs(total.before), std::abs(total.after));
   const double rest = std::abs(total.after - level) <= rounding ? 0 : total.after - level;
   // Its share is of the levels at which it arose, so it multiplies with the rows above.
-  table.rows.push_back({.cells = {"Remainder", level > 0 ? change(metric.remainder) : "",
-                                  signed_quantity(rest, unit)},
-                        .bar = Bar{level, total.after}});
+  // A rise at a low level and a fall at a high one can then leave a share and an amount that differ
+  // in sign.
+  const auto* label = rest * metric.remainder < 0 ? "Remainder, up and down" : "Remainder";
+  table.rows.push_back(
+      {.cells = {label, level > 0 ? change(metric.remainder) : "", signed_quantity(rest, unit)},
+       .bar = Bar{level, total.after}});
   table.rows.push_back(
       {.cells = {"New end", total.change ? change(*total.change) : "", quantity(total.after, unit)},
        .bar = Bar{total.after, total.after, total.after}});
