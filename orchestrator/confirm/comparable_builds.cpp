@@ -10,7 +10,8 @@ namespace culprit::confirm {
 namespace {
 
 /// So many commits must have changed alike for the environment to have moved: more where builds are
-/// known to vary by chance, and fewer if no more were built before.
+/// known to vary by chance or a commit has stayed as it was, and fewer if no more were built
+/// before.
 constexpr std::size_t witnesses_of_a_move = 3;
 constexpr std::size_t witnesses_among_varying_builds = 5;
 constexpr std::size_t least_witnesses = 2;
@@ -81,13 +82,12 @@ bool ComparableBuilds::vary_as_much_as(const model::Span& span) const {
          });
 }
 
-std::optional<Check> ComparableBuilds::to_repeat(const Change& change) const {
-  const Artifact artifact = change.after.artifact;
-  if (levels_.failures(artifact).runs >= runs_of_a_changed_build ||
-      !evidence_.can_run(change.subject) || builds_of(change.subject).back().artifact != artifact) {
+std::optional<Check> ComparableBuilds::to_repeat(const Subject& subject, Artifact artifact) const {
+  if (levels_.failures(artifact).runs >= runs_of_a_changed_build || !evidence_.can_run(subject) ||
+      builds_of(subject).back().artifact != artifact) {
     return std::nullopt;
   }
-  return run_in_turn({change.subject}, 1, "to see whether its builds really measure differently");
+  return run_in_turn({subject}, 1, "to see whether its builds really measure differently");
 }
 
 ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change) const {
@@ -136,15 +136,16 @@ bool ComparableBuilds::look_for_moves(bool known_to_vary) {
       continue;
     }
     // To believe in a change costs many builds, and the next build would make it too late to ask.
-    if (auto check = by_chance ? std::nullopt : to_repeat(change)) {
+    if (auto check = by_chance ? std::nullopt : to_repeat(change.subject, change.after.artifact)) {
       checks_.push_back(std::move(*check));
       break;
     }
     differences.insert(change.difference);
     const Witnesses witnesses = witnesses_of(change);
     const std::size_t all = witnesses.changed + witnesses.unchanged + witnesses.untried.size();
-    const std::size_t needed = by_chance ? witnesses_among_varying_builds
-                                         : std::clamp(all, least_witnesses, witnesses_of_a_move);
+    const std::size_t needed = by_chance || witnesses.unchanged > 0
+                                   ? witnesses_among_varying_builds
+                                   : std::clamp(all, least_witnesses, witnesses_of_a_move);
     if (witnesses.changed >= needed && witnesses.changed > 2 * witnesses.unchanged) {
       moved_at_ = change.after;
       // It explains the earlier changes that went its own way, and no others.
@@ -177,12 +178,14 @@ void ComparableBuilds::choose_typical_builds(const Subject& subject,
       measured.push_back(build.artifact);
     }
   }
+  const auto builds_like = [&](Artifact one) {
+    return static_cast<std::size_t>(std::ranges::count_if(
+        measured, [&](Artifact other) { return levels_.difference(one, other) == 0; }));
+  };
   std::size_t agreeing = 0;
   Artifact typical = 0;
   for (const Artifact one : measured) {
-    const auto count = static_cast<std::size_t>(std::ranges::count_if(
-        measured, [&](Artifact other) { return levels_.difference(one, other) == 0; }));
-    if (count >= agreeing) {
+    if (const std::size_t count = builds_like(one); count >= agreeing) {
       agreeing = count;
       typical = one;
     }
@@ -192,12 +195,17 @@ void ComparableBuilds::choose_typical_builds(const Subject& subject,
     return;
   }
   typical_[subject] = typical;
-  if (!settled) {
-    constexpr auto purpose = "because its builds measure differently";
-    checks_.push_back(levels_.known(builds.back().artifact)
-                          ? rebuild(subject, purpose)
-                          : run_in_turn({subject}, levels_.runs_to_compare(), purpose));
+  if (settled) {
+    return;
   }
+  constexpr auto purpose = "because its builds measure differently";
+  const Artifact latest = builds.back().artifact;
+  if (!levels_.known(latest)) {
+    checks_.push_back(run_in_turn({subject}, levels_.runs_to_compare(), purpose));
+    return;
+  }
+  const auto repeat = builds_like(latest) == 1 ? to_repeat(subject, latest) : std::nullopt;
+  checks_.push_back(repeat.value_or(rebuild(subject, purpose)));
 }
 
 const std::vector<Build>& ComparableBuilds::builds_of(const Subject& subject) const {

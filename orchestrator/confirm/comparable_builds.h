@@ -56,8 +56,8 @@ class ComparableBuilds {
   };
 
   std::vector<Change> changes() const;
-  /// The runs that it takes to tell the change from one odd run, if they can still be made.
-  std::optional<Check> to_repeat(const Change& change) const;
+  /// The runs that it takes to tell an odd build from one odd run, if they can still be made.
+  std::optional<Check> to_repeat(const Subject& subject, Artifact artifact) const;
   Witnesses witnesses_of(const Change& change) const;
   /// Returns whether builds have varied by chance since the last move.
   bool look_for_moves(bool known_to_vary);

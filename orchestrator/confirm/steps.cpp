@@ -29,7 +29,7 @@ int rebuilds_of_a_lone(search::Level::Shape shape) {
 /// A level that more commits share lacks a rebuild for each: odd builds seldom come in a row.
 constexpr int commits_that_spare_no_rebuild = 2;
 /// But a search seeks out the odd ones, so a peak of up to so many commits still takes one.
-constexpr std::size_t narrow_peak = 6;
+constexpr int narrow_peak = 6;
 /// Had builds been odd often, a long search would have met peaks. So for other levels, beyond
 /// the builds of one bisection, each few further ones spare a rebuild.
 constexpr int builds_of_one_bisection = 17;
@@ -82,22 +82,31 @@ class StepExperiments {
   std::vector<Check> later;  ///< The planner's next builds may make these needless.
 
  private:
-  /// The rebuilds that show a side of the step to be no odd build.
-  int rebuilds_for(const model::Span& span, const Subject& side) const {
-    const search::Level level = answer_.levels.at({span.metric, side.commit});
+  const search::Level& level_of(const model::Span& span, const Subject& side) const {
+    return answer_.levels.at({span.metric, side.commit});
+  }
+
+  /// The rebuilds that show a side of the step to be no odd build. Those that other commits of its
+  /// level have had, `shared`, count too.
+  int rebuilds_for(const model::Span& span, const Subject& side, int shared = 0) const {
+    const search::Level& level = level_of(span, side);
+    const int commits = static_cast<int>(level.subjects.size());
     const int builds = static_cast<int>(evidence_.builds.size());
     const bool is_short = answer_.report.length <= short_range || builds <= few_builds;
     // Such a range leaves little room between a step and its ends.
-    if (is_short && level.shape == search::Level::Shape::End && level.commits > 1) {
+    if (is_short && level.shape == search::Level::Shape::End && commits > 1) {
       return 0;
     }
     const bool is_peak = level.shape == search::Level::Shape::Peak;
     const int spared =
         is_peak ? 0 : std::max(builds - builds_of_one_bisection, 0) / builds_that_spare_a_rebuild;
     const int most = is_short ? 1 : std::max(rebuilds_of_a_lone(level.shape) - spared, 1);
-    const int least = is_peak && !is_short && level.commits <= narrow_peak ? 1 : 0;
-    return std::clamp(most + commits_that_spare_no_rebuild - static_cast<int>(level.commits), least,
-                      most);
+    const int least = is_peak && !is_short && commits <= narrow_peak ? 1 : 0;
+    return std::clamp(most + commits_that_spare_no_rebuild - commits - shared, least, most);
+  }
+
+  int rebuilds_of(const Subject& subject) const {
+    return std::max(static_cast<int>(builds_.builds_of(subject).size()) - 1, 0);
   }
 
   std::optional<Reason> doubt_after_rebuild(const model::Span& span, const Subject& before,
@@ -107,9 +116,13 @@ class StepExperiments {
       return Reason::Unfinished;
     }
     for (const Subject& side : {before, after}) {
-      if (std::ssize(builds_.builds_of(side)) <= rebuilds_for(span, side)) {
-        const bool alone = answer_.levels.at({span.metric, side.commit}).commits == 1;
-        (alone ? checks : later)
+      const std::vector<Subject>& level = level_of(span, side).subjects;
+      int shared = 0;
+      for (const Subject& other : level) {
+        shared += other == side ? 0 : rebuilds_of(other);
+      }
+      if (rebuilds_of(side) < rebuilds_for(span, side, shared)) {
+        (level.size() == 1 ? checks : later)
             .push_back(rebuild(side, "because few other builds measure like it"));
         return Reason::Unfinished;
       }

@@ -37,7 +37,7 @@ struct Level {
     End,    ///< It has steps on one side only.
     Peak,   ///< A step leads to it and another back, as a few odd builds would make it look.
   };
-  std::size_t commits = 1;
+  std::vector<Subject> subjects;
   Shape shape = Shape::End;
 };
 

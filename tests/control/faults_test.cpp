@@ -62,20 +62,30 @@ TEST_F(Confirming, OneOddRunOfARebuildCostsNoBuild) {
   grow(60);
   Trial trial = trial_with({.steps = {{commits[21], 1.2}}, .noise = 0, .stamped = true});
   const Searched plain = search_to_the_end(trial);
-  trial.faults.odd_rebuild = Faults::OddRebuild::FirstRun;
+  trial.faults.rebuild_with_odd_run = 1;
   const Searched other = search_to_the_end(trial);
   EXPECT_THAT(other.named(), ElementsAre(commits[21]));
   EXPECT_EQ(other.report.cost.builds, plain.report.cost.builds);
 }
 
+TEST_F(Confirming, OneOddRunCostsNoBuildOfASteadyCommitWhereOthersVary) {
+  grow(60);
+  Trial trial =
+      trial_with({.steps = {{commits[21], 2}}, .noise = 0, .odd_rebuild = 1, .stamped = true});
+  const Searched plain = search_to_the_end(trial);
+  // That of the step's own commit, for the last round.
+  trial.faults.rebuild_with_odd_run = 6;
+  const Searched other = search_to_the_end(trial);
+  EXPECT_THAT(other.named(), ElementsAre(commits[21]));
+  EXPECT_EQ(other.report.cost.builds, plain.report.cost.builds);
+  EXPECT_GT(other.report.cost.runs, plain.report.cost.runs);
+}
+
 TEST_F(Confirming, AStepFarLargerThanAnOddBuildTakesFewerRounds) {
   grow(60);
   const auto builds_for = [&](double step) {
-    const Searched searched =
-        search_to_the_end(trial_with({.steps = {{commits[21], step}},
-                                      .noise = 0,
-                                      .odd_rebuild = Faults::OddRebuild::EveryRun,
-                                      .stamped = true}));
+    const Searched searched = search_to_the_end(trial_with(
+        {.steps = {{commits[21], step}}, .noise = 0, .odd_rebuild = 1, .stamped = true}));
     EXPECT_THAT(searched.named(), ElementsAre(commits[21]));
     return searched.report.cost.builds;
   };

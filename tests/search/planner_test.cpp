@@ -315,6 +315,15 @@ TEST_F(Planner, ExactFiguresAreRunAgainOnlyToConfirm) {
   EXPECT_EQ(world.runs(), world.builds() + (search::early_runs_of_new_end - 1) + 2);
 }
 
+TEST_F(Planner, StepsCloseTogetherShareTheRebuildsOfTheLevelBetweenThem) {
+  driver.confirms = true;
+  values([](std::size_t commit) { return commit == 500 || commit == 501 ? 130 : 100; });
+  driver.question.suspects = {id_of(500), id_of(502)};
+  ASSERT_EQ(named().size(), 2U);
+  // Three for the peak, and at most one more for each step.
+  EXPECT_LE(world.builds() - driver.record.builds.size(), 5U);
+}
+
 TEST_F(Planner, AStepOfAnotherWorkloadTakesItsPlaceAmongTheTop) {
   step(200, 8);
   step(800, 30);

@@ -16,20 +16,20 @@ Level level_of(const Analysis& analysis, const Node& node) {
     }
     return held;
   };
-  std::map<std::vector<bool>, std::size_t> commits;
+  std::map<std::vector<bool>, std::vector<Subject>> subjects;
   for (std::size_t index = 0; index < nodes.size(); ++index) {
-    ++commits[steps_in(index)];
+    subjects[steps_in(index)].push_back(nodes[index].trial->subject);
   }
   const std::vector<bool> own = steps_in(static_cast<std::size_t>(&node - nodes.data()));
   std::multiset<bool> neighbour_is_higher;
   for (std::size_t step = 0; step < own.size(); ++step) {
     std::vector<bool> neighbour = own;
     neighbour[step].flip();
-    if (commits.contains(neighbour)) {
+    if (subjects.contains(neighbour)) {
       neighbour_is_higher.insert((analysis.candidates[step].change->size.mean > 0) != own[step]);
     }
   }
-  Level level{commits[own]};
+  Level level{subjects[own]};
   if (neighbour_is_higher.size() > 1) {
     const bool both = neighbour_is_higher.contains(true) && neighbour_is_higher.contains(false);
     level.shape = both ? Level::Shape::Stair : Level::Shape::Peak;

@@ -46,12 +46,11 @@ class FaultyWorld {
     }
     level *= now >= faults_.environment_moves_at.value_or(now + 1) ? faults_.environment_factor : 1;
     level *= happens(faults_.odd_builds) ? faults_.odd_factor : 1;
-    const bool first_rebuild = !built_.insert(commit).second && ++rebuilds_ == 1;
-    const auto odd = first_rebuild ? faults_.odd_rebuild : Faults::OddRebuild::Nothing;
-    level *= odd == Faults::OddRebuild::EveryRun ? faults_.odd_factor : 1;
+    const std::size_t rebuild = built_.insert(commit).second ? 0 : ++rebuilds_;
+    level *= rebuild == faults_.odd_rebuild ? faults_.odd_factor : 1;
     probe::Result result =
         built(fmt::format("{} {} {}", commit.hex(), level, faults_.stamped ? now : 0));
-    if (odd == Faults::OddRebuild::FirstRun) {
+    if (rebuild == faults_.rebuild_with_odd_run) {
       odd_in_next_run_.insert(result.attempt.artifact);
     }
     const bool flaky = faults_.flaky_from && repository_.is_ancestor(*faults_.flaky_from, commit);

@@ -26,9 +26,10 @@ struct Faults {
   double environment_factor = 1.3;
   double odd_builds = 0;  ///< The share that are slower by the next.
   double odd_factor = 1.08;
-  /// What is slower by that factor, of the first build that is not its commit's first.
-  enum class OddRebuild : std::uint8_t { Nothing, FirstRun, EveryRun };
-  OddRebuild odd_rebuild = OddRebuild::Nothing;
+  /// The builds that are not their commit's first are numbered from 1. This one is slower by that
+  /// factor, and the next is so only in its first run.
+  std::optional<std::size_t> odd_rebuild;
+  std::optional<std::size_t> rebuild_with_odd_run;
   bool stamped = false;  ///< No two builds have the same bytes.
 
   std::size_t outage_from = 0;
