@@ -246,6 +246,8 @@ struct Tuning {
   double doubt_worth = 1;
   /// Where one step accounts for the whole range, further ones are rare, and doubts worth less.
   double worth_beside_one_step = 0.2;
+  /// They are worth more if it leaves a change over, since a few noisy steps can look like creep.
+  double worth_beside_creep = 0.5;
   /// A change that was measured, but may be under the threshold, is worth more than a mere chance.
   double worth_of_seen_doubt = 3.5;
   /// A search names several steps, so each is worked on until this share of the allowed risk.

@@ -46,6 +46,7 @@ const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
                            Constant{"pursue_from", &Tuning::pursue_from},
                            Constant{"doubt_worth", &Tuning::doubt_worth},
                            Constant{"worth_beside_one_step", &Tuning::worth_beside_one_step, 1},
+                           Constant{"worth_beside_creep", &Tuning::worth_beside_creep, 1},
                            Constant{"worth_of_seen_doubt", &Tuning::worth_of_seen_doubt, 1},
                            Constant{"aim", &Tuning::aim, 1},
                            Constant{"branch_discount", &Tuning::branch_discount, 0}};

@@ -1,5 +1,7 @@
 // A seeded slice of the benchmark, which fails when the search gets worse.
 
+#include <cmath>
+
 #include <gtest/gtest.h>
 
 #include "bench/baselines.h"
@@ -65,6 +67,16 @@ INSTANTIATE_TEST_SUITE_P(Slice, QualityOnFewSeeds,
                          ::testing::Values(Bar{"one", 10, 134}, Bar{"four", 5, 342},
                                            Bar{"breakages", 5, 341}),
                          name_of);
+
+TEST(Creep, TwoNoisyStepsBesideALargerOneDoNotPassForIt) {
+  for (std::size_t seed = 0; seed < 40; ++seed) {
+    World world({.commits = 10'000, .sigma = 0.02}, seed);
+    for (const auto& [commit, size] : {std::pair{2400U, .075}, {7400U, .08}, {9900U, .15}}) {
+      world.add_change(commit, std::log1p(size), true);
+    }
+    EXPECT_EQ(search_in(world).steps.size(), 3U) << seed;
+  }
+}
 
 TEST(Baselines, TheSearchLiesBetweenTheFloorAndTunedPinpoint) {
   const Scenario& scenario = case_named("exact").scenario;

@@ -247,16 +247,26 @@ std::optional<Move> jitter_move(const Analysis& analysis, const StepCandidate& c
   return std::nullopt;
 }
 
+/// What doubts are worth beside a step that is the only one named, as a share of the usual.
+double worth_beside(const Analysis& analysis, const Change& step) {
+  const Tuning& tuning = analysis.trials.tuning();
+  const std::vector<Gaussian>& levels = analysis.beliefs.levels;
+  const std::vector<std::size_t>& line = analysis.samples.main_line;
+  const double rest = levels[line.back()].mean - levels[line.front()].mean -
+                      step.size.mean * analysis.cell(step.places.front()).direction;
+  // If the step could be jitter, it is the further builds that would show that.
+  return std::lerp(std::abs(rest) < 1 ? tuning.worth_beside_one_step : tuning.worth_beside_creep, 1,
+                   likeness_to_jitter(step.size.mean));
+}
+
 /// The chance of a missed step that makes one run worth its cost.
 double price_of_a_run(const Analysis& analysis) {
   const model::Policy& policy = analysis.trials.policy();
-  const Tuning& tuning = analysis.trials.tuning();
-  double worth = tuning.doubt_worth *
+  double worth = analysis.trials.tuning().doubt_worth *
                  (analysis.trials.graph().last_position() <= short_range ? short_range_worth : 1);
   if (std::ranges::count_if(analysis.candidates, &StepCandidate::named) == 1) {
-    // If the step could be jitter, it is the further builds that would show that.
-    const Change& step = *std::ranges::find_if(analysis.candidates, &StepCandidate::named)->change;
-    worth *= std::lerp(tuning.worth_beside_one_step, 1, likeness_to_jitter(step.size.mean));
+    worth *= worth_beside(
+        analysis, *std::ranges::find_if(analysis.candidates, &StepCandidate::named)->change);
   }
   const double runs = std::max(runs_of_a_new_build, analysis.runs_to_tell(1, risk_of_a_new_build));
   return (1 - policy.confidence) / worth / (policy.build_cost + runs);
