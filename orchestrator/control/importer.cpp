@@ -78,8 +78,8 @@ void Importer::log_values(const std::string& name, const probe::Probe& probe,
   std::vector<std::string> values;
   for (std::size_t i = 0; i < run.values.size(); ++i) {
     if (run.values[i]) {
-      values.push_back(support::one_line(
-          fmt::format("{} {:.6g} {}", series->names[i], *run.values[i], series->units[i])));
+      values.push_back(support::one_line(series->names[i] + " " +
+                                         support::format_figure(*run.values[i], series->units[i])));
     }
   }
   spdlog::info(

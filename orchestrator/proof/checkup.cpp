@@ -63,8 +63,7 @@ void diagnose_noise(const model::Metric& metric, const std::string& unit,
   for (const double value : values) {
     squares += (value - mean) * (value - mean);
   }
-  const std::string level =
-      fmt::format("{}: {:.5g}{}{}", metric.name, mean, unit.empty() ? "" : " ", unit);
+  const std::string level = fmt::format("{}: {}", metric.name, support::format_figure(mean, unit));
   if (values.size() < 2 || mean == 0) {
     diagnose(mean == 0 ? Health::Warning : Health::Ok,
              level + "; its noise cannot be told from that");

@@ -76,6 +76,12 @@ std::string one_line(std::string_view untrusted) {
   return text;
 }
 
+std::string format_figure(double value, std::string_view unit) {
+  const bool large = std::abs(value) >= 1e5 && std::abs(value) < 1e15;
+  return fmt::format("{}{}{}", large ? fmt::format("{:.0f}", value) : fmt::format("{:.6g}", value),
+                     unit.empty() ? "" : " ", unit);
+}
+
 std::string format_change(double change) {
   return fmt::format("{:+.{}f}%", 100 * change, std::abs(change) < 10 ? 1 : 0);
 }

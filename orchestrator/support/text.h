@@ -17,6 +17,9 @@ std::string printable(std::string_view untrusted);
 /// printable(), on one line.
 std::string one_line(std::string_view untrusted);
 
+/// "426282 ops/s": six digits, or all those before the point.
+std::string format_figure(double value, std::string_view unit);
+
 std::string format_change(double change);                        ///< "+38.0%"
 std::string format_duration(double seconds);                     ///< "2 h 5 min"
 std::string format_size(std::uint64_t bytes);                    ///< "1.5 GiB"

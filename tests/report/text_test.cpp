@@ -140,6 +140,13 @@ TEST(Text, ACountedProfileOpensWithOneSentenceAndItsGainsAddUp) {
   }
 }
 
+TEST(Text, AProfileThatKnowsNoFileHasNoColumnForThem) {
+  model::Report report = testing::finished_report();
+  EXPECT_THAT(flowed(report), HasSubstr("Function File Before"));
+  report.steps.front().profile = {{"exec_settle", "", 0, 0.25}};
+  EXPECT_THAT(flowed(report), HasSubstr("Function Before After Gain exec_settle 0.0% 25.0%"));
+}
+
 TEST(Text, FixesLinesAreOnlyForSingleLinuxCommitsThatDidHarm) {
   model::Report report = testing::finished_report();
   const std::string text = render(report, Format::Text);

@@ -18,6 +18,8 @@ TEST(Text, NothingUntrustedSteersATerminal) {
 }
 
 TEST(Text, FormatsFiguresForPeople) {
+  EXPECT_EQ(format_figure(49213456.7, "ops/s"), "49213457 ops/s");
+  EXPECT_EQ(format_figure(0.2262154, ""), "0.226215");
   EXPECT_EQ(format_change(0.38), "+38.0%");
   EXPECT_EQ(format_duration(7500), "2 h 5 min");
   EXPECT_EQ(format_size(3U << 29U), "1.5 GiB");

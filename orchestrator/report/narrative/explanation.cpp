@@ -62,6 +62,16 @@ void add_rest_and_total(const model::Step& step, Table& table) {
   }
 }
 
+void drop_files_if_unknown(Table& table) {
+  if (std::ranges::all_of(table.rows, [](const TableRow& row) { return row.cells[1].empty(); })) {
+    table.head.erase(table.head.begin() + 1);
+    table.alignment.erase(1, 1);
+    for (TableRow& row : table.rows) {
+      row.cells.erase(row.cells.begin() + 1);
+    }
+  }
+}
+
 std::string verdict_on_layouts(const model::LayoutCheck& check) {
   const auto [shown, tested] = check.shown_and_tested();
   if (!check.finished) {
@@ -111,6 +121,7 @@ Blocks describe_profile(const model::Step& step, std::size_t most) {
     blocks.emplace_back(Paragraph{quotable(step.profile.front())});
     add_rest_and_total(step, table);
   }
+  drop_files_if_unknown(table);
   fit_bars(table);
   blocks.emplace_back(
       Paragraph{fmt::format("Where the {} went, in shares of the parent's whole run:",

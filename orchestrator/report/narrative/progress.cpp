@@ -19,10 +19,11 @@ std::string step_line(const model::Report& report, const model::Step& step) {
 }
 
 std::string ends_line(const model::MetricReport& metric) {
-  const std::string unit = metric.metric.unit.empty() ? "" : " " + metric.metric.unit;
-  return support::one_line(fmt::format("{} goes from {:.5g}{} to {:.5g}{}, {}", metric.metric.name,
-                                       metric.total->before, unit, metric.total->after, unit,
-                                       size_of(*metric.total, metric.metric.unit)));
+  const std::string& unit = metric.metric.unit;
+  return support::one_line(fmt::format("{} goes from {} to {}, {}", metric.metric.name,
+                                       support::format_figure(metric.total->before, unit),
+                                       support::format_figure(metric.total->after, unit),
+                                       size_of(*metric.total, unit)));
 }
 
 std::string describe_remaining(const model::Report& report) {
