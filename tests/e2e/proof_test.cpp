@@ -231,7 +231,9 @@ int main(void) {
   config.build_command =
       "cp " + vm::shell_quote(kernel.substr(0, kernel.size() - 1)) +
       R"(/kernel "$CULPRIT_OUT" && cc -static -DCOST=$(cat cost) -o program main.c && )"
-      R"(echo program | busybox cpio -o -H newc >"$CULPRIT_OUT/initrd" && )"
+      // Builds that did not repeat byte for byte would take twice as many boots to confirm.
+      R"(touch -d @0 program && echo program | )"
+      R"(busybox cpio -o -H newc --ignore-devno --renumber-inodes >"$CULPRIT_OUT/initrd" && )"
       R"(cp program "$CULPRIT_OUT" && echo ffffffff81000000 T start >"$CULPRIT_OUT/symbols")";
   config.machine = "accel = 'tcg'\nmemory = '256M'";
   config.workload_command = "/program";
