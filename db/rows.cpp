@@ -6,8 +6,8 @@
 namespace culprit::db {
 namespace {
 
-constexpr std::array<std::string_view, 8> outcome_names{"ok",   "skipped", "host",    "build",
-                                                        "boot", "panic",   "timeout", "workload"};
+constexpr std::array<std::string_view, 9> outcome_names{
+    "ok", "skipped", "host", "build", "boot", "panic", "timeout", "workload", "transfer"};
 
 }  // namespace
 

@@ -46,8 +46,8 @@ struct ProbeRow {
   std::int64_t created_at = 0;
 };
 
-/// From Build on, the commit's fault.
-enum class Outcome { Ok, Skipped, HostFault, Build, Boot, Panic, Timeout, Workload };
+/// From Build on, a failure at the commit.
+enum class Outcome { Ok, Skipped, HostFault, Build, Boot, Panic, Timeout, Workload, Transfer };
 std::string_view name_of(Outcome outcome);
 std::optional<Outcome> outcome_named(std::string_view name);
 
@@ -69,7 +69,13 @@ struct Attempt {
 
 struct BuildRow {
   Attempt attempt;
-  bool clean = true;
+  bool clean = true;    ///< Its tree held nothing of an earlier build.
+  bool cached = false;  ///< A cache may have had a part in it.
+  std::optional<std::int64_t> builder;
+  std::string differing_files = "[]";
+
+  /// It owes nothing to any earlier build.
+  bool fresh() const { return clean && !cached; }
 };
 
 struct RunRow {

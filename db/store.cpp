@@ -7,6 +7,7 @@ namespace {
 
 constexpr auto attempt_columns =
     "commit_id, artifact, outcome, reason, host, started_at, seconds, time_limit, warnings";
+constexpr auto build_columns = "clean, cached, builder, differing_files";
 constexpr auto run_columns =
     "slot, conditions, real, user, sys, exit_status, stdout, stderr, counters";
 
@@ -83,12 +84,28 @@ std::string Store::id() const {
 }
 
 void Store::add_recipe(const std::string& id, const std::string& facts) const {
-  database_.change("INSERT OR IGNORE INTO recipes VALUES (?, ?)", id, facts);
+  database_.change(
+      "INSERT INTO recipes (id, facts) VALUES (?1, ?2) "
+      "ON CONFLICT DO UPDATE SET facts = ?2, lacks_shell = 0 WHERE lacks_shell",
+      id, facts);
 }
 
 void Store::add_series(const std::string& id, const std::string& facts,
                        const std::string& why_new) const {
-  database_.change("INSERT OR IGNORE INTO series VALUES (?, ?, ?)", id, facts, why_new);
+  database_.change(
+      "INSERT INTO series (id, facts, why_new) VALUES (?1, ?2, ?3) "
+      "ON CONFLICT DO UPDATE SET facts = ?2, lacks_shell = 0 WHERE lacks_shell",
+      id, facts, why_new);
+}
+
+std::optional<std::string> Store::key_with(const std::string& facts,
+                                           const std::string& without_shell) const {
+  Statement row = database_.query(
+      "SELECT id FROM (SELECT id, facts, lacks_shell FROM recipes "
+      "UNION ALL SELECT id, facts, lacks_shell FROM series) "
+      "WHERE facts = iif(lacks_shell, ?2, ?1) ORDER BY lacks_shell",
+      facts, without_shell);
+  return row.step() ? std::optional(row.text()) : std::nullopt;
 }
 
 std::string Store::why_new(const std::string& series) const {
@@ -209,11 +226,13 @@ std::set<Id> Store::probes_of(Id search) const {
 }
 
 std::optional<Id> Store::add_build(const BuildRow& build) const {
-  Statement insert = database_.query(
-      fmt::format("INSERT INTO builds (probe_id, recipe, {}, clean) "
-                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO NOTHING RETURNING id",
-                  attempt_columns));
-  return returned_id(bind_attempt(insert, build.attempt).bind(build.clean));
+  Statement insert =
+      database_.query(fmt::format("INSERT INTO builds (probe_id, recipe, {}, {}) "
+                                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+                                  "ON CONFLICT DO NOTHING RETURNING id",
+                                  attempt_columns, build_columns));
+  return returned_id(bind_attempt(insert, build.attempt)
+                         .bind(build.clean, build.cached, build.builder, build.differing_files));
 }
 
 std::optional<Id> Store::add_run(const RunRow& run) const {
@@ -263,10 +282,14 @@ std::vector<std::string> Store::build_inputs(const std::string& recipe) const {
 
 std::vector<BuildRow> Store::builds(Id after) const {
   const std::string select =
-      fmt::format("SELECT id, probe_id, recipe, {}, clean FROM builds WHERE id > ? ORDER BY id",
-                  attempt_columns);
+      fmt::format("SELECT id, probe_id, recipe, {}, {} FROM builds WHERE id > ? ORDER BY id",
+                  attempt_columns, build_columns);
   return all_rows(database_.query(select, after), [](Statement& row) {
-    return BuildRow{.attempt = read_attempt(row), .clean = row.integer() != 0};
+    return BuildRow{.attempt = read_attempt(row),
+                    .clean = row.integer() != 0,
+                    .cached = row.integer() != 0,
+                    .builder = row.optional_integer(),
+                    .differing_files = row.text()};
   });
 }
 

@@ -31,6 +31,9 @@ class Store {
   void add_recipe(const std::string& id, const std::string& facts) const;
   void add_series(const std::string& id, const std::string& facts,
                   const std::string& why_new = {}) const;
+  /// The recipe or series that has these facts, or had `without_shell` before a migration.
+  std::optional<std::string> key_with(const std::string& facts,
+                                      const std::string& without_shell) const;
   /// Of a recipe or a series.
   std::optional<std::string> facts_of(const std::string& key) const;
   std::string why_new(const std::string& series) const;

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <nlohmann/json.hpp>
 #include <utility>
 
 #include "machine/machine.h"
 #include "search/stats/numbers.h"
+#include "support/text.h"
 
 namespace culprit::bisect {
 namespace {
@@ -63,7 +65,10 @@ class Gatherer {
     recipes_.insert(results_.keys().recipe_of(way));
     std::map<model::CommitId, state::BuildStatus> builds;
     for (const model::CommitId& commit : results_.commits_tried(way)) {
-      add_build({commit, settings}, builds[commit] = results_.build_of(way.at(commit)));
+      builds[commit] = results_.build_of(way.at(commit));
+    }
+    for (const auto& [commit, status] : builds) {
+      add_build({commit, settings}, builds);
     }
     gathered_.series.push_back(results_.keys().series_of(way, workload_.name));
     const state::Series& series = results_.series(way, workload_.name);
@@ -76,6 +81,10 @@ class Gatherer {
       const auto commit = model::CommitId::from_hex(run.attempt.commit);
       if (results_.counts(run, way, builds[commit], workload_.name)) {
         runs_.push_back({{commit, settings}, &run});
+      } else if (builds[commit].fresh() && !builds[commit].trusted.contains(run.attempt.artifact)) {
+        gathered_.stale_runs.emplace_back(
+            artifact_of({commit, settings}, run.attempt.artifact),
+            model::Observation{.failure = run.failure, .values = run.values});
       }
     }
   }
@@ -84,12 +93,14 @@ class Gatherer {
     return artifacts_(digest + (sees_commit_ || digest.empty() ? subject.commit.hex() : ""));
   }
 
-  void add_build(const search::Subject& subject, const state::BuildStatus& status) {
+  void add_build(const search::Subject& subject,
+                 const std::map<model::CommitId, state::BuildStatus>& builds) {
+    const state::BuildStatus& status = builds.at(subject.commit);
     if (!status.state) {
       return;
     }
-    gathered_.record.builds[subject] = {
-        {*status.state, artifact_of(subject, status.artifact)}, status.clean, status.reason};
+    gathered_.record.builds[subject] = {{*status.state, artifact_of(subject, status.artifact)},
+                                        status.reason};
     if (!status.successes.empty() && !has_fixed_build_cost_) {
       const db::Attempt& first = status.successes.front()->attempt;
       gathered_.record.builds[subject].first_order = first.id;
@@ -99,7 +110,17 @@ class Gatherer {
     for (const db::BuildRow* build : status.successes) {
       const db::Attempt& attempt = build->attempt;
       history.successes.push_back({attempt.probe_id, artifact_of(subject, attempt.artifact),
-                                   build->clean, attempt.started_at});
+                                   build->fresh(), attempt.started_at});
+      if (const db::BuildRow* away = results_.came_back_from(*build);
+          away != nullptr && away->attempt.key == attempt.key) {
+        const auto other = model::CommitId::from_hex(away->attempt.commit);
+        if (status.steady && builds.at(other).steady) {
+          history.successes.back().came_back_from = {other, subject.settings};
+        }
+      }
+      for (const std::string file : nlohmann::json::parse(build->differing_files)) {
+        gathered_.differing_files.insert(support::one_line(file));
+      }
     }
     if (!status.failures.empty()) {
       history.failing_since = status.failures.front()->probe_id;

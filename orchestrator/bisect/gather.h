@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+#include <string>
 #include <vector>
 
 #include "bisect/search_range.h"
@@ -11,7 +13,8 @@ namespace culprit::bisect {
 struct Gathered : confirm::Evidence {
   std::vector<model::Measurement> measurements;
   std::vector<std::string> series;
-  double build_seconds = 0;  ///< Medians; 0 if there is none yet.
+  std::set<std::string> differing_files;  ///< Between fresh builds of one commit.
+  double build_seconds = 0;               ///< Medians; 0 if there is none yet.
   double run_seconds = 0;
 };
 

@@ -215,6 +215,8 @@ model::Report findings_of(const state::Project& project, const Bisection& bisect
   for (const WorkloadState& state : bisection.states()) {
     model::Report part = state.answer.report;
     append_to(part.notes, notes_on(state.answer));
+    part.differing_files.assign(state.gathered.differing_files.begin(),
+                                state.gathered.differing_files.end());
     for (model::MetricReport& metric : part.metrics) {
       metric.workload = state.workload;
     }

@@ -70,11 +70,8 @@ state::Target SearchRange::target_of(const search::Subject& subject) const {
 
 state::ProbeRequest SearchRange::request_of(const search::Task& task,
                                             const std::string& workload) const {
-  using enum state::ProbeRequest::Kind;
-  state::ProbeRequest request{.kind = task.kind == search::Task::Kind::Build ? Build : CleanBuild};
-  if (task.kind == search::Task::Kind::Run) {
-    request = {.kind = Run, .workload = workload};
-  }
+  state::ProbeRequest request{.kind = task.kind,
+                              .workload = task.kind == model::Work::Run ? workload : ""};
   for (const search::Subject& subject : task.subjects) {
     request.targets.push_back(target_of(subject));
   }
@@ -82,9 +79,7 @@ state::ProbeRequest SearchRange::request_of(const search::Task& task,
 }
 
 search::Task SearchRange::task_of(const state::ProbeRequest& request) {
-  using enum search::Task::Kind;
-  const auto build = request.kind == state::ProbeRequest::Kind::Build ? Build : CleanBuild;
-  search::Task task{.kind = request.runs() ? Run : build};
+  search::Task task{.kind = request.kind};
   for (const state::Target& target : request.targets) {
     task.subjects.push_back({target.commit.value(), settings_for(target.ranges)});
   }

@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <array>
 #include <iterator>
 #include <utility>
 
@@ -33,7 +34,7 @@ StartedSearch::StartedSearch(state::Session& session, state::SearchKind kind,
   db::Transaction transaction = state.store().transaction();
   id_ = state::resume_search(state, settings, kind, support::digest_of_bytes(identity),
                              spec_to_json(spec));
-  session.keys.record(state.store(), id_, previous ? std::optional(previous->id) : std::nullopt);
+  session.keys.record(id_, previous ? std::optional(previous->id) : std::nullopt);
   const model::Report known = save();
   transaction.commit();
   earlier_cost_ = known.cost;
@@ -55,7 +56,7 @@ model::Report StartedSearch::save() {
     completion_(report, session_.project.repository());
   }
   db::Transaction transaction = state.store().transaction();
-  session_.keys.record(state.store(), id_);
+  session_.keys.record(id_);
   state::save_report(state, id_, report);
   transaction.commit();
   saved_ = true;
@@ -108,20 +109,25 @@ void StartedSearch::while_waiting() {
 }
 
 void StartedSearch::refuse_if_nothing_works(const WorkloadState& state) {
-  constexpr int command_not_found = 127;
+  static constexpr int command_not_found = 127;
   const SearchSpec& spec = bisection_.spec();
   const search::Record& record = state.gathered.record;
   if (std::ranges::any_of(record.runs, [](const auto& run) { return !run.observation.failure; })) {
     return;
   }
-  // Where the shell finds no such program at either end, more builds would only say the same.
-  const auto lacks_program = [&](const model::CommitId& end) {
-    return std::ranges::count(session_.results.runs_of(
-                                  session_.project.target_at(end, spec.variant), state.workload),
-                              command_not_found, &state::Run::exit_status) > 0;
+  // More builds would only say the same where, at both ends, the shell finds no such program or
+  // culprit's own part fails.
+  const auto at_both_ends = [&](const auto& happened) {
+    return std::ranges::all_of(std::array{spec.old_end, spec.new_end}, [&](const auto& end) {
+      return std::ranges::any_of(
+          session_.results.runs_of(session_.project.target_at(end, spec.variant), state.workload),
+          happened);
+    });
   };
-  if (!state.answer.report.finished &&
-      !(lacks_program(spec.old_end) && lacks_program(spec.new_end))) {
+  const bool is_own_fault = at_both_ends(
+      [](const state::Run* run) { return run->failure == model::FailureKind::Transfer; });
+  if (!state.answer.report.finished && !is_own_fault &&
+      !at_both_ends([](const state::Run* run) { return run->exit_status == command_not_found; })) {
     return;
   }
   std::string reason;
@@ -140,6 +146,11 @@ void StartedSearch::refuse_if_nothing_works(const WorkloadState& state) {
   }
   // The cause then lies outside the commits, and once it is mended they deserve another try.
   state::forgive_failures(session_.state, session_.results, tried, "nothing in the range worked");
+  if (is_own_fault) {
+    throw model::HostError(
+        fmt::format("at both ends of {}, {}\nNo commit is blamed for it. See `culprit log {}`",
+                    spec.range, reason, example.brief()));
+  }
   throw model::InputError(fmt::format(
       "no commit that was tried in {} {}. For {}: {}\nSee `culprit log {}`, then mend {} or the "
       "host",

@@ -30,20 +30,6 @@ namespace {
 
 using Outcome = decltype(model::BuildResult::outcome);
 
-std::unique_ptr<Recipe> recipe_for(const config::Settings& settings, const config::Build& build) {
-  switch (build.system.value_or(vm::Os::Other)) {
-    case vm::Os::Linux:
-      return linux_recipe(settings, build);
-    case vm::Os::NetBsd:
-      return netbsd_recipe(settings, build);
-    case vm::Os::FreeBsd:
-      return freebsd_recipe(settings, build);
-    case vm::Os::Other:
-      break;
-  }
-  return command_recipe(settings, build);
-}
-
 /// The facts that objects depend on without make being able to tell.
 model::Facts facts_of_tools(const Recipe& recipe, const config::Build& build) {
   model::Facts facts = recipe.facts();
@@ -52,6 +38,9 @@ model::Facts facts_of_tools(const Recipe& recipe, const config::Build& build) {
   }
   if (std::string digest = recipe.toolchain().digest_of_wrappers(build.compiler); !digest.empty()) {
     facts["compiler wrapper"] = std::move(digest);
+  }
+  if (const std::size_t space = build.compiler.find(' '); space != std::string::npos) {
+    facts["compiler command"] = build.compiler.substr(build.compiler.rfind('/', space) + 1);
   }
   for (const auto& [name, value] : build.make_variables) {
     facts["make variable " + name] = value;
@@ -112,7 +101,7 @@ std::vector<history::Amendment> amendments_of(const Request& request, const Reci
 Outcome run_recipe(const Recipe& recipe, Workspace& workspace, BuildNotes& notes) {
   try {
     recipe.build(workspace, notes);
-    return model::Built{.clean = workspace.clean(), .inputs = std::move(notes.inputs)};
+    return model::Built{.inputs = std::move(notes.inputs)};
   } catch (const BuildStopped& stopped) {
     return std::visit([](const auto& failure) -> Outcome { return failure; }, stopped.failure());
   }
@@ -125,12 +114,13 @@ Outcome attempt(const Request& request, BuildNotes& notes) {
   const Builder builder(request.builder, is_system);
 
   const auto recipe = recipe_for(request.settings, request.build);
-  const std::string stamp = is_system || request.build.incremental
+  const std::string stamp = request.build.reuses_tree()
                                 ? support::digest_of_facts(facts_of_tools(*recipe, request.build))
                                 : "";
   const bool on_cluster = request.settings.executor.kind != config::ExecutorKind::Local;
   const std::string found_stamp = builder.take_stamp();
   const bool clean = found_stamp != stamp || stamp.empty() || request.clean;
+  notes.clean = clean;
 
   const history::Checkout checkout(request.repository, builder.tree(), builder.submodules());
   try {
@@ -145,6 +135,7 @@ Outcome attempt(const Request& request, BuildNotes& notes) {
   }
   Workspace workspace(request, builder, checkout, recipe->toolchain(), clean);
   Outcome outcome = run_recipe(*recipe, workspace, notes);
+  notes.cached = notes.cached || workspace.compiler_cache().may_have_served();
 
   // A command may hide what stopped it, or succeed with its files cut short.
   if (vm::disk_is_full(builder.tree().parent_path())) {
@@ -235,11 +226,19 @@ model::BuildResult build(const Request& request) {
   BuildNotes notes;
   try {
     result.outcome = attempt(request, notes);
+    const auto* failure = std::get_if<model::Failure>(&result.outcome);
+    if (failure != nullptr && notes.clean && notes.cached && may_come_from_objects(*failure)) {
+      Request fresh = request;
+      fresh.clean = fresh.uncached = true;
+      result.outcome = attempt(fresh, notes = {});
+    }
   } catch (const model::HostError& error) {
     result.outcome = model::HostFault{.reason = error.what()};
   } catch (const std::system_error& error) {
     result.outcome = model::HostFault{.reason = error.what()};
   }
+  result.clean = notes.clean;
+  result.cached = notes.cached;
   result.warnings = std::move(notes.warnings);
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return result;

@@ -14,7 +14,8 @@ struct Request {
   config::Build build;               ///< As it applies to this commit: see config::with_ranges().
   std::filesystem::path repository;  ///< Local: the user's, or the mirror.
   model::CommitId commit;
-  bool clean = false;  ///< Reuse no object of an earlier build, unless its inputs match.
+  bool clean = false;     ///< Start in a tree that holds nothing of an earlier build.
+  bool uncached = false;  ///< Take nothing from ccache or any other cache.
   /// Undone after the patches of `build`, in this order; a merge against its first parent.
   std::vector<model::CommitId> revert;
   /// Applied next, oldest first, as for a proposed fix that is a branch.

@@ -17,6 +17,7 @@ class Builder {
   std::filesystem::path work() const { return folder_ / "work"; }
   std::filesystem::path out() const { return folder_ / "out"; }
   std::filesystem::path submodules() const { return folder_ / "submodules"; }
+  std::filesystem::path compiler_cache_log() const { return folder_ / "ccache.log"; }
   /// Shared with the builders beside this one.
   std::filesystem::path compiler_cache() const { return folder_.parent_path() / "ccache"; }
 

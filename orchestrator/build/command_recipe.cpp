@@ -5,6 +5,7 @@
 #include "build/recipe.h"
 #include "model/errors.h"
 #include "support/digest.h"
+#include "support/shell_facts.h"
 #include "support/text.h"
 
 namespace culprit::build {
@@ -26,12 +27,14 @@ class CommandRecipe : public Recipe {
     } else if (options().compiler.empty()) {
       add_default_compiler(facts);
     }
+    facts.merge(support::facts_of_variables(shell_variables()));
+    facts.merge(support::facts_of_programs(options().command + ' ' + options().compiler,
+                                           support::Programs::OutsideSystem));
     return facts;
   }
 
   void build(Workspace& workspace, BuildNotes& /*notes*/) const override {
-    vm::Command command = vm::shell(options().command);
-    command.env = options().make_variables;
+    vm::Command command = with_variables(options().command);
     command.env["CULPRIT_CONFIG_DIR"] = settings().file.parent_path();
     if (!options().compiler.empty()) {
       command.env["CC"] = options().compiler;
@@ -40,10 +43,28 @@ class CommandRecipe : public Recipe {
   }
 
  private:
+  /// What the command gets from the user's shell.
+  vm::Variables shell_variables() const {
+    vm::Variables variables =
+        vm::variables_named_in(options().command + ' ' + vm::compiler_variables);
+    std::erase_if(variables, [this](const auto& each) {
+      return options().env.contains(each.first) || options().make_variables.contains(each.first) ||
+             (each.first == "CC" && !options().compiler.empty());
+    });
+    return variables;
+  }
+
+  vm::Command with_variables(const std::string& script) const {
+    vm::Command command = vm::shell(script);
+    command.env = options().make_variables;
+    command.env.merge(vm::variables_named_in(script));
+    command.env.merge(shell_variables());
+    return command;
+  }
+
   /// The best guess at what the command compiles with, so that an upgrade starts a new series.
   void add_default_compiler(model::Facts& facts) const {
-    vm::Command command = vm::shell("${CC:-cc} --version");
-    command.env = options().make_variables;
+    vm::Command command = with_variables("${CC:-cc} --version");
     command.env["LC_ALL"] = "C";
     if (const vm::Output output = toolchain().run(command); output.exit.ok()) {
       facts["compiler"] = support::one_line(output.out.substr(0, output.out.find('\n')));
@@ -52,7 +73,7 @@ class CommandRecipe : public Recipe {
 
   /// The first line of what build.toolchain prints, for people, and a digest if there is more.
   std::string toolchain_identity() const {
-    vm::Command command = vm::shell(options().toolchain);
+    vm::Command command = with_variables(options().toolchain);
     command.folder = settings().file.parent_path();
     const vm::Output output = toolchain().run(command, {.timeout = std::chrono::minutes(5)});
     const std::string said = boost::trim_copy(output.out + output.err);

@@ -48,7 +48,7 @@ constexpr auto usual_failures = std::to_array<UsualFailure>({
      "if the commit is from before GCC 10, it may need -fcommon; add that to its flags, or set "
      "build.compiler or build.root, for old commits in a [[build.range]]"},
     {R"(unrecognized command.line option|unknown argument: |[Cc]ompiler is too old|ISO C\+\+17 does not allow|)"
-     R"(forbidden in C\+\+17|compiler-gcc\d+\.h: No such|does not support PIC mode|'bool' cannot be defined)",
+     R"(forbidden in C\+\+17|compiler-gcc\d+\.h: No such|does not support PIC mode|bool\S+ cannot be defined)",
      "the compiler and the commit are of different times; set build.compiler, or build.root to a "
      "distribution of the commit's time, for some commits in a [[build.range]]"},
 });

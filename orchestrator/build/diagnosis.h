@@ -14,4 +14,7 @@ using BuildFailure = std::variant<model::Failure, model::HostFault>;
 /// `output` is both of its streams, in the order in which they came.
 BuildFailure diagnose(std::string_view what, const vm::Exit& exit, std::string_view output);
 
+/// False where a compiler objects to a source file, or time ran out: no wrong object does that.
+bool may_come_from_objects(const model::Failure& failure);
+
 }  // namespace culprit::build

@@ -1,23 +1,21 @@
 #include "build/recipe.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <utility>
-
-#include "support/digest.h"
 
 namespace culprit::build {
 
-void Recipe::add_own_settings(model::Facts& facts, std::string text,
-                              std::initializer_list<std::string_view> as_first_stored) const {
-  for (const history::Amendment& each : edits()) {
-    text += fmt::format("\n{} {} {} {}", each.file, each.from, each.to, each.unless);
+std::unique_ptr<Recipe> recipe_for(const config::Settings& settings, const config::Build& build) {
+  switch (build.system.value_or(vm::Os::Other)) {
+    case vm::Os::Linux:
+      return linux_recipe(settings, build);
+    case vm::Os::NetBsd:
+      return netbsd_recipe(settings, build);
+    case vm::Os::FreeBsd:
+      return freebsd_recipe(settings, build);
+    case vm::Os::Other:
+      break;
   }
-  const std::string digest = support::digest_of_bytes(text);
-  if (std::ranges::count(as_first_stored, digest) == 0) {
-    facts["culprit's own settings"] = digest;
-  }
+  return command_recipe(settings, build);
 }
 
 history::Amendment edit(std::string file, std::string from, std::string to, std::string unless) {

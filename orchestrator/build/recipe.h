@@ -1,10 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <initializer_list>
 #include <memory>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "build/toolchain.h"
@@ -25,6 +23,8 @@ struct Tool {
 struct BuildNotes {
   std::vector<std::string> inputs;
   std::vector<std::string> warnings;
+  bool clean = true;
+  bool cached = false;
 };
 
 /// How one kind of system is built. Both arguments must outlive it.
@@ -39,6 +39,9 @@ class Recipe {
   virtual std::vector<Tool> tools() const = 0;
   /// What decides the artifact, beyond the commit and the settings that all recipes share.
   virtual model::Facts facts() const = 0;
+  /// All that the recipe chooses by itself. An edit that changes what it builds needs a new
+  /// version in facts(); a test holds the two together.
+  virtual std::string own_settings() const { return {}; }
   /// What old trees need so that today's tools can build them. Other trees are left as they are.
   virtual std::vector<history::Amendment> edits() const { return {}; }
   /// Fills the builder's out() folder. Throws BuildStopped.
@@ -49,22 +52,20 @@ class Recipe {
   const config::Machine& machine() const { return settings_->machine; }
   const config::Build& options() const { return *build_; }
 
-  /// Puts `text`, which is all that the recipe chooses by itself, and its edits() into `facts`.
-  /// Keys were first stored without them, so they are left out for as long as their digest is one
-  /// of `as_first_stored`. Never add to those: a change must change the keys.
-  void add_own_settings(model::Facts& facts, std::string text,
-                        std::initializer_list<std::string_view> as_first_stored) const;
-
  private:
   const config::Settings* settings_;
   const config::Build* build_;
   Toolchain toolchain_;
 };
 
+/// The fact that holds the version of a recipe's own settings. The first version has none.
+inline constexpr auto own_settings_fact = "culprit's own settings";
+
 /// See history::Amendment.
 history::Amendment edit(std::string file, std::string from, std::string to,
                         std::string unless = {});
 
+std::unique_ptr<Recipe> recipe_for(const config::Settings& settings, const config::Build& build);
 std::unique_ptr<Recipe> command_recipe(const config::Settings& settings,
                                        const config::Build& build);
 std::unique_ptr<Recipe> linux_recipe(const config::Settings& settings, const config::Build& build);

@@ -113,6 +113,15 @@ fs::path unpacked(const fs::path& archive, const std::string& digest) {
   return folder;
 }
 
+/// Ubuntu denies them by default.
+std::string cure_for_apparmor() {
+  const fs::path setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
+  return fs::exists(setting) && vm::read_file(setting).starts_with('1')
+             ? ". AppArmor denies them here: give bwrap a profile that allows `userns`, or run: "
+               "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
+             : "";
+}
+
 }  // namespace
 
 Root::Root(const fs::path& source)
@@ -130,11 +139,13 @@ Root::Root(const fs::path& source)
     throw model::InputError(
         "build.root needs bwrap, not found on PATH; on Debian: sudo apt-get install bubblewrap");
   }
-  if (const vm::Output trial = vm::run(enter(vm::shell(":"))); !trial.exit.ok()) {
+  if (const vm::Output trial =
+          vm::run(enter({.arguments = {"/bin/sh", "-c", ":"}, .inherits_all = false}));
+      !trial.exit.ok()) {
     throw model::InputError(fmt::format(
         "build.root: no program runs in {} ({}); it must be for this host's CPU, and the host must "
-        "allow user namespaces",
-        source.string(), support::one_line(trial.err)));
+        "allow user namespaces{}",
+        source.string(), support::one_line(trial.err), cure_for_apparmor()));
   }
 }
 
@@ -168,11 +179,6 @@ vm::Command Root::enter(vm::Command command) const {
   arguments.emplace_back("--");
   command.arguments.insert(command.arguments.begin(), arguments.begin(), arguments.end());
   command.env.try_emplace("PATH", "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin");
-  for (const char* name : {"LD_LIBRARY_PATH", "LD_PRELOAD", "LANG", "LC_ALL"}) {
-    if (!command.env.contains(name)) {
-      command.unset_env.emplace_back(name);
-    }
-  }
   return command;
 }
 

@@ -22,10 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_within(const fs::path& path, const fs::path& folder) {
-  const fs::path relative = path.lexically_normal().lexically_relative(folder);
-  return !relative.empty() && *relative.begin() != "..";
-}
+using vm::is_within;
 
 /// A string by which an ELF file names libraries or their folders.
 struct LibraryPath {
@@ -118,19 +115,20 @@ class Detacher {
     std::error_code dangles;
     const fs::path target = fs::canonical(link, dangles);
     const bool stays_inside = written.is_relative() && is_within(named, out_);
-    const bool stays_outside =
-        written.is_absolute() && !is_within(named, builder_) && !is_within(target, builder_);
-    if (dangles || stays_inside || stays_outside) {
+    if (dangles || stays_inside) {
       return;
     }
-    if (target == builder_) {
+    // Anything else could be another commit's by the time of a run, as Bazel's folders are.
+    const bool is_data = fs::is_regular_file(target) || fs::is_directory(target);
+    if (!is_within(target, builder_) && (!is_data || vm::belongs_to_system(target))) {
+      if (written.is_relative() || is_within(named, builder_)) {
+        repoint(link, target);
+      }
+    } else if (is_within(builder_, target)) {
       throw model::InputError(fmt::format(
-          "the build links {} to the folder around its checkout; link or copy only what the "
+          "the build links {} to a folder around its checkout; link or copy only what the "
           "workload needs into $CULPRIT_OUT",
           link.lexically_relative(out_).string()));
-    }
-    if (!is_within(target, builder_)) {
-      repoint(link, target);
     } else if (const fs::path copy = place_in_artifact(target); !copy.empty()) {
       repoint(link, copy.lexically_relative(link.parent_path()));
     } else if (fs::is_directory(target)) {

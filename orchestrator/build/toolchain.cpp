@@ -22,7 +22,7 @@ vm::Output Toolchain::run(vm::Command command, const vm::Capture& capture) const
   for (const auto& [name, value] : build_->env) {
     command.env[name] = value;
   }
-  std::erase_if(command.unset_env, [&](const auto& name) { return command.env.contains(name); });
+  command.inherits_all = false;
   return vm::run(root_ ? root_->enter(std::move(command)) : command, capture);
 }
 
@@ -62,11 +62,12 @@ std::string Toolchain::digest_of_wrappers(const std::string& compiler) const {
   return scripts.empty() ? "" : support::digest_of_bytes(scripts);
 }
 
-bool Toolchain::accepts(const std::string& compiler, const std::string& option) const {
+bool Toolchain::accepts(const std::string& compiler, const std::string& option,
+                        const std::string& source) const {
   const vm::TemporaryFolder folder;
-  vm::Command command = vm::shell(fmt::format("{} {} -c -x c /dev/null -o {}", compiler, option,
+  vm::Command command = vm::shell(fmt::format("{} {} -c -x c - -o {}", compiler, option,
                                               vm::shell_quote(folder.path() / "empty.o")));
-  return run(std::move(command)).exit.ok();
+  return run(std::move(command), {.input = source}).exit.ok();
 }
 
 bool Toolchain::makes_programs(const std::string& compiler) const {

@@ -18,7 +18,8 @@ class Toolchain {
 
   const std::optional<Root>& root() const { return root_; }
 
-  /// With build.env laid over the command's own, and inside the root if there is one.
+  /// With build.env over the command's own, without the shell's, and inside the root if there is
+  /// one.
   vm::Output run(vm::Command command, const vm::Capture& capture = {}) const;
 
   /// The program's real path. ccache's links that stand in for compilers are passed over.
@@ -30,7 +31,8 @@ class Toolchain {
   std::string version_of(const std::string& compiler) const;
   /// Of those of its words that are scripts, which can change under one version; empty if none is.
   std::string digest_of_wrappers(const std::string& compiler) const;
-  bool accepts(const std::string& compiler, const std::string& option) const;
+  bool accepts(const std::string& compiler, const std::string& option,
+               const std::string& source = {}) const;
   /// A compiler that was made for kernels alone has no C library.
   bool makes_programs(const std::string& compiler) const;
 

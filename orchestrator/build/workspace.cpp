@@ -4,26 +4,12 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <utility>
 
-#include "history/git_program.h"
 #include "support/digest.h"
 #include "vm/host/files.h"
 
 namespace culprit::build {
-namespace {
-
-std::map<std::string, std::string> ccache_settings(const Builder& builder) {
-  const char* chosen = std::getenv("CCACHE_DIR");
-  // By default ccache distrusts headers that were just written, as all of a checkout's are, and
-  // reads again those whose size and times are unchanged.
-  return {{"CCACHE_DIR", chosen != nullptr ? chosen : builder.compiler_cache().string()},
-          {"CCACHE_SLOPPINESS", "file_stat_matches,include_file_ctime,include_file_mtime"},
-          {"CCACHE_NOHASHDIR", "1"}};
-}
-
-}  // namespace
 
 Workspace::Workspace(const Request& request, const Builder& builder,
                      const history::Checkout& checkout, const Toolchain& toolchain, bool clean)
@@ -32,11 +18,8 @@ Workspace::Workspace(const Request& request, const Builder& builder,
       checkout_(&checkout),
       toolchain_(&toolchain),
       clean_(clean),
-      deadline_(std::chrono::steady_clock::now() + request.build.timeout) {
-  if (request.build.system.has_value() && toolchain.find("ccache")) {
-    ccache_ = ccache_settings(builder);
-  }
-}
+      compiler_cache_(builder, toolchain, request.build.system.has_value(), !request.uncached),
+      deadline_(std::chrono::steady_clock::now() + request.build.timeout) {}
 
 unsigned Workspace::parallelism() const {
   cpu_set_t allowed{};
@@ -56,10 +39,8 @@ void Workspace::run(std::string_view what, vm::Command command) const {
                       {"CULPRIT_JOBS", std::to_string(parallelism())},
                       {"PWD", command.folder},
                       // diagnose() reads the system's error messages in English.
-                      {"LC_MESSAGES", "C"},
-                      {"LANGUAGE", "C"}});
-  const std::vector<std::string>& git_variables = history::repository_variables();
-  command.unset_env.insert(command.unset_env.end(), git_variables.begin(), git_variables.end());
+                      {"LANG", "C.UTF-8"}});
+  command.env.insert(compiler_cache_.environment().begin(), compiler_cache_.environment().end());
 
   std::string heading = "$";
   for (const std::string& argument : command.arguments) {

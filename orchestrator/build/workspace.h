@@ -3,7 +3,6 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -11,6 +10,7 @@
 
 #include "build/build.h"
 #include "build/builder.h"
+#include "build/compiler_cache.h"
 #include "build/diagnosis.h"
 #include "build/toolchain.h"
 #include "history/checkout.h"
@@ -55,8 +55,7 @@ class Workspace {
   std::string read(const std::string& path) const;
   bool mentions(const std::string& path, std::string_view text) const;
 
-  /// The environment that makes ccache hit across commits and builders; empty without ccache.
-  const std::map<std::string, std::string>& ccache_environment() const { return ccache_; }
+  const CompilerCache& compiler_cache() const { return compiler_cache_; }
 
   const std::vector<history::TrackedFile>& files();
   /// Of the names and contents of the tracked files that `selects` picks.
@@ -68,7 +67,7 @@ class Workspace {
   const history::Checkout* checkout_;
   const Toolchain* toolchain_;
   bool clean_;
-  std::map<std::string, std::string> ccache_;
+  CompilerCache compiler_cache_;
   std::chrono::steady_clock::time_point deadline_;
   std::vector<history::TrackedFile> files_;
 };

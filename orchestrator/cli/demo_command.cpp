@@ -20,6 +20,7 @@
 #include "report/render.h"
 #include "support/text.h"
 #include "vm/host/files.h"
+#include "vm/host/host_state.h"
 
 namespace culprit::cli {
 namespace {
@@ -70,6 +71,11 @@ std::vector<model::CommitId> demo_commits(const std::filesystem::path& folder,
 }
 
 ExitCode run_demo(Common common, const DemoOptions& options) {
+  if (vm::host_architecture() != "x86_64") {
+    throw model::InputError(
+        "the demo plants its slowdowns in an x86-64 kernel, which runs this host's programs; on " +
+        vm::host_architecture() + ", start with `culprit init` in a clone of Linux");
+  }
   const demo::HistorySpec spec = options.full ? demo::full_history() : demo::short_history();
   const char* usual_folder = options.full ? "culprit-demo-full" : "culprit-demo";
   const std::filesystem::path folder = options.folder.empty() ? usual_folder : options.folder;

@@ -67,7 +67,7 @@ void write_first_config(const std::filesystem::path& file, const std::filesystem
   const bool branch_is_text = support::printable(overview.branch) == overview.branch;
   const config::Starter starter =
       config::starter_for(path_from_config(folder, file), overview.files, overview.range,
-                          branch_is_text ? overview.branch : "");
+                          branch_is_text ? overview.branch : "", overview.cmake_lists);
   create_config(file, starter.text);
   write_result(support::printable(fmt::format(
       "Wrote {} for {}, {}.\nEdit it, then try it with `culprit doctor`.\n", file.string(),

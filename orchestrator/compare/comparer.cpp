@@ -39,7 +39,7 @@ Comparer::Comparer(state::Session& session, Layout layout, std::size_t most_roun
       session.state, session.project.settings(), state::SearchKind::Compare,
       fmt::format("{}/{}", identity_, earlier),
       state::json_text({{"columns", labels}, {"workloads", layout_.workloads}}));
-  session.keys.record(store, id_);
+  session.keys.record(id_);
   transaction.commit();
   review();
 }
@@ -104,7 +104,7 @@ std::vector<state::ProbeRequest> Comparer::next(const std::vector<state::ProbeRe
   return rounds_to_start(pending, slots);
 }
 
-// Nothing once all are built. Every build is clean: revisions lie far apart, and there is no later
+// Nothing once all are built. Every build is fresh: revisions lie far apart, and there is no later
 // step at which a stale object would be caught.
 std::optional<std::vector<state::ProbeRequest>> Comparer::builds_to_start(
     const std::vector<state::ProbeRequest>& pending) {
@@ -120,9 +120,9 @@ std::optional<std::vector<state::ProbeRequest>> Comparer::builds_to_start(
   std::vector<state::ProbeRequest> requests;
   for (const Column& entry : layout_.columns) {
     const state::BuildStatus build = session_.results.build_of(entry.target);
-    const bool ready = build.state == model::BuildState::Built && build.clean;
+    const bool ready = build.state == model::BuildState::Built && build.fresh();
     if (!ready && !build_failure_of(build) && started.insert(build_key(entry.target)).second) {
-      requests.push_back({state::ProbeRequest::Kind::CleanBuild, {entry.target}});
+      requests.push_back({state::ProbeRequest::Kind::FreshBuild, {entry.target}});
     }
   }
   return started.empty() ? std::nullopt : std::optional(requests);

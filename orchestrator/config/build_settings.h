@@ -51,6 +51,9 @@ struct Build {
   std::optional<unsigned> jobs;
   std::chrono::milliseconds timeout = std::chrono::hours(24);
   std::vector<BuildRange> ranges;
+
+  /// Whether a build goes on from the files that the last one left.
+  bool reuses_tree() const { return system.has_value() || incremental; }
 };
 
 /// `build` with the ranges of these indexes laid over it, in order, and no ranges left.

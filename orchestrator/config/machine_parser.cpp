@@ -3,6 +3,7 @@
 
 #include "config/quantities.h"
 #include "config/sections.h"
+#include "vm/host/host_state.h"
 #include "vm/spec/devices.h"
 
 namespace culprit::config {
@@ -125,6 +126,9 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
     systems.emplace_back(system.name, system.os);
   }
   table.read("os", machine.os, systems);
+  if (builds_system && machine.os == vm::Os::Linux && !table.get("image")) {
+    machine.arch = vm::host_architecture();  // Such a guest runs the host's programs.
+  }
   read_emulator(table, machine);
   read_hardware(table, machine);
   machine.pin = pinned_cpus(table);

@@ -1,6 +1,8 @@
 #include "config/starter.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <string_view>
 
@@ -56,32 +58,64 @@ name = "real"               # or "user", "sys"; or any name, with:
 # better = "higher"
 )";
 
-std::string_view likely_build_command(const std::set<std::string>& files) {
-  if (files.contains("CMakeLists.txt")) {
-    return R"(cmake -B "$CULPRIT_OUT" -DCMAKE_BUILD_TYPE=Release )"
-           R"(-DCMAKE_BUILD_RPATH_USE_ORIGIN=ON && cmake --build "$CULPRIT_OUT")";
+/// CMake's own switch, and those that the project has made for itself.
+std::string options_against_tests(const std::string& cmake_lists) {
+  static const RE2 option(R"((?im)^\s*(?:cmake_dependent_)?option\s*\(\s*(\w*TEST(?:S|ING)?)\s)",
+                          RE2::Latin1);
+  static const RE2 other_sense("(?i)(?:^|_)(?:NO|DISABLE|SKIP|WITHOUT)_|LATEST|FASTEST");
+  std::set<std::string> options{"-DBUILD_TESTING=OFF"};
+  re2::StringPiece rest(cmake_lists);
+  for (std::string name; RE2::FindAndConsume(&rest, option, &name);) {
+    if (!RE2::PartialMatch(name, other_sense)) {
+      options.insert(fmt::format("-D{}=OFF", name));
+    }
   }
-  if (files.contains("meson.build")) {
-    return R"(meson setup --buildtype=release "$CULPRIT_OUT" && meson compile -C "$CULPRIT_OUT")";
-  }
-  if (files.contains("Cargo.toml")) {
-    return R"(cargo build --release --target-dir "$CULPRIT_OUT")";
-  }
-  // With shared libraries, libtool's programs are scripts that name the checkout.
-  if (files.contains("configure.ac") || files.contains("ltmain.sh")) {
-    return files.contains("configure")
-               ? R"(./configure --disable-shared && make && cp -R ./* "$CULPRIT_OUT")"
-               : R"(autoreconf -i && ./configure --disable-shared && make && cp -R ./* "$CULPRIT_OUT")";
-  }
-  if (files.contains("configure")) {
-    return R"(./configure && make && cp -R ./* "$CULPRIT_OUT")";
-  }
-  return files.contains("Makefile") || files.contains("GNUmakefile") || files.contains("makefile")
-             ? R"(make && cp -R ./* "$CULPRIT_OUT")"
-             : R"(cp -R ./* "$CULPRIT_OUT")";
+  return fmt::to_string(fmt::join(options, " "));
 }
 
-Starter sections_for(const std::set<std::string>& files) {
+/// The artifact gets the programs, and none of the logs and caches that differ from build to build.
+std::string likely_build_command(const std::set<std::string>& files,
+                                 const std::string& cmake_lists) {
+  const auto deliver = [](std::string_view folder, std::string_view leaving_out) {
+    return fmt::format(R"(tar -cf - -C {} {} . | tar -xf - -C "$CULPRIT_OUT")", folder,
+                       leaving_out);
+  };
+  if (files.contains("CMakeLists.txt")) {
+    return R"(cmake -B culprit-build -DCMAKE_BUILD_TYPE=Release )" +
+           options_against_tests(cmake_lists) +
+           R"( -DCMAKE_BUILD_RPATH_USE_ORIGIN=ON && cmake --build culprit-build -j "$CULPRIT_JOBS" && )" +
+           deliver(
+               "culprit-build",
+               R"(--exclude="*CMake*" --exclude="*.cmake" --exclude=".ninja*" --exclude=Makefile)");
+  }
+  if (files.contains("meson.build")) {
+    return R"(meson setup --buildtype=release culprit-build && meson compile -C culprit-build -j "$CULPRIT_JOBS" && )" +
+           deliver(
+               "culprit-build",
+               R"(--exclude="meson-*" --exclude="*ninja*" --exclude="*.p" --exclude=compile_commands.json)");
+  }
+  if (files.contains("Cargo.toml")) {
+    return R"(cargo build --release --target-dir culprit-build -j "$CULPRIT_JOBS" && )" +
+           deliver(
+               "culprit-build",
+               R"(--exclude=".?*" --exclude="*.d" --exclude=build --exclude=deps --exclude=incremental)");
+  }
+  std::string steps;
+  // With shared libraries, libtool's programs are scripts that name the checkout.
+  if (files.contains("configure.ac") || files.contains("ltmain.sh")) {
+    steps = files.contains("configure") ? "" : "autoreconf -i && ";
+    steps += "./configure --disable-shared && ";
+  } else if (files.contains("configure")) {
+    steps = "./configure && ";
+  }
+  if (!steps.empty() || files.contains("Makefile") || files.contains("GNUmakefile") ||
+      files.contains("makefile")) {
+    steps += R"(make -j "$CULPRIT_JOBS" && )";
+  }
+  return steps + deliver(".", "--exclude=.git --exclude=config.log --exclude=autom4te.cache");
+}
+
+Starter sections_for(const std::set<std::string>& files, const std::string& cmake_lists) {
   const auto system = [](std::string kind, std::string sections) {
     return Starter{std::move(kind), std::move(sections.append(guest_workload))};
   };
@@ -95,7 +129,7 @@ Starter sections_for(const std::set<std::string>& files) {
     return system("FreeBSD", fmt::format(bsd_sections, "freebsd"));
   }
   return {"a program that runs on the host",
-          fmt::format(project_sections, likely_build_command(files))};
+          fmt::format(project_sections, likely_build_command(files, cmake_lists))};
 }
 
 std::string toml_string(std::string_view text) {
@@ -119,8 +153,9 @@ std::string commented_setting(std::string_view key, const std::string& value,
 }  // namespace
 
 Starter starter_for(const std::string& repo, const std::set<std::string>& files,
-                    const std::string& range, const std::string& branch) {
-  Starter starter = sections_for(files);
+                    const std::string& range, const std::string& branch,
+                    const std::string& cmake_lists) {
+  Starter starter = sections_for(files, cmake_lists);
   starter.text = fmt::format(
       "# `culprit doctor` tries this config on one commit, and `culprit run` searches the "
       "range.\n\n"

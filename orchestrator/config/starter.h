@@ -13,6 +13,7 @@ struct Starter {
 
 /// `files` are the repository's first two levels of names. `range` and `branch` may be empty.
 Starter starter_for(const std::string& repo, const std::set<std::string>& files,
-                    const std::string& range, const std::string& branch);
+                    const std::string& range, const std::string& branch,
+                    const std::string& cmake_lists = {});
 
 }  // namespace culprit::config

@@ -28,6 +28,9 @@ ArtifactLevels::ArtifactLevels(const Evidence& evidence) : metrics_(evidence.rec
   for (std::size_t run = 0; run < evidence.artifacts.size(); ++run) {
     runs_[evidence.artifacts[run]].push_back(&evidence.record.runs[run].observation);
   }
+  for (const auto& [artifact, run] : evidence.stale_runs) {
+    runs_[artifact].push_back(&run);
+  }
   for (std::size_t metric = 0; metric < metrics_.size(); ++metric) {
     std::vector<double> distances;
     for (const auto& [artifact, runs] : runs_) {

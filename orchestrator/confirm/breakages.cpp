@@ -32,7 +32,7 @@ class Breakages {
       const auto& [subject, build] = *entry;
       if (build.evidence.state == model::BuildState::Broken &&
           !evidence_.builds.at(subject).failure_confirmed) {
-        return rebuild(subject, failure_purpose);
+        return Check{{Task::Kind::CleanBuild, {subject}}, failure_purpose};
       }
       if (build.evidence.state == model::BuildState::Built && only_fails(subject)) {
         if (auto check = to_confirm_runs(subject)) {
@@ -52,7 +52,7 @@ class Breakages {
       }
       const Build& latest = builds_.builds_of(parent).back();
       if (const auto since = evidence_.builds.at(first).failing_since) {
-        const bool built_since = latest.clean && latest.order > *since;
+        const bool built_since = latest.fresh && latest.order > *since;
         return built_since || !failure.reaches_new_end
                    ? std::nullopt
                    : std::optional(rebuild(parent, failure_purpose));

@@ -24,8 +24,8 @@ constexpr std::size_t runs_of_a_changed_build = 3;
 /// Chance is not taken to make a step that is so many times the largest change between builds.
 constexpr double margin_over_changes = 3;
 
-std::vector<Build> clean_among(std::vector<Build> builds) {
-  std::erase_if(builds, [](const Build& build) { return !build.clean; });
+std::vector<Build> fresh_among(std::vector<Build> builds) {
+  std::erase_if(builds, [](const Build& build) { return !build.fresh; });
   return builds;
 }
 
@@ -33,24 +33,37 @@ std::vector<Build> clean_among(std::vector<Build> builds) {
 
 ComparableBuilds::ComparableBuilds(const Evidence& evidence, const ArtifactLevels& levels)
     : evidence_(evidence), levels_(levels) {
+  for (const auto& [subject, history] : evidence.builds) {
+    const auto fresh = std::ranges::find_if(history.successes, &Build::fresh);
+    reuse_misled_ =
+        reuse_misled_ || (fresh != history.successes.end() &&
+                          std::any_of(history.successes.begin(), fresh, [&](const Build& build) {
+                            return levels.difference(build.artifact, fresh->artifact) != 0;
+                          }));
+  }
   // What passed for a move may have been chance, if later builds turn out to vary by it.
   if (look_for_moves(false) && moved_at_) {
     look_for_moves(true);
   }
   const bool waits_for_witness = !checks_.empty();
   for (const auto& [subject, builds] : builds_) {
-    const std::vector<Build> clean = clean_among(builds);
-    for (const Build& build : clean) {
+    const std::vector<Build> fresh = fresh_among(builds);
+    if (!repeat_ && std::ranges::any_of(builds, [](const Build& build) {
+          return build.came_back_from.has_value();
+        })) {
+      repeat_ = true;
+    }
+    for (const Build& build : fresh) {
       // A reused tree that gave the same bytes speaks for it, and one that gave others was stale.
       if (std::ranges::count(builds, build.artifact, &Build::artifact) > 1 && !repeat_) {
         repeat_ = true;
       }
-      if (build.artifact != clean.front().artifact) {
+      if (build.artifact != fresh.front().artifact) {
         repeat_ = false;
       }
     }
     if (!waits_for_witness) {
-      choose_typical_builds(subject, clean);
+      choose_typical_builds(subject, fresh);
     }
   }
 }
@@ -60,7 +73,7 @@ std::vector<ComparableBuilds::Change> ComparableBuilds::changes() const {
   for (const auto& [subject, builds] : builds_) {
     std::optional<Build> last;
     for (const Build& build : builds) {
-      if (!build.clean || !levels_.known(build.artifact)) {
+      if (!build.fresh || !levels_.known(build.artifact)) {
         continue;
       }
       if (const int difference = last ? levels_.difference(last->artifact, build.artifact) : 0) {
@@ -95,7 +108,7 @@ ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change)
   Witnesses witnesses;
   std::map<std::int64_t, Check> untried;
   for (const auto& [subject, all] : builds_) {
-    const std::vector<Build> builds = clean_among(all);
+    const std::vector<Build> builds = fresh_among(all);
     const auto before =
         std::ranges::find_if(builds.rbegin(), builds.rend(), [&](const Build& build) {
           return build.order < change.before.order && levels_.known(build.artifact);
@@ -125,7 +138,7 @@ ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change)
 
 bool ComparableBuilds::look_for_moves(bool known_to_vary) {
   for (const auto& [subject, history] : evidence_.builds) {
-    builds_[subject] = history.successes;
+    builds_[subject] = reuse_misled_ ? fresh_among(history.successes) : history.successes;
   }
   moved_at_.reset();
   checks_.clear();
@@ -213,19 +226,21 @@ const std::vector<Build>& ComparableBuilds::builds_of(const Subject& subject) co
   return builds_.contains(subject) ? builds_.at(subject) : none;
 }
 
-std::size_t ComparableBuilds::clean_builds_of(const Subject& subject) const {
-  return static_cast<std::size_t>(std::ranges::count_if(builds_of(subject), &Build::clean));
+std::size_t ComparableBuilds::fresh_builds_of(const Subject& subject) const {
+  return static_cast<std::size_t>(std::ranges::count_if(builds_of(subject), &Build::fresh));
 }
 
 bool ComparableBuilds::counts(const Subject& subject, Artifact artifact) const {
   const auto typical = typical_.find(subject);
-  return (!moved_at_ || std::ranges::count(builds_of(subject), artifact, &Build::artifact) > 0) &&
+  const bool drops_builds = moved_at_ || reuse_misled_;
+  return (!drops_builds ||
+          std::ranges::count(builds_of(subject), artifact, &Build::artifact) > 0) &&
          (typical == typical_.end() || levels_.difference(typical->second, artifact) == 0);
 }
 
 bool ComparableBuilds::latest_counts(const Subject& subject) const {
   const std::vector<Build>& builds = builds_of(subject);
-  return builds.empty() ? !moved_at_ : counts(subject, builds.back().artifact);
+  return builds.empty() ? !moved_at_ && !reuse_misled_ : counts(subject, builds.back().artifact);
 }
 
 Evidence ComparableBuilds::comparable() const {
@@ -241,6 +256,7 @@ Evidence ComparableBuilds::comparable() const {
   }
   kept.record.runs.clear();
   kept.artifacts.clear();
+  kept.stale_runs.clear();
   bool paused = false;
   for (std::size_t i = 0; i < evidence_.artifacts.size(); ++i) {
     const search::RunRecord& run = evidence_.record.runs[i];
@@ -255,29 +271,35 @@ Evidence ComparableBuilds::comparable() const {
 
 bool ComparableBuilds::built_within(const Subject& subject, const Subject& witness) const {
   const std::vector<Build>& around = builds_of(witness);
-  if (around.empty() || !around.back().clean) {
+  if (around.empty() || !around.back().fresh) {
     return false;
   }
   // Where builds repeat, other bytes came from a stale tree and say nothing of the environment.
   const auto first = repeat_ == false
-                         ? std::ranges::find_if(around, &Build::clean)
+                         ? std::ranges::find_if(around, &Build::fresh)
                          : std::ranges::find(around, around.back().artifact, &Build::artifact);
   return std::ranges::any_of(builds_of(subject), [&](const Build& build) {
-    return build.clean && first->order < build.order && build.order < around.back().order;
+    return build.fresh && first->order < build.order && build.order < around.back().order;
   });
+}
+
+bool ComparableBuilds::made_round_trip(const Subject& one, const Subject& other) const {
+  return std::ranges::count(builds_of(one), other, &Build::came_back_from) > 0 ||
+         std::ranges::count(builds_of(other), one, &Build::came_back_from) > 0;
 }
 
 std::optional<Check> ComparableBuilds::to_build_alike(const Subject& one,
                                                       const Subject& other) const {
-  if (built_within(one, other) || built_within(other, one)) {
+  if (made_round_trip(one, other) || built_within(one, other) || built_within(other, one)) {
     return std::nullopt;
   }
-  const auto last_clean = [this](const Subject& subject) {
-    const std::vector<Build> builds = clean_among(builds_of(subject));
+  const auto last_fresh = [this](const Subject& subject) {
+    const std::vector<Build> builds = fresh_among(builds_of(subject));
     return builds.empty() ? 0 : builds.back().order;
   };
-  return rebuild(last_clean(one) < last_clean(other) ? one : other,
-                 "to see that the difference follows the commit");
+  const auto [older, newer] =
+      last_fresh(one) < last_fresh(other) ? std::pair(one, other) : std::pair(other, one);
+  return rebuild_beside(older, newer, "to see that the difference follows the commit");
 }
 
 }  // namespace culprit::confirm

@@ -10,7 +10,7 @@
 
 namespace culprit::confirm {
 
-/// Which builds may be compared. Where two clean builds of one commit measure differently, either
+/// Which builds may be compared. Where two fresh builds of one commit measure differently, either
 /// the build environment has moved, and only the builds since then count; or builds vary by chance,
 /// and a commit is represented by those of its builds that agree with most of the others.
 class ComparableBuilds {
@@ -24,24 +24,28 @@ class ComparableBuilds {
 
   /// Since the environment last moved, oldest first.
   const std::vector<Build>& builds_of(const Subject& subject) const;
-  std::size_t clean_builds_of(const Subject& subject) const;
+  std::size_t fresh_builds_of(const Subject& subject) const;
   /// Whether a run of it would be of a build that counts.
   bool latest_counts(const Subject& subject) const;
 
-  /// Whether clean builds repeat byte for byte; nothing until a commit was built twice.
+  /// Whether a cache or a reused tree has given a build that measured unlike a fresh one. Then only
+  /// fresh builds count.
+  bool reuse_misled() const { return reuse_misled_; }
+  /// Whether fresh builds repeat byte for byte; nothing until a commit was built twice.
   std::optional<bool> repeat() const { return repeat_; }
   /// Whether builds of one commit have measured so differently that chance might make the span.
   bool vary_as_much_as(const model::Span& span) const;
   /// The first build that is known to have met the present environment.
   const std::optional<Build>& moved_at() const { return moved_at_; }
 
-  /// Whether a clean build of `subject` was made between two builds of `witness`.
+  /// Whether a fresh build of `subject` was made between two builds of `witness`.
   bool built_within(const Subject& subject, const Subject& witness) const;
-  /// The rebuild that it takes for one of the two to have been built within the other's builds.
+  bool made_round_trip(const Subject& one, const Subject& other) const;
+  /// What it takes for that, or for a fresh build of one to lie within the other's builds.
   std::optional<Check> to_build_alike(const Subject& one, const Subject& other) const;
 
  private:
-  /// Two clean builds of one subject in a row, which measure differently.
+  /// Two fresh builds of one subject in a row, which measure differently.
   struct Change {
     Subject subject;
     Build before;
@@ -72,6 +76,7 @@ class ComparableBuilds {
   std::optional<Build> moved_at_;
   std::optional<bool> repeat_;
   bool vary_ = false;
+  bool reuse_misled_ = false;
 };
 
 }  // namespace culprit::confirm

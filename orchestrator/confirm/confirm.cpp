@@ -91,6 +91,10 @@ void give_tasks(Confirmed& confirmed, std::vector<Check> checks, const Evidence&
     if (check.task.kind == Task::Kind::Run && odd != subjects.end() && !check.judges_build) {
       check = rebuild(*odd, "because its last build is unlike the others");
     }
+    if (builds.reuse_misled() &&
+        (check.task.kind == Task::Kind::Build || check.task.kind == Task::Kind::RoundTrip)) {
+      check.task = {Task::Kind::FreshBuild, {subjects.front()}};
+    }
     (check.task.kind == Task::Kind::Run ? answer.remaining.runs : answer.remaining.builds) +=
         own ? static_cast<double>(subjects.size()) : 0;
     const auto is_busy = [&](const Subject& subject) { return busy.contains(subject); };
@@ -113,12 +117,25 @@ Confirmed plan_and_confirm(const Evidence& evidence, Lines& lines, const Questio
   Confirmed confirmed{planner(comparable.record)};
   model::Report& report = confirmed.answer.report;
   report.builds_repeat = builds.repeat();
+  if (builds.reuse_misled()) {
+    report.notes.emplace_back(
+        "A commit measured differently once it was built without caches and in an empty tree, so "
+        "only such builds count. Look for a dependency that the build or its cache misses.");
+  }
   if (builds.moved_at()) {
     report.environment_moved_at = builds.moved_at()->started_at;
   }
 
   std::vector<Check> checks;
   add_checks_of_builds(checks, builds.checks());
+  // An end may have been a probe of an earlier search, or stand in for one that does not build.
+  for (const model::CommitId& id : {confirmed.answer.moved_old_end.value_or(report.old_end),
+                                    confirmed.answer.moved_new_end.value_or(report.new_end)}) {
+    const Subject end = subjects_of(comparable, id, id).first;
+    if (comparable.can_run(end) && builds.fresh_builds_of(end) == 0) {
+      checks.push_back(rebuild(end, "since no cache may vouch for an end"));
+    }
+  }
   if (!checks.empty()) {
     hold_back(report, [](const model::Step&) { return model::OpenStep::Reason::Unfinished; });
   }

@@ -20,8 +20,10 @@ using Artifact = std::size_t;
 struct Build {
   std::int64_t order = 0;  ///< Higher for one that started later.
   Artifact artifact = 0;
-  bool clean = true;
+  bool fresh = true;  ///< It owes nothing to a cache or a reused tree.
   std::int64_t started_at = 0;
+  /// It closed a round trip to that subject, and no build of either has given other bytes.
+  std::optional<Subject> came_back_from;
 };
 
 struct BuildHistory {
@@ -36,6 +38,8 @@ struct BuildHistory {
 struct Evidence {
   search::Record record;
   std::vector<Artifact> artifacts;  ///< By run.
+  /// Of builds that a fresh one has contradicted. They only tell whether that mattered.
+  std::vector<std::pair<Artifact, model::Observation>> stale_runs;
   std::map<Subject, BuildHistory> builds;
   /// By subject and metric: why a run that completed gave no figure.
   std::map<std::pair<Subject, std::size_t>, std::string> no_figure;
@@ -60,7 +64,12 @@ struct PendingChecks {
 };
 
 inline Check rebuild(const Subject& subject, std::string purpose) {
-  return {{Task::Kind::CleanBuild, {subject}}, std::move(purpose)};
+  return {{Task::Kind::FreshBuild, {subject}}, std::move(purpose)};
+}
+
+/// Makes anew, without any cache, at least all that sets `subject` apart from `other`.
+inline Check rebuild_beside(const Subject& subject, const Subject& other, std::string purpose) {
+  return {{Task::Kind::RoundTrip, {subject, other}}, std::move(purpose)};
 }
 
 /// One block in which each of `subjects` runs so many times, in turn.

@@ -58,7 +58,7 @@ class StepExperiments {
     const auto [before, after] = subjects_of(evidence_, span.before, span.after);
     for (const Subject& end : {before, after}) {
       const std::vector<Build>& builds = builds_.builds_of(end);
-      if (builds_.clean_builds_of(end) == 1 || (builds.size() == 1 && !builds.back().clean)) {
+      if (builds_.fresh_builds_of(end) == 1 || (builds.size() == 1 && !builds.back().fresh)) {
         checks.push_back(rebuild(end, purpose));
       } else if (!builds.empty() && !levels_.known(builds.back().artifact)) {
         checks.push_back(run_in_turn({end}, levels_.runs_to_compare(), purpose));
@@ -66,9 +66,19 @@ class StepExperiments {
     }
   }
 
-  /// A minor step is not worth a build. It stands if the builds made for others vouch for it.
-  bool vouched_for(const model::Span& span) const {
+  /// A minor step is worth no build but those that rule out a cache's mistake. It stands if these
+  /// or the builds made for others vouch for it.
+  bool vouched_for(const model::Span& span) {
     const auto [before, after] = subjects_of(evidence_, span.before, span.after);
+    if (builds_.made_round_trip(before, after)) {
+      return true;
+    }
+    if (builds_.fresh_builds_of(before) == 0 || builds_.fresh_builds_of(after) == 0) {
+      if (builds_.repeat() != false) {
+        later.push_back(builds_.to_build_alike(before, after).value());
+      }
+      return false;
+    }
     return builds_.repeat() == true &&
            std::ranges::any_of(evidence_.builds,
                                [&, one = before, other = after](const auto& entry) {
@@ -123,7 +133,8 @@ class StepExperiments {
       }
       if (rebuilds_of(side) < rebuilds_for(span, side, shared)) {
         (level.size() == 1 ? checks : later)
-            .push_back(rebuild(side, "because few other builds measure like it"));
+            .push_back(rebuild_beside(side, side == before ? after : before,
+                                      "because few other builds measure like it"));
         return Reason::Unfinished;
       }
     }
@@ -138,7 +149,7 @@ class StepExperiments {
     for (const std::size_t side : {0, 1}) {
       const std::vector<Build>& builds = builds_.builds_of(sides.at(side));
       for (std::size_t i = 1; i < builds.size(); ++i) {
-        if (builds[i].clean) {
+        if (builds[i].fresh) {
           fresh[builds[i].order] = {side, builds[i].artifact};
         }
       }

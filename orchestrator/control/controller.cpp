@@ -112,18 +112,18 @@ class Controller {
     }
     session_.results.refresh();
     if (const auto control = judge_.control_due()) {
-      start(*control, true);
+      start(first_step(*control), true);
       return true;
     }
     const auto requests = strategy_.next(pending(), jobs - running_.size());
     store_.set_readings(session_.results.take_readings());
     for (const ProbeRequest& request : requests) {
-      const ProbeRequest step = first_step_of(session_, request);
-      if (is_being_built(step)) {
+      const probe::Probe step = first_step(request);
+      if (is_being_built(step.request)) {
         continue;
       }
-      if (const auto control = judge_.control_before(step)) {
-        start(*control, true);
+      if (const auto control = judge_.control_before(step.request)) {
+        start(first_step(*control), true);
         break;
       }
       start(step, false);
@@ -150,7 +150,17 @@ class Controller {
     });
   }
 
-  void start(ProbeRequest request, bool is_control) {
+  probe::Probe first_step(const ProbeRequest& request) const {
+    std::vector<probe::Probe> busy;
+    busy.reserve(running_.size());
+    for (const auto& [id, running] : running_) {
+      busy.push_back(running.probe);
+    }
+    return first_step_of(session_, request, busy);
+  }
+
+  void start(probe::Probe step, bool is_control) {
+    ProbeRequest& request = step.request;
     if (out_of_time() || (limits_.runs && runs_started_ >= *limits_.runs)) {
       return;
     }
@@ -160,12 +170,7 @@ class Controller {
       request.targets.resize(std::min(request.targets.size(), allowed));
       runs_started_ += request.targets.size();
     }
-    std::vector<probe::Probe> busy;
-    busy.reserve(running_.size());
-    for (const auto& [id, running] : running_) {
-      busy.push_back(running.probe);
-    }
-    const probe::Probe started = prepare_probe(session_, strategy_.search(), request, busy);
+    const probe::Probe started = prepare_probe(session_, strategy_.search(), step);
     const Running& running = running_[started.id] = {.probe = started, .is_control = is_control};
     if (request.runs()) {
       trimming_.run_if_due([this] { trim_cache(); });
@@ -214,12 +219,18 @@ class Controller {
   }
 
   void store_results(Running& running) {
-    while (auto result = probe::read_result(folder_of(running), running.stored)) {
-      if (!result->refusal.empty()) {
-        throw model::InputError(result->refusal);
+    std::vector<probe::Result> results;
+    while (auto result = probe::read_result(folder_of(running), running.stored + results.size())) {
+      results.push_back(std::move(*result));
+    }
+    if (!results.empty()) {
+      refuse_if_changed(running.probe);
+    }
+    for (probe::Result& result : results) {
+      if (!result.refusal.empty()) {
+        throw model::InputError(result.refusal);
       }
-      checking_.run_if_due([&] { refuse_if_changed(running.probe); });
-      store(running, std::move(*result));
+      store(running, std::move(result));
     }
   }
 
@@ -238,7 +249,7 @@ class Controller {
 
   /// A result that may come from the new compiler or the edited file belongs to neither series.
   void refuse_if_changed(const probe::Probe& probe) {
-    if (const auto change = session_.keys.changed_since()) {
+    if (const auto change = session_.keys.changed_since(probe.keys)) {
       executor_.stop_all();
       for (const auto& [id, running] : running_) {
         importer_.close(running.probe);
@@ -299,7 +310,6 @@ class Controller {
   Clock::time_point resume_at_;
   std::size_t runs_started_ = 0;
   RateLimited trimming_;
-  RateLimited checking_;
 };
 
 }  // namespace

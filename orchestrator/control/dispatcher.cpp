@@ -10,14 +10,39 @@
 namespace culprit::control {
 namespace {
 
-std::size_t free_builder(const std::vector<probe::Probe>& busy) {
-  std::size_t builder = 0;
-  while (std::ranges::any_of(busy, [&](const probe::Probe& other) {
+using state::ProbeRequest;
+
+bool is_in_use(std::size_t builder, const std::vector<probe::Probe>& busy) {
+  return std::ranges::any_of(busy, [&](const probe::Probe& other) {
     return !other.request.runs() && other.builder == builder;
-  })) {
-    ++builder;
+  });
+}
+
+/// Goes on in the tree that last built one of the two, with the other.
+void take_next_leg(state::Session& session, probe::Probe& probe,
+                   const std::vector<probe::Probe>& busy) {
+  const std::vector<state::Target> sides = probe.request.targets;
+  probe.request.targets.resize(1);
+  const auto can_take_part = [&](const state::Target& side) {
+    return session.project.settings_of(side.variant).build.value().reuses_tree() &&
+           session.results.build_of(side).steady;
+  };
+  if (!std::ranges::all_of(sides, can_take_part)) {
+    probe.request.kind = ProbeRequest::Kind::FreshBuild;
+    return;
   }
-  return builder;
+  db::Id latest = 0;
+  for (const auto& [builder, last] : session.results.last_builds()) {
+    for (const std::size_t side : {0, 1}) {
+      const bool is_there = last->attempt.commit == sides.at(side).commit_hex() &&
+                            last->attempt.key == session.keys.recipe_of(sides.at(side));
+      if (is_there && last->attempt.id > latest && !is_in_use(builder, busy)) {
+        latest = last->attempt.id;
+        probe.builder = builder;
+        probe.request.targets = {sides.at(1 - side)};
+      }
+    }
+  }
 }
 
 probe::ProbeFile file_for(const state::Session& session, const probe::Probe& probe) {
@@ -27,6 +52,9 @@ probe::ProbeFile file_for(const state::Session& session, const probe::Probe& pro
                         .config_text = project.settings().text,
                         .work_folder = session.state.folders().work,
                         .verbose = spdlog::should_log(spdlog::level::debug)};
+  for (const std::string& key : probe.keys) {
+    file.tools.push_back(state::tools_of_series(session.state.store(), key));
+  }
   for (const state::Target& target : probe.request.targets) {
     const config::Settings& settings = project.settings_of(target.variant);
     file.accelerators.push_back(settings.machine.accel);
@@ -40,43 +68,47 @@ probe::ProbeFile file_for(const state::Session& session, const probe::Probe& pro
 
 }  // namespace
 
-state::ProbeRequest first_step_of(const state::Session& session, state::ProbeRequest request) {
-  using enum state::ProbeRequest::Kind;
+probe::Probe first_step_of(state::Session& session, ProbeRequest request,
+                           const std::vector<probe::Probe>& busy) {
+  using enum ProbeRequest::Kind;
   if (request.runs()) {
     const auto missing = std::ranges::find_if(request.targets, [&](const state::Target& target) {
       const std::string artifact = session.results.build_of(target).artifact;
       return artifact.empty() || !session.state.cache().find(artifact);
     });
     if (missing == request.targets.end()) {
-      return request;
+      return {.request = request};
     }
     if (!missing->commit) {
       throw model::HostError("a ready-made image has left the cache; run the command again");
     }
     request = {.kind = Build, .targets = {*missing}, .purpose = request.purpose};
   }
-  if (session.results.build_of(request.targets.front()).needs_clean) {
-    request.kind = CleanBuild;
+  probe::Probe step{.request = request};
+  while (is_in_use(step.builder, busy)) {
+    ++step.builder;
   }
-  return request;
+  const state::BuildStatus build = session.results.build_of(request.targets.front());
+  if (request.kind == RoundTrip) {
+    take_next_leg(session, step, busy);
+  } else if (request.kind == Build && (build.fresh() || build.needs_clean)) {
+    step.request.kind = build.fresh() ? FreshBuild : CleanBuild;
+  }
+  return step;
 }
 
 probe::Probe prepare_probe(state::Session& session, std::optional<state::SearchId> search,
-                           const state::ProbeRequest& request,
-                           const std::vector<probe::Probe>& busy) {
-  probe::Probe prepared{.request = request};
+                           probe::Probe prepared) {
+  const ProbeRequest& request = prepared.request;
   for (const state::Target& target : request.targets) {
-    if (request.runs()) {
-      prepared.keys.push_back(session.keys.series_of(target, request.workload));
-      prepared.artifacts.push_back(session.results.build_of(target).artifact);
-    } else {
-      prepared.keys.push_back(session.keys.recipe_of(target));
-      prepared.builder = free_builder(busy);
-    }
+    const state::BuildStatus build = session.results.build_of(target);
+    prepared.keys.push_back(request.runs() ? session.keys.series_of(target, request.workload)
+                                           : session.keys.recipe_of(target));
+    prepared.artifacts.push_back(request.runs() || build.fresh() ? build.artifact : "");
   }
   const db::Store& store = session.state.store();
   db::Transaction transaction = store.transaction();
-  session.keys.record(store, search);
+  session.keys.record(search);
   prepared.id = store.add_probe(search, probe::as_stored(prepared));
   transaction.commit();
   // A database that was deleted or restored gives out ids again; old results must not pass for new.

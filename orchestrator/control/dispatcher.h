@@ -10,13 +10,14 @@
 // From a request to a probe that a worker can carry out.
 namespace culprit::control {
 
-/// What has to be done first for `request` to be carried out: the request itself, or the build of a
-/// target that was never built or has left the cache.
-state::ProbeRequest first_step_of(const state::Session& session, state::ProbeRequest request);
-
-/// Stores the probe and writes its file. A build gets a builder that none of `busy` uses.
-probe::Probe prepare_probe(state::Session& session, std::optional<state::SearchId> search,
-                           const state::ProbeRequest& request,
+/// What has to be done first for `request` to be carried out: the request itself, the next build of
+/// a round trip, or the build of a target that was never built or has left the cache. A build gets
+/// a builder that none of `busy` uses.
+probe::Probe first_step_of(state::Session& session, state::ProbeRequest request,
                            const std::vector<probe::Probe>& busy);
+
+/// Stores the probe under its keys, and writes its file.
+probe::Probe prepare_probe(state::Session& session, std::optional<state::SearchId> search,
+                           probe::Probe prepared);
 
 }  // namespace culprit::control

@@ -6,8 +6,6 @@
 #include <cmath>
 #include <tuple>
 
-#include "control/dispatcher.h"
-
 namespace culprit::control {
 namespace {
 
@@ -156,11 +154,10 @@ std::optional<ProbeRequest> FaultJudge::control_for(const ProbeRequest& work) co
   if (ranked.empty()) {
     return std::nullopt;
   }
-  return first_step_of(session_,
-                       {work.runs() ? ProbeRequest::Kind::Run : ProbeRequest::Kind::CleanBuild,
-                        {ranked.begin()->second},
-                        work.workload,
-                        "to see whether a good commit fails too"});
+  return ProbeRequest{work.runs() ? ProbeRequest::Kind::Run : ProbeRequest::Kind::CleanBuild,
+                      {ranked.begin()->second},
+                      work.workload,
+                      "to see whether a good commit fails too"};
 }
 
 std::optional<ProbeRequest> FaultJudge::control_due() const {

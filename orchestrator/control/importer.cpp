@@ -38,8 +38,11 @@ void Importer::store(const probe::Probe& probe, std::size_t slot, const probe::R
 
   const db::Store& store = state_.store();
   db::Transaction transaction = store.transaction();
-  const auto id = probe.request.runs() ? store.add_run(run_row(attempt, slot, result))
-                                       : store.add_build({attempt, result.clean});
+  const auto id = probe.request.runs()
+                      ? store.add_run(run_row(attempt, slot, result))
+                      : store.add_build({attempt, result.clean, result.cached,
+                                         static_cast<std::int64_t>(probe.builder),
+                                         state::json_text(result.differing_files)});
   store.add_build_inputs(attempt.key, result.inputs);
   if (slot + 1 == probe.request.targets.size()) {
     store.close_probe(probe.id);
@@ -53,6 +56,11 @@ void Importer::store(const probe::Probe& probe, std::size_t slot, const probe::R
   if (id) {
     attempt.id = *id;
     log(probe, slot, attempt);
+  }
+  if (!result.differing_files.empty()) {
+    warn_once(
+        "builds do not repeat, so a step takes more of them to confirm. These files differ: " +
+        support::first_few(result.differing_files));
   }
 }
 

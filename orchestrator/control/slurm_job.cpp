@@ -73,8 +73,10 @@ exec 2> messages
 if TMPDIR=$(mktemp -d {scratch}/culprit.XXXXXX); then
   export TMPDIR
   trap 'chmod -R u+w "$TMPDIR"; rm -rf "$TMPDIR"' EXIT
-  trap 'exit 1' TERM
-  {program} worker "$PWD"
+  # Where Slurm tracks jobs by cgroup, it signals only this shell.
+  {program} worker "$PWD" &
+  trap 'kill $!; wait; exit 1' TERM
+  wait
 else
   echo 'Set [executor] scratch_dir to a folder that every node has.' >&2
 fi

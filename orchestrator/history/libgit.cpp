@@ -1,6 +1,7 @@
 #include "history/libgit.h"
 
 #include <fmt/format.h>
+#include <git2/sys/repository.h>
 
 #include <algorithm>
 #include <array>
@@ -59,7 +60,12 @@ Owned<git_repository> open_handle(const std::filesystem::path& path) {
   const int status =
       git_repository_open_ext(&opened, path.c_str(), GIT_REPOSITORY_OPEN_NO_SEARCH, nullptr);
   if (status == 0) {
-    return {opened, git_repository_free};
+    Owned<git_repository> handle(opened, git_repository_free);
+    // Diffs and merges look up attributes in the index, which is the user's own business, and which
+    // libgit2 cannot read if it is split, sparse or from a newer git.
+    const auto empty = acquire("make an index", git_index_free, git_index_new);
+    check(git_repository_set_index(opened, empty.get()), "set an index");
+    return handle;
   }
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) {

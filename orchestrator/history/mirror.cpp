@@ -20,6 +20,8 @@ namespace culprit::history {
 namespace {
 
 std::string mirror_config(std::string source) {
+  // upload-pack runs no hook or program of the repository's, so it may read another user's.
+  const char* reader = is_url(source) ? "" : "uploadpack = git -c 'safe.directory=*' upload-pack\n";
   boost::replace_all(source, "\\", "\\\\");
   boost::replace_all(source, "\"", "\\\"");
   boost::replace_all(source, "\n", "\\n");
@@ -35,8 +37,8 @@ url = "{}"
 fetch = +refs/heads/*:refs/heads/*
 fetch = +refs/tags/*:refs/tags/*
 fetch = +refs/remotes/*:refs/remotes/*
-)",
-                     source);
+{})",
+                     source, reader);
 }
 
 /// The locks of a fetch that was killed would stop every later one.

@@ -80,10 +80,14 @@ Overview overview_of(const Repository& repository) {
   const model::CommitId commit = repository.resolve("HEAD");
   const auto head =
       acquire("read HEAD", git_reference_free, git_repository_head, repository.handle());
+  const auto tree = tree_of(repository.handle(), commit);
+  const git_tree_entry* cmake = git_tree_entry_byname(tree.get(), "CMakeLists.txt");
+  const bool has_cmake = cmake != nullptr && git_tree_entry_type(cmake) == GIT_OBJECT_BLOB;
   return {
-      .files = top_two_levels(tree_of(repository.handle(), commit).get()),
+      .files = top_two_levels(tree.get()),
       .branch = git_reference_is_branch(head.get()) != 0 ? git_reference_shorthand(head.get()) : "",
-      .range = likely_range(repository, commit)};
+      .range = likely_range(repository, commit),
+      .cmake_lists = has_cmake ? blob_text(repository.handle(), *git_tree_entry_id(cmake)) : ""};
 }
 
 std::optional<std::filesystem::path> enclosing_repository(const std::filesystem::path& folder) {

@@ -16,6 +16,7 @@ struct Overview {
   /// Between the last two releases among the first parents, or else of the latest commits. Empty
   /// for a single commit.
   std::string range;
+  std::string cmake_lists;  ///< The text of the top CMakeLists.txt, if there is one.
 };
 
 Overview overview_of(const Repository& repository);

@@ -11,12 +11,13 @@
 #include "machine/daemons.h"
 #include "machine/host/host_machine.h"
 #include "machine/host_tools.h"
-#include "machine/own_settings.h"
+#include "machine/own_versions.h"
 #include "machine/qemu/qemu_machine.h"
 #include "machine/rig/rig_machine.h"
 #include "machine/run_result.h"
 #include "model/errors.h"
 #include "support/digest.h"
+#include "support/shell_facts.h"
 #include "vm/host/host_state.h"
 
 namespace culprit::machine {
@@ -118,7 +119,7 @@ model::Facts Machine::workload_facts(const config::Workload& workload) const {
     facts["preset file " + name] = support::digest_of_bytes(text);
   }
   for (const vm::GuestFile& file : workload.files) {
-    facts["file " + file.to.string()] += support::digest_of_path(file.from);
+    facts["file " + file.to.string()] += support::digest_through_links(file.from);
   }
   if (const auto& console = workload.console) {
     facts["console"] = fmt::format("ready {}\nuntil {}\nfailure {}", console->ready, console->until,
@@ -134,7 +135,7 @@ model::Facts Machine::workload_facts(const config::Workload& workload) const {
     }
   }
   if (!runs_here() && measures_scratch(workload)) {
-    facts["scratch folder"] = "on the node";  // The first release had it in the shared folder.
+    facts["scratch folder"] = "on the node";
   }
   if (workload.counts_instructions) {
     facts["instructions counted by"] = instruction_counter();
@@ -143,7 +144,25 @@ model::Facts Machine::workload_facts(const config::Workload& workload) const {
     facts["download"] = fmt::format("{} bytes at {} bit/s", workload.download->bytes,
                                     workload.download->bits_per_second);
     facts.merge(
-        without_empty({own_setting("download server", code_of({"helpers/download-server.c"}))}));
+        without_empty({own_version::fact("download server", own_version::download_server)}));
+  }
+  facts.merge(facts_of_shell(workload));
+  return facts;
+}
+
+model::Facts Machine::facts_of_shell(const config::Workload& workload) const {
+  const bool prepares = !workload.prepare.empty() && may_use_host_programs();
+  const std::string scripts = runs_scripts_on_host() ? workload.scripts_of_a_run() : "";
+  vm::Variables variables = vm::variables_named_in(
+      prepares ? fmt::format("{} {} {}", scripts, workload.prepare, vm::compiler_variables)
+               : scripts);
+  std::erase_if(variables, [&](const auto& each) { return workload.env.contains(each.first); });
+  model::Facts facts = support::facts_of_variables(variables);
+  if (runs_here()) {
+    facts.merge(support::facts_of_programs(scripts, support::Programs::OutsideSystem));
+  }
+  if (runs_here() && prepares) {  // A Makefile may call the compilers.
+    facts.merge(support::facts_of_programs(workload.prepare + " cc c++", support::Programs::All));
   }
   return facts;
 }

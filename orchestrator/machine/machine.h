@@ -20,6 +20,7 @@ struct RunRequest {
   std::string commit;  ///< Hexadecimal; empty for a ready-made image.
   std::filesystem::path artifact;
   std::string artifact_digest;
+  std::string tools;              ///< The digest of all else that `prepare` depends on.
   std::filesystem::path scratch;  ///< An empty folder, which the caller removes afterwards.
   std::filesystem::path cache;    ///< Kept between runs and shared by concurrent workers.
   std::filesystem::path log;      ///< The console. On the host it is written only after a failure.
@@ -104,12 +105,16 @@ class Machine {
   /// What counts a workload's instructions, as a fact. Throws model::InputError if nothing can.
   virtual std::string instruction_counter() const;
   virtual bool has_console() const { return false; }
-  /// Whether the workload's `programs` may be this host's.
+  /// Whether the workload's scripts run on the host, and not only its `prepare`.
+  virtual bool runs_scripts_on_host() const { return false; }
+  /// Whether the workload's `programs` may be this host's, and its `prepare` may run here.
   virtual bool may_use_host_programs() const = 0;
   /// Whether the speed of the folder that a run is given can show in its figures.
   virtual bool measures_scratch(const config::Workload& /*workload*/) const { return false; }
   /// Sees to `prepare`, then carries out the session. May throw vm::SetupError.
   virtual vm::SessionResult perform(const RunRequest& request, vm::Session session) const = 0;
+
+  model::Facts facts_of_shell(const config::Workload& workload) const;
 
   const config::Settings& settings_;
 };

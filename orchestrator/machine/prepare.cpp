@@ -14,6 +14,7 @@ model::Facts prepare_key(const config::Machine& machine, const RunRequest& reque
                          const vm::Session& session, PreparedOn place) {
   const config::Workload& workload = request.workload;
   model::Facts key{
+      {"tools", request.tools},
       {"script", workload.prepare},
       {"preset", support::digest_of_facts(workload.preset_files)},
       {"env", support::digest_of_facts(workload.env)},

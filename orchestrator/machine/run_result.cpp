@@ -20,6 +20,8 @@ model::FailureKind failure_kind_of(vm::Outcome outcome) {
       return model::FailureKind::Panic;
     case vm::Outcome::TimedOut:
       return model::FailureKind::Timeout;
+    case vm::Outcome::TransferFailed:
+      return model::FailureKind::Transfer;
     default:
       return model::FailureKind::Workload;
   }

@@ -13,9 +13,16 @@ namespace culprit::model {
 /// {"compiler": "gcc 12.2.0"}. Their digest is a key; their difference says why a key changed.
 using Facts = std::map<std::string, std::string>;
 
-enum class FailureKind { Build, Boot, Panic, Timeout, Workload };
+enum class FailureKind {
+  Build,
+  Boot,
+  Panic,
+  Timeout,
+  Workload,
+  Transfer  ///< Of culprit's own part: getting the workload's files in, or the results out.
+};
 
-/// The contract's spelling: "build", "boot", "panic", "timeout" or "workload".
+/// The contract's spelling: "build", "boot", "panic", "timeout", "workload" or "transfer".
 std::string_view name_of(FailureKind kind);
 std::optional<FailureKind> failure_kind_named(std::string_view name);
 
@@ -37,13 +44,14 @@ struct HostFault {
 
 struct Built {
   std::string artifact;  ///< Digest of the artifact's contents, and its name in the cache.
-  bool clean = true;     ///< False if objects of another commit may have gone into it.
   /// The repository files that the build read, where the recipe knows them.
   std::vector<std::string> inputs;
 };
 
 struct BuildResult {
   std::variant<Built, Failure, HostFault> outcome;
+  bool clean = true;    ///< Its tree held nothing of an earlier build.
+  bool cached = false;  ///< A cache may have had a part in it.
   double seconds = 0;
   std::vector<std::string> warnings;
 };

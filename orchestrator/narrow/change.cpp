@@ -73,18 +73,19 @@ Selection narrow_change(Meter& meter, const Change& change, const model::Share& 
     found.share = share;
     found.parts = change.parts_in(selection);
   };
-  const auto share_of = [&](const Selection& selection) {
+  const auto share_of = [&](const Selection& selection, auto measure) {
     std::optional<state::Target> target;
     try {
       target = change.with(selection);
     } catch (const model::InputError& problem) {
       return model::Share{.problem = problem.what()};
     }
-    return selection.size() == parts.size() ? size : meter.share(change.before(), *target, bar);
+    return selection.size() == parts.size() ? size
+                                            : (meter.*measure)(change.before(), *target, bar);
   };
   std::set<Selection> logged;
   const auto test = [&](const Selection& selection) {
-    const model::Share share = share_of(selection);
+    const model::Share share = share_of(selection, &Meter::share);
     if (logged.insert(selection).second) {
       log_share(selection.size() == 1
                     ? parts[selection[0]].name
@@ -98,20 +99,15 @@ Selection narrow_change(Meter& meter, const Change& change, const model::Share& 
   };
 
   found.all_parts = parts.size();
-  Selection needed = first_indexes(parts.size());
-  // If a clean build gives other bytes, the runs so far no longer count, and the answer may change.
-  for (bool sure = parts.empty(); !sure;) {
-    note(first_indexes(parts.size()), size);
-    needed = change.fewest(test);
-    sure = meter.was_clean(change.with(needed));
-  }
-  note(needed, share_of(needed));
+  note(first_indexes(parts.size()), size);
+  Selection needed = parts.empty() ? Selection() : change.fewest(test);
+  note(needed, share_of(needed, &Meter::sure_share));
   for (std::size_t i = 0;
        1 < needed.size() && needed.size() <= most_told_apart && i < needed.size(); ++i) {
     Selection others = needed;
     std::erase(others, needed[i]);
-    found.parts[i].alone = share_of({needed[i]});
-    found.parts[i].others = share_of(others);
+    found.parts[i].alone = share_of({needed[i]}, &Meter::sure_share);
+    found.parts[i].others = share_of(others, &Meter::sure_share);
   }
   return needed;
 }

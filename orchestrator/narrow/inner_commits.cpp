@@ -121,7 +121,7 @@ FoundInRange find_in_range(Meter& meter) {
   // A commit needs no mend from itself.
   std::erase(found.inner.mends, line[culprit]);
   found.inner.commit = project.repository().commit(line[culprit], history::WithFiles::Yes);
-  found.inner.share = meter.share(found.before, found.after, half_of_step);
+  found.inner.share = meter.sure_share(found.before, found.after, half_of_step);
   return found;
 }
 
@@ -181,7 +181,7 @@ std::optional<model::InnerCommit> find_in_submodule(Meter& meter, const CommitCh
           .commit = inside.commit(dropped ? before : after, history::WithFiles::Yes),
           .candidates = stretch.carries - stretch.lacks,
           .dropped = dropped,
-          .share = meter.share(target_at(before), target_at(after), bar)};
+          .share = meter.sure_share(target_at(before), target_at(after), bar)};
     }
   }
 }

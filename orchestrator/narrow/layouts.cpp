@@ -93,8 +93,8 @@ model::Share share_in(Meter& meter, const bisect::MeasuredStep& step, const Layo
     return {.problem =
                 "it gives the very same build, as nothing is compiled with cc, gcc or clang"};
   }
-  return meter.share(session.project.target_at(step.span.before, variant), after,
-                     {.level = model::LayoutCheck::least_shown, .slack = 0.25});
+  return meter.sure_share(session.project.target_at(step.span.before, variant), after,
+                          {.level = model::LayoutCheck::least_shown, .slack = 0.25});
 }
 
 }  // namespace
@@ -105,12 +105,13 @@ model::LayoutCheck check_layouts(state::Session& session, Budget& budget,
   model::LayoutCheck check;
   try {
     model::Narrowing whole;
-    if (meter.find_step(whole)) {
+    meter.examine(whole, [&] {
+      check.trials.clear();
       for (const Layout& layout : layouts) {
         check.trials.push_back({std::string(layout.name), share_in(meter, step, layout)});
         log_share(check.trials.back().layout, check.trials.back().share);
       }
-    }
+    });
     check.problem = whole.problem;
     check.finished = true;
   } catch (const OutOfBudget&) {

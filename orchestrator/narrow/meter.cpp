@@ -1,14 +1,19 @@
 #include "narrow/meter.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace culprit::narrow {
 namespace {
 
 using NextRequest = std::function<std::optional<state::ProbeRequest>()>;
+
+/// A cache or a reused tree gave a wrong build, so what was concluded so far is void.
+class Misled : public std::exception {};
 
 class OneAtATime : public control::Strategy {
  public:
@@ -158,6 +163,7 @@ std::optional<Meter::Gap> Meter::measure(const proof::Pairing& pairing,
 }
 
 bool Meter::find_step(model::Narrowing& found) {
+  rule_out_reuse(step_, true);
   const auto gap = measure(step_, [](const Gap& so_far) {
     return so_far.cell.verdict == model::Verdict::WithinNoise ||
            (differs(so_far.cell) &&
@@ -177,6 +183,19 @@ bool Meter::find_step(model::Narrowing& found) {
   return found.problem.empty();
 }
 
+void Meter::examine(model::Narrowing& found, const std::function<void()>& work) {
+  const model::Narrowing blank = found;
+  try {
+    if (find_step(found)) {
+      work();
+    }
+  } catch (const Misled&) {
+    spdlog::info("a cache or a reused tree gave a wrong build, so only fresh builds count now");
+    found = blank;
+    examine(found, work);
+  }
+}
+
 void Meter::build(const state::Target& target) {
   budget_.work([&]() -> std::optional<state::ProbeRequest> {
     if (session_.results.build_of(target).state) {
@@ -187,6 +206,9 @@ void Meter::build(const state::Target& target) {
 }
 
 model::Share Meter::share(const state::Target& base, const state::Target& trial, const Bar& bar) {
+  if (only_fresh_) {
+    rule_out_reuse({base, trial}, false);
+  }
   build(trial);
   if (proof::are_alike(session_, base, trial)) {
     return {0, {0, 0}};
@@ -218,19 +240,31 @@ bool Meter::works(const state::Target& target) {
   return has_run();
 }
 
-bool Meter::was_clean(const state::Target& target) {
-  const auto is_due = [&] {
-    const state::BuildStatus status = session_.results.build_of(target);
-    return status.builds() && !status.clean;
-  };
-  const bool due = is_due();
+void Meter::rule_out_reuse(const proof::Pairing& pairing, bool differs) {
   budget_.work([&]() -> std::optional<state::ProbeRequest> {
-    if (!is_due()) {
+    auto request = proof::fresh_build_for(session_, pairing);
+    // Other settings leave little of a tree as it was, and then one fresh build costs less.
+    if (!request || !differs || only_fresh_ || pairing.base.variant != pairing.trial.variant) {
+      return request;
+    }
+    if (session_.results.made_round_trip(pairing.base, pairing.trial)) {
       return std::nullopt;
     }
-    return {{state::ProbeRequest::Kind::CleanBuild, {target}, {}, "to rule out stale objects"}};
+    request->kind = model::Work::RoundTrip;
+    request->targets.push_back(request->targets[0] == pairing.base ? pairing.trial : pairing.base);
+    return request;
   });
-  return !due;
+}
+
+model::Share Meter::sure_share(const state::Target& base, const state::Target& trial,
+                               const Bar& bar) {
+  const Outcome probed = bar.outcome_of(share(base, trial, bar));
+  rule_out_reuse({base, trial}, probed == Outcome::Carries);
+  model::Share sure = share(base, trial, bar);
+  if (bar.outcome_of(sure) != probed && !std::exchange(only_fresh_, true)) {
+    throw Misled();
+  }
+  return sure;
 }
 
 }  // namespace culprit::narrow

@@ -57,17 +57,18 @@ class Meter {
   /// `step` is the whole step, from its base to its trial.
   Meter(state::Session& session, Budget& budget, proof::Pairing step);
 
-  /// Measures the whole step, which must come first. Notes it, or why it is not there, in `found`.
-  bool find_step(model::Narrowing& found);
+  /// Measures the whole step, and notes it or why it is not there in `found`. If it is there, calls
+  /// `work`, and does all that again if a cache or a reused tree turns out to have misled it.
+  void examine(model::Narrowing& found, const std::function<void()>& work);
 
   /// Runs the two in pairs until the share is surely above or below the bar.
   model::Share share(const state::Target& base, const state::Target& trial, const Bar& bar);
+  /// The same, from builds that cannot repeat the mistake of a cache or a reused tree.
+  model::Share sure_share(const state::Target& base, const state::Target& trial, const Bar& bar);
   /// Unless that has been tried.
   void build(const state::Target& target);
   /// Whether it builds and runs.
   bool works(const state::Target& target);
-  /// Builds it from clean unless that has been done, and returns whether it had.
-  bool was_clean(const state::Target& target);
 
   state::Session& session() const { return session_; }
   const proof::Pairing& step() const { return step_; }
@@ -79,7 +80,10 @@ class Meter {
     model::Interval interval;
   };
 
+  bool find_step(model::Narrowing& found);
   std::optional<Gap> gap_in(const proof::Pairs& pairs) const;
+  /// A round trip shows that a difference is real; only fresh builds, that there is none.
+  void rule_out_reuse(const proof::Pairing& pairing, bool differs);
   double cost_of(double amount, double base) const;
   std::optional<std::string> obstacle_to(const proof::Pairing& pairing) const;
   std::optional<Gap> measure(const proof::Pairing& pairing,
@@ -92,6 +96,7 @@ class Meter {
   search::ComparisonLimits limits_;
   Gap whole_;
   bool is_rate_ = false;
+  bool only_fresh_ = false;
 };
 
 }  // namespace culprit::narrow

@@ -19,9 +19,7 @@ const model::Share whole_step{1, {1, 1}};
 /// Does `work` on a step that shows again, and notes whether it came to an end.
 void narrow_with(Meter& meter, model::Narrowing& found, const std::function<void()>& work) {
   try {
-    if (meter.find_step(found)) {
-      work();
-    }
+    meter.examine(found, work);
     found.finished = true;
   } catch (const OutOfBudget&) {
     found.finished = false;

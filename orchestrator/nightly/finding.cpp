@@ -13,6 +13,8 @@ std::string_view what_the_tip_does(model::FailureKind kind) {
       return "does not build";
     case model::FailureKind::Boot:
       return "does not boot";
+    case model::FailureKind::Transfer:
+      return "fails in culprit's own part of a run";
     case model::FailureKind::Panic:
       return "panics";
     case model::FailureKind::Timeout:

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <ctime>
 #include <thread>
+#include <utility>
 
 namespace culprit::probe {
 
@@ -11,11 +12,27 @@ SuspensionWatch::SuspensionWatch() {
   ::sigemptyset(&continued_);
   ::sigaddset(&continued_, SIGCONT);
   ::sigprocmask(SIG_BLOCK, &continued_, nullptr);
+  watcher_ = std::jthread([this](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(250));
+      note_time();
+    }
+  });
 }
 
-bool SuspensionWatch::was_suspended() const {
+void SuspensionWatch::note_time() {
+  const std::scoped_lock lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  time_jumped_ =
+      now - std::exchange(last_seen_, now) > std::chrono::milliseconds(1500) || time_jumped_;
+}
+
+bool SuspensionWatch::was_suspended() {
+  note_time();
   const timespec at_once{};
-  return ::sigtimedwait(&continued_, nullptr, &at_once) == SIGCONT;
+  const bool was_continued = ::sigtimedwait(&continued_, nullptr, &at_once) == SIGCONT;
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(time_jumped_, false) || was_continued;
 }
 
 std::optional<std::filesystem::path> await_artifact(const build::ArtifactCache& cache,

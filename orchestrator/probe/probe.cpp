@@ -34,10 +34,10 @@ void from_json(const nlohmann::json& from, Probe& probe) {
            from.at("builder")};
 }
 
-CULPRIT_STORED(ProbeFile, probe, config_file, config_text, accelerators, cherry_pick, repository,
-               work_folder, verbose)
-CULPRIT_STORED(Result, attempt, if_repeated, clean, inputs, conditions, times, exit_status, out,
-               err, refusal, counters)
+CULPRIT_STORED(ProbeFile, probe, config_file, config_text, accelerators, cherry_pick, tools,
+               repository, work_folder, verbose)
+CULPRIT_STORED(Result, attempt, if_repeated, clean, cached, differing_files, inputs, conditions,
+               times, exit_status, out, err, refusal, counters)
 
 namespace {
 

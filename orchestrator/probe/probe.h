@@ -18,7 +18,7 @@ struct Probe {
   db::Id id = 0;
   state::ProbeRequest request;
   std::vector<std::string> keys;       ///< By target: its recipe, or for a run its series.
-  std::vector<std::string> artifacts;  ///< By target, for a run.
+  std::vector<std::string> artifacts;  ///< By target: what to run, or its last fresh build.
   std::size_t builder = 0;             ///< Which private checkout a build uses.
 };
 
@@ -29,6 +29,7 @@ struct ProbeFile {
   std::string config_text;
   std::vector<config::Accel> accelerators;  ///< By target.
   std::vector<std::string> cherry_pick;     ///< Of a build's settings, as full hashes.
+  std::vector<std::string> tools;           ///< By target: see machine::RunRequest.
   std::string repository;
   std::string work_folder;
   bool verbose = false;  ///< The worker notes each command that it starts.
@@ -39,6 +40,8 @@ struct Result {
   db::Attempt attempt;
   std::optional<db::Outcome> if_repeated;  ///< For a host fault that a commit could cause.
   bool clean = true;
+  bool cached = false;
+  std::vector<std::string> differing_files;
   std::vector<std::string> inputs;
   model::Facts conditions;
   std::optional<model::Times> times;

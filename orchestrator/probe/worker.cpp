@@ -21,6 +21,7 @@
 #include "state/folders.h"
 #include "state/results.h"
 #include "state/stored_json.h"
+#include "support/digest.h"
 #include "support/text.h"
 #include "vm/host/process.h"
 
@@ -77,11 +78,14 @@ Result build_target(const ProbeFile& file, const config::Settings& settings) {
   const Probe& probe = file.probe;
   const state::Target& target = probe.request.targets.front();
   const state::Folders folders{.work = file.work_folder};
+  using enum state::ProbeRequest::Kind;
+  const auto kind = probe.request.kind;
   build::Request request{.settings = settings,
                          .build = config::with_ranges(settings.build.value(), target.ranges),
                          .repository = file.repository,
                          .commit = target.commit.value(),
-                         .clean = probe.request.kind == state::ProbeRequest::Kind::CleanBuild,
+                         .clean = kind == CleanBuild || kind == FreshBuild,
+                         .uncached = kind == FreshBuild || kind == RoundTrip,
                          .revert = target.revert,
                          .cherry_pick = target.cherry_pick,
                          .patches = {target.patches.begin(), target.patches.end()},
@@ -96,12 +100,17 @@ Result build_target(const ProbeFile& file, const config::Settings& settings) {
 
   Result result = result_of(done);
   result.attempt.time_limit = in_seconds(request.build.timeout);
-  const bool reuses_tree = request.build.incremental || request.build.system.has_value();
-  result.clean = request.clean || !reuses_tree;
+  result.clean = done.clean;
+  result.cached = done.cached;
   if (const auto* built = std::get_if<model::Built>(&done.outcome)) {
     result.attempt.artifact = built->artifact;
-    result.clean = result.clean || built->clean;
     result.inputs = built->inputs;
+    const build::ArtifactCache cache(request.cache);
+    const auto earlier = cache.find(probe.artifacts.empty() ? "" : probe.artifacts.front());
+    if (const auto now = cache.find(built->artifact);
+        done.clean && !done.cached && earlier && now && now != earlier) {
+      result.differing_files = support::differing_files(*earlier, *now);
+    }
   }
   return result;
 }
@@ -128,6 +137,7 @@ Result run_target(const ProbeFile& file, const config::Settings& settings, std::
       .commit = probe.request.targets[slot].commit_hex(),
       .artifact = *artifact,
       .artifact_digest = digest,
+      .tools = file.tools.at(slot),
       .scratch = scratch.path(),
       .cache = folders.prepared(),
       .log = folders.log(probe.id, static_cast<std::int64_t>(slot))};
@@ -159,7 +169,7 @@ config::Settings settings_for(const ProbeFile& file, std::size_t slot) {
 }
 
 /// Makes the host's fault of a result that the scheduler may have spoilt.
-void allow_for_scheduler(Result& result, bool is_timed, const SuspensionWatch& watch) {
+void allow_for_scheduler(Result& result, bool is_timed, SuspensionWatch& watch) {
   const bool failed = result.attempt.outcome != db::Outcome::Ok;
   if (failed) {
     // scancel signals a job's processes one by one. If that is what failed, our turn is next.

@@ -46,13 +46,15 @@ DirectRun::DirectRun(const state::State& state, const state::Project& project,
         "the cache has no build of {}. Try again when no other culprit is at work in {}",
         target.commit->brief(), state.folders().state.string()));
   }
-  request_ = {.workload = state::workload_named(settings_, workload),
-              .commit = target.commit_hex(),
-              .artifact = *artifact,
-              .artifact_digest = digest,
-              .scratch = scratch_.path(),
-              .cache = state.folders().prepared(),
-              .log = state.folders().work / (purpose + ".log")};
+  request_ = {
+      .workload = state::workload_named(settings_, workload),
+      .commit = target.commit_hex(),
+      .artifact = *artifact,
+      .artifact_digest = digest,
+      .tools = state::tools_of_series(state.store(), results.keys().series_of(target, workload)),
+      .scratch = scratch_.path(),
+      .cache = state.folders().prepared(),
+      .log = state.folders().work / (purpose + ".log")};
 }
 
 void DirectRun::require_completed(const model::RunResult& result) const {

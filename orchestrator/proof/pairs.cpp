@@ -51,6 +51,21 @@ Pairs pairs_of(state::Session& session, const Pairing& pairing) {
   return pairs;
 }
 
+std::optional<state::ProbeRequest> fresh_build_for(state::Session& session,
+                                                   const Pairing& pairing) {
+  // The trial comes first, so that a conflict shows before anything else is built.
+  for (const state::Target& target : {pairing.trial, pairing.base}) {
+    const state::BuildStatus build = session.results.build_of(target);
+    if (!build.builds()) {
+      break;
+    }
+    if (!build.fresh()) {
+      return {{model::Work::FreshBuild, {target}, {}, "without caches"}};
+    }
+  }
+  return std::nullopt;
+}
+
 state::ProbeRequest next_pair(const Pairing& pairing, const Pairs& so_far) {
   // The trial leads the first pair, so that a conflict shows before anything else is built.
   return {state::ProbeRequest::Kind::Run,

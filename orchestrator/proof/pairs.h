@@ -32,6 +32,9 @@ struct Pairs {
 /// longer has the metric.
 Pairs pairs_of(state::Session& session, const Pairing& pairing);
 
+/// A fresh build of either, if it builds and has had none.
+std::optional<state::ProbeRequest> fresh_build_for(state::Session& session, const Pairing& pairing);
+
 /// One more. The two take turns at going first.
 state::ProbeRequest next_pair(const Pairing& pairing, const Pairs& so_far);
 

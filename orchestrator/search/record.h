@@ -8,6 +8,7 @@
 
 #include "model/commit.h"
 #include "model/evidence.h"
+#include "model/work.h"
 
 // Evidence by commit, as the store has it.
 namespace culprit::search {
@@ -22,7 +23,6 @@ struct Subject {
 
 struct BuildRecord {
   model::BuildEvidence evidence;
-  bool clean = true;  ///< False if a reused tree may have spoiled it.
   std::string reason;
   /// Of its first good build: higher for a later one, and how long it took. Both are 0 if unknown.
   std::int64_t first_order = 0;
@@ -37,9 +37,9 @@ struct RunRecord {
 };
 
 struct Task {
-  enum class Kind { Build, CleanBuild, Run };
+  using Kind = model::Work;
   Kind kind = Kind::Build;
-  std::vector<Subject> subjects;  ///< One to build, or a block to run in this order.
+  std::vector<Subject> subjects;
 
   bool operator==(const Task&) const = default;
 };

@@ -4,12 +4,14 @@
 #include <fmt/ranges.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <set>
 
 #include "build/build.h"
 #include "machine/machine.h"
 #include "state/stored_json.h"
 #include "support/digest.h"
+#include "support/shell_facts.h"
 #include "support/text.h"
 
 namespace culprit::state {
@@ -103,10 +105,18 @@ std::set<std::string> RecordedKeys::all_series_of(const std::string& workload) c
 
 const CurrentKeys::Entry& CurrentKeys::entry_for(const std::string& role,
                                                  const std::function<model::Facts()>& facts_now,
-                                                 bool is_series) {
+                                                 const Entry* recipe) {
   if (!entries_.contains(role)) {
     const model::Facts facts = facts_now();
-    entries_[role] = {support::digest_of_facts(facts), facts, facts_now, is_series};
+    model::Facts without_shell = facts;
+    std::erase_if(without_shell, [](const auto& fact) {
+      return fact.first.find(support::shell_fact) != std::string::npos;
+    });
+    // A migration may reword facts, and then their key is no longer their digest.
+    const auto stored = store_.key_with(json_text(facts), json_text(without_shell));
+    const std::string digest = support::digest_of_facts(facts);
+    const std::string unused = store_.facts_of(digest) ? support::digest_of_bytes(digest) : digest;
+    entries_[role] = {stored.value_or(unused), facts, facts_now, recipe};
   }
   return entries_.at(role);
 }
@@ -114,7 +124,8 @@ const CurrentKeys::Entry& CurrentKeys::entry_for(const std::string& role,
 const CurrentKeys::Entry& CurrentKeys::recipe_entry(const Target& target) {
   return entry_for(
       recipe_role(target),
-      [this, target] { return recipe_facts(project_.settings_of(target.variant), target); }, false);
+      [this, target] { return recipe_facts(project_.settings_of(target.variant), target); },
+      nullptr);
 }
 
 std::string CurrentKeys::recipe_of(const Target& target) { return recipe_entry(target).key; }
@@ -129,39 +140,59 @@ std::string CurrentKeys::series_of(const Target& target, const std::string& work
     add_facts(facts, "workload", machine->workload_facts(workload_named(settings, workload)));
     return facts;
   };
-  return entry_for(series_role(target, workload), facts_now, true).key;
+  return entry_for(series_role(target, workload), facts_now, &recipe_entry(target)).key;
 }
 
-void CurrentKeys::record(const db::Store& store, std::optional<db::Id> search,
-                         std::optional<db::Id> previous) const {
-  db::Transaction transaction = store.transaction();
-  auto earlier = store.keys_of(previous.value_or(0));
-  auto recorded = store.keys_of(search.value_or(0));
+void CurrentKeys::record(std::optional<db::Id> search, std::optional<db::Id> previous) const {
+  db::Transaction transaction = store_.transaction();
+  auto earlier = store_.keys_of(previous.value_or(0));
+  auto recorded = store_.keys_of(search.value_or(0));
   for (const auto& [role, entry] : entries_) {
-    if (!entry.is_series) {
-      store.add_recipe(entry.key, json_text(entry.facts));
-    } else if (!store.facts_of(entry.key)) {
-      const auto before = store.facts_of(earlier[role]);
+    if (entry.recipe == nullptr) {
+      store_.add_recipe(entry.key, json_text(entry.facts));
+    } else {
+      const auto before =
+          store_.facts_of(entry.key) ? std::nullopt : store_.facts_of(earlier[role]);
       const std::string why = before ? why_series_is_new(*before, entry.facts) : "";
-      store.add_series(entry.key, json_text(entry.facts), why);
+      store_.add_series(entry.key, json_text(entry.facts), why);
       if (before) {
         spdlog::info("{}", why);
       }
     }
     if (search && recorded[role] != entry.key) {
-      store.set_key(*search, role, entry.key);
+      store_.set_key(*search, role, entry.key);
     }
   }
   transaction.commit();
 }
 
-std::optional<std::string> CurrentKeys::changed_since() const {
+std::optional<std::string> CurrentKeys::changed_since(const std::vector<std::string>& keys) const {
+  std::map<std::string, const Entry*> checked;
   for (const auto& [role, entry] : entries_) {
-    if (const model::Facts now = entry.facts_now(); now != entry.facts) {
-      return differences(entry.facts, now);
+    for (const Entry* part : {&entry, entry.recipe}) {
+      if (part != nullptr && std::ranges::count(keys, entry.key) > 0) {
+        checked[part->key] = part;
+      }
+    }
+  }
+  for (const auto& [key, entry] : checked) {
+    if (const model::Facts now = entry->facts_now(); now != entry->facts) {
+      return differences(entry->facts, now);
     }
   }
   return std::nullopt;
+}
+
+std::string tools_of_series(const db::Store& store, const std::string& series) {
+  auto facts = nlohmann::json::parse(store.facts_of(series).value_or("{}")).get<model::Facts>();
+  std::erase_if(facts, [](const auto& fact) {
+    const std::string& name = fact.first;
+    const bool is_input = name.starts_with("workload file ") ||
+                          name.starts_with("workload program ") ||
+                          name.starts_with(fmt::format("workload {}", support::shell_fact));
+    return !is_input && name != "build toolchain" && name != "build compiler";
+  });
+  return support::digest_of_facts(facts);
 }
 
 }  // namespace culprit::state

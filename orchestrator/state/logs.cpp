@@ -26,6 +26,13 @@ std::string log_entry(const Folders& folders, std::string_view what, const db::A
          log_section(file.string(), std::filesystem::exists(file) ? vm::read_file(file) : "");
 }
 
+const char* kind_of(const db::BuildRow& build) {
+  if (build.fresh()) {
+    return "fresh build";
+  }
+  return build.clean ? "clean build" : "build";
+}
+
 }  // namespace
 
 std::vector<std::string> logs_of(const State& state, const model::CommitId& commit,
@@ -40,7 +47,7 @@ std::vector<std::string> logs_of(const State& state, const model::CommitId& comm
   for (const db::BuildRow& build : state.store().builds()) {
     if (wanted(build.attempt)) {
       by_probe[build.attempt.probe_id] +=
-          log_entry(state.folders(), build.clean ? "clean build" : "build", build.attempt, 0);
+          log_entry(state.folders(), kind_of(build), build.attempt, 0);
     }
   }
   for (const db::RunRow& row : state.store().runs_of_commit(commit.hex())) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/commit.h"
+#include "model/work.h"
 
 namespace culprit::state {
 
@@ -33,11 +34,11 @@ struct Target {
 
 /// Work that somebody wants done.
 struct ProbeRequest {
-  enum class Kind { Build, CleanBuild, Run };
+  using Kind = model::Work;
   Kind kind = Kind::Build;
-  std::vector<Target> targets;  ///< One to build, or a block to run in this order on one host.
-  std::string workload;         ///< To run, by name.
-  std::string purpose;          ///< For the log, such as "to confirm a step"; not stored.
+  std::vector<Target> targets;
+  std::string workload;  ///< To run, by name.
+  std::string purpose;   ///< For the log, such as "to confirm a step".
 
   bool runs() const { return kind == Kind::Run; }
 };

@@ -10,12 +10,13 @@
 namespace culprit::state {
 namespace {
 
-constexpr std::array<std::pair<model::FailureKind, db::Outcome>, 5> failure_outcomes{
+constexpr std::array<std::pair<model::FailureKind, db::Outcome>, 6> failure_outcomes{
     {{model::FailureKind::Build, db::Outcome::Build},
      {model::FailureKind::Boot, db::Outcome::Boot},
      {model::FailureKind::Panic, db::Outcome::Panic},
      {model::FailureKind::Timeout, db::Outcome::Timeout},
-     {model::FailureKind::Workload, db::Outcome::Workload}}};
+     {model::FailureKind::Workload, db::Outcome::Workload},
+     {model::FailureKind::Transfer, db::Outcome::Transfer}}};
 
 bool limit_was_raised(const db::Attempt& attempt, std::chrono::milliseconds limit) {
   const bool hit_it =
@@ -25,18 +26,22 @@ bool limit_was_raised(const db::Attempt& attempt, std::chrono::milliseconds limi
 
 void take_success(BuildStatus& status, const db::BuildRow& row) {
   status.state = model::BuildState::Built;
-  status.artifact = row.attempt.artifact;
-  status.clean = row.clean;
+  status.steady =
+      status.steady && (status.successes.empty() || status.artifact == row.attempt.artifact);
+  status.needs_clean = false;
   status.reason.clear();
   status.failures.clear();
-  status.successes.push_back(&row);
-  if (row.clean) {
+  if (row.fresh()) {
     status.trusted.insert(row.attempt.artifact);
-    status.needs_clean = true;
+  }
+  if (row.fresh() || !status.fresh() || status.artifact == row.attempt.artifact) {
+    status.artifact = row.attempt.artifact;
+    status.successes.push_back(&row);
   }
 }
 
 void take_failure(BuildStatus& status, const db::BuildRow& row) {
+  status.steady = status.successes.empty();
   status.reason = row.attempt.reason;
   status.needs_clean = true;
   if (row.attempt.outcome == db::Outcome::Skipped) {
@@ -76,6 +81,15 @@ void Results::refresh() {
     }
     const db::BuildRow& row = builds_.emplace_back(std::move(stored));
     by_recipe_[row.attempt.key][model::CommitId::from_hex(row.attempt.commit)].push_back(&row);
+    if (row.builder) {
+      const db::BuildRow* last = std::exchange(last_builds_[*row.builder], &row);
+      const auto built = [](const db::BuildRow* each) {
+        return each != nullptr && each->attempt.outcome == db::Outcome::Ok;
+      };
+      if (built(last) && built(&row) && !row.cached) {
+        built_on_[row.attempt.id] = last;
+      }
+    }
     if (row.clean && row.attempt.outcome == db::Outcome::Ok) {
       clean_successes_.insert(row.attempt.id);
     }
@@ -109,6 +123,29 @@ bool Results::in_outage(const db::Attempt& attempt, bool is_build) const {
   });
 }
 
+const db::BuildRow* Results::came_back_from(const db::BuildRow& build) const {
+  const auto there = built_on_.find(build.attempt.id);
+  if (build.clean || there == built_on_.end() || !built_on_.contains(there->second->attempt.id)) {
+    return nullptr;
+  }
+  const db::Attempt& start = built_on_.at(there->second->attempt.id)->attempt;
+  const db::Attempt& end = build.attempt;
+  return start.key == end.key && start.commit == end.commit && start.artifact == end.artifact
+             ? there->second
+             : nullptr;
+}
+
+bool Results::made_round_trip(const Target& one, const Target& other) const {
+  const auto came_back = [this](const BuildStatus& home, const BuildStatus& away) {
+    return std::ranges::any_of(home.successes, [&](const db::BuildRow* build) {
+      return std::ranges::count(away.successes, came_back_from(*build)) > 0;
+    });
+  };
+  const BuildStatus first = build_of(one);
+  const BuildStatus second = build_of(other);
+  return first.steady && second.steady && (came_back(first, second) || came_back(second, first));
+}
+
 db::Id Results::last_clean_success() const {
   return clean_successes_.empty() ? 0 : *clean_successes_.rbegin();
 }
@@ -120,7 +157,9 @@ bool Results::built_between(db::Id first, db::Id last) const {
 
 BuildStatus Results::build_of(const Target& target) const {
   if (!target.commit) {
-    return {.state = model::BuildState::Built, .artifact = target.ready_made, .clean = true};
+    return {.state = model::BuildState::Built,
+            .artifact = target.ready_made,
+            .trusted = {target.ready_made}};
   }
   BuildStatus status;
   const auto recipe = by_recipe_.find(keys_.recipe_of(target));
@@ -148,8 +187,8 @@ BuildStatus Results::build_of(const Target& target) const {
          std::ranges::none_of(recipe->second, is_control));
   }
   // What once built from clean is more likely the victim of an outage than broken.
-  if (status.state == model::BuildState::Broken && !status.trusted.empty() &&
-      !status.failure_confirmed) {
+  if (status.state == model::BuildState::Broken && !status.failure_confirmed &&
+      std::ranges::any_of(status.successes, &db::BuildRow::clean)) {
     status.state = model::BuildState::Built;
   }
   if (skipped_.contains(*target.commit)) {
@@ -263,7 +302,7 @@ std::vector<const Run*> Results::runs_of(const Target& target, const std::string
 
 bool Results::counts(const Run& run, const Target& target, const BuildStatus& build,
                      const std::string& workload) const {
-  if (!build.trusted.empty() && !build.trusted.contains(run.attempt.artifact)) {
+  if (build.fresh() && !build.trusted.contains(run.attempt.artifact)) {
     return false;
   }
   if (!run.failure) {

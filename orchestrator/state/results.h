@@ -20,16 +20,18 @@ namespace culprit::state {
 struct BuildStatus {
   std::optional<model::BuildState> state;  ///< Empty: it has yet to be tried, or tried from clean.
   std::string artifact;
-  bool clean = false;
-  bool needs_clean = false;  ///< Any further build of it has to be a clean one.
+  bool needs_clean = false;  ///< Its last try failed, perhaps because of the tree.
+  bool steady = true;        ///< Since it first built, every try has given the same bytes.
   bool skipped_by_hand = false;
   std::string reason;
-  std::set<std::string> trusted;  ///< What clean builds gave; runs of anything else were stale.
+  std::set<std::string> trusted;  ///< What fresh builds gave; runs of anything else were stale.
   std::vector<const db::BuildRow*> successes;  ///< Oldest first.
   std::vector<const db::Attempt*> failures;    ///< Its clean builds since it last built.
   /// It failed both before and after another commit built; or twice, if none ever has.
   bool failure_confirmed = false;
 
+  /// Whether its artifact owes nothing to a cache or to a reused tree.
+  bool fresh() const { return !trusted.empty(); }
   /// As far as is known.
   bool builds() const { return !state || *state == model::BuildState::Built; }
 };
@@ -70,6 +72,13 @@ class Results {
   std::set<model::CommitId> commits_tried(const Target& way) const;
   /// Of every recipe, oldest first, without those that the host spoiled.
   const std::deque<db::BuildRow>& builds() const { return builds_; }
+  /// The last build in each builder's tree.
+  const std::map<std::int64_t, const db::BuildRow*>& last_builds() const { return last_builds_; }
+  /// The build from which this one came back, with every cache off, to the bytes that its tree had
+  /// given before. All that differs between those two was then made anew, both ways. Or null.
+  const db::BuildRow* came_back_from(const db::BuildRow& build) const;
+  /// Whether such a round trip has shown that the two artifacts differ as their sources do.
+  bool made_round_trip(const Target& one, const Target& other) const;
   /// The id of the last clean build that succeeded, or 0.
   db::Id last_clean_success() const;
 
@@ -106,6 +115,8 @@ class Results {
   db::Cutoff cutoff_;
   std::deque<db::BuildRow> builds_;
   db::Id last_build_ = 0;
+  std::map<std::int64_t, const db::BuildRow*> last_builds_;
+  std::map<db::Id, const db::BuildRow*> built_on_;  ///< For a build with every cache off.
   std::set<db::Id> clean_successes_;
   std::map<std::string, std::map<model::CommitId, std::vector<const db::BuildRow*>>> by_recipe_;
   std::map<std::pair<std::string, std::string>, Loaded> series_;  ///< By key and workload.

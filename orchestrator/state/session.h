@@ -20,7 +20,7 @@ struct Session {
 
   const State& state;
   Project project;
-  CurrentKeys keys{project};
+  CurrentKeys keys{state.store(), project};
   Results results{state.store(), project, keys};
 };
 

@@ -59,8 +59,14 @@ CULPRIT_STORED(Setup, system, machine, workload, instruction_clock, commit_url, 
 CULPRIT_STORED(Report, finished, nightly, range, old_end, new_end, merge_base, length, setup,
                confidence, not_reproduced, expected, remaining, metrics, steps, minor_steps,
                undecided, gradual, failures, switches, machine_shifts, longest_unmeasured, notes,
-               cost, points, measurements, commits, seconds_left, builds_repeat,
+               cost, points, measurements, commits, seconds_left, builds_repeat, differing_files,
                environment_moved_at, compare_options)
+
+NLOHMANN_JSON_SERIALIZE_ENUM(Work, {{Work::Build, "build"},
+                                    {Work::CleanBuild, "clean"},
+                                    {Work::FreshBuild, "fresh"},
+                                    {Work::RoundTrip, "round trip"},
+                                    {Work::Run, "run"}})
 
 CULPRIT_STORED(Failure, kind, reason, skipped)
 CULPRIT_STORED(Column, label, commit, failure)
@@ -75,20 +81,7 @@ namespace culprit::state {
 
 CULPRIT_STORED(Target, commit, ready_made, variant, ranges, revert, cherry_pick, patches)
 
-void to_json(nlohmann::json& to, const ProbeRequest& request) {
-  to = {{"run", request.runs()},
-        {"clean", request.kind == ProbeRequest::Kind::CleanBuild},
-        {"targets", request.targets},
-        {"workload", request.workload}};
-}
-
-void from_json(const nlohmann::json& from, ProbeRequest& request) {
-  using enum ProbeRequest::Kind;
-  request.kind = from.at("clean").get<bool>() ? CleanBuild : Build;
-  request.kind = from.at("run").get<bool>() ? Run : request.kind;
-  from.at("targets").get_to(request.targets);
-  from.at("workload").get_to(request.workload);
-}
+CULPRIT_STORED(ProbeRequest, kind, targets, workload, purpose)
 
 std::string json_text(const nlohmann::json& value) {
   return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

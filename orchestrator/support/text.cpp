@@ -2,6 +2,7 @@
 
 #include <fmt/chrono.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
@@ -9,6 +10,7 @@
 #include <ctime>
 
 #include <boost/locale/utf.hpp>
+#include <span>
 
 #include "vm/host/text.h"
 
@@ -125,6 +127,13 @@ std::string count_of(std::size_t count, std::string_view noun) {
     digits.insert(end - 3, ",");
   }
   return fmt::format("{} {}{}", digits, noun, count == 1 ? "" : "s");
+}
+
+std::string first_few(const std::vector<std::string>& names) {
+  constexpr std::size_t few = 5;
+  const std::size_t shown = std::min(names.size(), few);
+  return fmt::format("{}{}", fmt::join(std::span(names).first(shown), ", "),
+                     shown < names.size() ? fmt::format(" and {} more", names.size() - shown) : "");
 }
 
 }  // namespace culprit::support

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Text for people.
 namespace culprit::support {
@@ -26,5 +27,8 @@ std::string format_size(std::uint64_t bytes);                    ///< "1.5 GiB"
 std::string format_date(std::int64_t time);                      ///< "2018-04-04", in UTC
 std::string format_time(std::int64_t time);                      ///< "2018-04-04 12:59:49 UTC"
 std::string count_of(std::size_t count, std::string_view noun);  ///< "1 run", "2,000 runs"
+
+/// "a, b, c and 7 more".
+std::string first_few(const std::vector<std::string>& names);
 
 }  // namespace culprit::support

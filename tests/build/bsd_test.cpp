@@ -110,7 +110,8 @@ TEST_F(NetBsdBuild, MakesAnImageWithASerialConsole) {
                     HasSubstr("nbdisklabel -M amd64 -R -F"), HasSubstr(" 0 4.2BSD "),
                     Not(HasSubstr(" size="))));
   EXPECT_EQ(vm::read_file(request.builder / "work/obj/destdir/etc/rc.conf"), "rc_configured=NO\n");
-  EXPECT_FALSE(outcome_of(first).clean);
+  outcome_of(first);
+  EXPECT_FALSE(last.clean);
   EXPECT_TRUE(
       outcome_of<model::Failure>(repo.commit("Break", {{"image_tool.sh", "#!/bin/sh\nexit 1"}}))
           .skipped);

@@ -34,16 +34,17 @@ TEST_F(CommandBuild, IsCleanUnlessIncremental) {
   request.build.command = counting;
   const model::Built one = outcome_of(first);
   const model::Built other = outcome_of(second);
-  EXPECT_TRUE(other.clean);
+  EXPECT_TRUE(last.clean);
   EXPECT_EQ(one.artifact, other.artifact);
 }
 
 TEST_F(CommandBuild, IncrementalSaysWhenItReusedTheTree) {
   request.build.command = counting;
   request.build.incremental = true;
-  EXPECT_TRUE(outcome_of(first).clean);
+  outcome_of(first);
+  EXPECT_TRUE(last.clean);
   const model::Built reused = outcome_of(second);
-  EXPECT_FALSE(reused.clean);
+  EXPECT_FALSE(last.clean);
   EXPECT_EQ(text_of(reused, "seen"), "xx");
   request.clean = true;
   EXPECT_EQ(text_of(outcome_of(second), "seen"), "x");
@@ -63,7 +64,8 @@ TEST_F(CommandBuild, TrustsTheObjectsOfAnotherBootOnlyOnACluster) {
       stamp[boot] = 'x';
     }
     vm::write_file(request.builder / "stamp", stamp);
-    return outcome_of(second).clean;
+    outcome_of(second);
+    return last.clean;
   };
   EXPECT_TRUE(is_clean_after_another_boot());
   request.settings.executor.kind = config::ExecutorKind::Slurm;
@@ -80,7 +82,7 @@ TEST_F(CommandBuild, NeverTrustsTheObjectsOfABuildThatWasKilled) {
   outcome_of<model::Failure>(first);  // Nor after a build that never got as far as cleaning.
   request.patches.clear();
   const model::Built healed = outcome_of(first);
-  EXPECT_TRUE(healed.clean);
+  EXPECT_TRUE(last.clean);
   EXPECT_EQ(text_of(healed, "seen"), "x");
 }
 
@@ -190,6 +192,13 @@ TEST_F(CommandBuild, AWrappersTextIsAFact) {
   vm::write_file(at("wrapper"), "#!/bin/sh\nexec cc -fno-inline \"$@\"\n", 0777);
   EXPECT_EQ(facts().at("compiler"), before.at("compiler"));
   EXPECT_NE(facts(), before);
+}
+
+TEST_F(CommandBuild, AFailureThatACacheCouldCauseIsTriedWithoutIt) {
+  request.build.command = "ccache gcc -c -x c /dev/null; test \"$CCACHE_DISABLE\"";
+  request.build.env["CCACHE_DIR"] = at("ccache");
+  outcome_of(first);
+  EXPECT_FALSE(last.cached);
 }
 
 }  // namespace

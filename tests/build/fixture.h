@@ -29,7 +29,7 @@ class BuildTest : public ::testing::Test {
 
   model::BuildResult attempt(const std::string& commit) {
     request.commit = model::CommitId::from_hex(commit);
-    return build(request);
+    return last = build(request);
   }
 
   /// Throws, with the log, if the build ends in any other way.
@@ -58,6 +58,7 @@ class BuildTest : public ::testing::Test {
                    0777);
   }
 
+  model::BuildResult last;
   vm::TemporaryFolder folder;
   testing::GitRepo repo{at("repo")};
   Request request{.repository = repo.path(),

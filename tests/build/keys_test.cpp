@@ -1,6 +1,7 @@
-// Builds that release 0.1.0 stored are found again only while these facts stay as they were. A test
-// here fails when a recipe's own settings change: then move that recipe out of it.
+// Stored builds are found again only while these facts stay as they are.
+#include "build/recipe.h"
 #include "fixture.h"
+#include "support/digest.h"
 
 namespace culprit::build {
 namespace {
@@ -13,6 +14,18 @@ class StoredKeys : public BuildTest {
       names.push_back(name.starts_with("culprit") ? value : name);
     }
     return names;
+  }
+
+  /// "VERSION DIGEST". If the digest changes, so must the version, unless builds stay the same.
+  std::string own_settings() const {
+    const auto recipe = recipe_for(request.settings, request.build);
+    std::string text = recipe->own_settings();
+    for (const history::Amendment& edit : recipe->edits()) {
+      text += edit.file + edit.from + edit.to + edit.unless;
+    }
+    const model::Facts known = facts();
+    return (known.contains(own_settings_fact) ? known.at(own_settings_fact) : "1") + ' ' +
+           support::digest_of_bytes(text).substr(0, 8);
   }
 };
 
@@ -42,12 +55,20 @@ TEST_F(StoredKeys, OfNetBsdsKernelStay) {
   EXPECT_TRUE(facts().contains("culprit's own settings"));
 }
 
-TEST_F(StoredKeys, OfFreeBsdHoldCulpritsOwnSettings) {
+TEST_F(StoredKeys, HoldTheVersionOfEachRecipesOwnSettings) {
   vm::write_file(at("clang"), vm::read_file("/bin/true"), 0777);
-  request.build = {.system = vm::Os::FreeBsd, .compiler = at("clang")};
-  const std::string of_kernel = facts().at("culprit's own settings");
-  request.build.scope = config::Scope::Release;
-  EXPECT_NE(facts().at("culprit's own settings"), of_kernel);
+  std::vector<std::string> found;
+  for (const config::Build& build : std::vector<config::Build>{
+           {.system = vm::Os::Linux},
+           {.system = vm::Os::NetBsd},
+           {.system = vm::Os::NetBsd, .scope = config::Scope::Release},
+           {.system = vm::Os::FreeBsd, .compiler = at("clang")},
+           {.system = vm::Os::FreeBsd, .scope = config::Scope::Release, .compiler = at("clang")}}) {
+    request.build = build;
+    found.push_back(own_settings());
+  }
+  EXPECT_THAT(found,
+              ElementsAre("1 51342a8e", "1 c956b561", "2 7c5e387e", "2 23f8e918", "2 96d842f9"));
 }
 
 TEST_F(StoredKeys, AreNotWhatTheReportShows) {

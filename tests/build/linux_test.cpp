@@ -39,7 +39,7 @@ TEST_F(LinuxBuild, GivesTheSameArtifactAfterACommentAndInAnotherBuilder) {
   const model::Built built = outcome_of(first);
   const std::string commented = repo.commit("Comment", {{"mm/fault.c", source + "/* x */\n"}});
   const model::Built reused = outcome_of(commented);
-  EXPECT_FALSE(reused.clean);
+  EXPECT_FALSE(last.clean);
   EXPECT_EQ(reused.artifact, built.artifact);
   EXPECT_THAT(log(), Not(HasSubstr("olddefconfig")));
   request.builder = at("builders/1");
@@ -155,6 +155,39 @@ TEST_F(LinuxBuild, BuildsHostToolsWithTheChosenCompilerAsOneWord) {
                      "bzImage: tool\ntool:\n\t'$(HOSTCC)' tool.c -o tool\n");
   outcome_of(repo.commit("Add a tool", {{"tool.c", "int main(void) { return CHOSEN; }"}}));
   EXPECT_TRUE(std::filesystem::exists(request.builder / "tree/tool"));
+}
+
+TEST_F(LinuxBuild, LeavesOutWhatOnlyADistributionsOwnBuildCanRepeat) {
+  vm::write_file(at("base"), "CONFIG_RANDSTRUCT_FULL=y\nCONFIG_EFI_SBAT_FILE=\"kernel.sbat\"\n");
+  request.build.base_config = at("base");
+  EXPECT_THAT(text_of(outcome_of(first), "config"),
+              ::testing::AllOf(HasSubstr("RANDSTRUCT_NONE=y"), Not(HasSubstr("RANDSTRUCT_FULL=y")),
+                               Not(HasSubstr("kernel.sbat"))));
+  use_fragment("CONFIG_RANDSTRUCT_FULL=y\n");
+  EXPECT_THAT(text_of(outcome_of(first), "config"), HasSubstr("RANDSTRUCT_FULL=y"));
+}
+
+TEST_F(LinuxBuild, NamesAStandardForACompilerThatDefaultsToC23) {
+  vm::write_file(
+      at("gcc-15"),
+      "#!/bin/sh\ncase $* in *-std=*) exec gcc \"$@\" ;; esac\nexec gcc -Dbool=_Bool \"$@\"\n",
+      0777);
+  request.build.compiler = at("gcc-15");
+  vm::write_file(repo.path() / "Makefile",
+                 vm::read_file(repo.path() / "Makefile") + "# -std=gnu11\n");
+  outcome_of(repo.commit("Old C", {{"mm/fault.c", "typedef _Bool bool;\n" + source}}));
+  EXPECT_THAT(log(), HasSubstr("gcc-15 -std=gnu11"));
+}
+
+TEST_F(LinuxBuild, AFreshBuildTakesNothingFromACache) {
+  outcome_of(first);
+  request.clean = true;
+  outcome_of(first);
+  EXPECT_TRUE(last.cached);
+  request.uncached = true;
+  outcome_of(first);
+  EXPECT_FALSE(last.cached);
+  EXPECT_THAT(log(), HasSubstr("olddefconfig"));
 }
 
 }  // namespace

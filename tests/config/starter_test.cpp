@@ -17,7 +17,7 @@ TEST(Starter, IsAValidConfigForEachKindOfTree) {
            {{"Makefile.inc1", "Makefile", "sys/kern"}, vm::Os::FreeBsd, ""},
            {{"build.sh", "CMakeLists.txt"}, std::nullopt, "cmake "},
            {{"Kbuild", "Makefile"}, std::nullopt, "make "},
-           {{}, std::nullopt, "cp "}}) {
+           {{}, std::nullopt, "tar "}}) {
     const Settings settings = parsed(starter_for("..", files, "a..b", "trunk").text);
     EXPECT_EQ(settings.build->system, system);
     EXPECT_THAT(settings.build->command, ::testing::StartsWith(command));

@@ -91,5 +91,19 @@ TEST_F(BadInput, EveryCommandHasHelp) {
   }
 }
 
+using OwnPart = Project;
+
+TEST_F(OwnPart, AFailureAtBothEndsStopsTheSearchAndBlamesNoCommit) {
+  make_history(30);
+  vm::write_file(home() / "bin/tar", "#!/bin/sh\n[ $1 = cf ] || exec /bin/tar \"$@\"\n", 0777);
+  config.machine = "kind = \"command\"\nrun = 'PATH=$PWD/bin:$PATH sh -c \"$CULPRIT_COMMAND\"'";
+  const vm::Output output = culprit({"run", "old..new"});
+  EXPECT_EQ(output.exit.code, 4);
+  EXPECT_THAT(output.err, ::testing::HasSubstr("at both ends of old..new, culprit's own part"));
+  EXPECT_EQ(sql("SELECT count(*) FROM builds"), 2);
+  std::filesystem::remove(home() / "bin/tar");
+  EXPECT_TRUE(search().at("failures").empty());
+}
+
 }  // namespace
 }  // namespace culprit::e2e

@@ -22,6 +22,22 @@ TEST_F(Init, WritesAConfigThatWorks) {
   EXPECT_TRUE(doctor.exit.ok()) << doctor.out << doctor.err;
 }
 
+TEST_F(Init, ACmakeConfigBuildsTheSameBytesTwiceAndNoTests) {
+  make_history(1, {{0,
+                    {{"CMakeLists.txt",
+                      "cmake_minimum_required(VERSION 3.10)\nproject(a C)\n"
+                      "option(A_TEST \"\" ON)\nif(A_TEST)\nmessage(FATAL_ERROR tests)\nendif()\n"
+                      "add_library(b SHARED b.c)\nadd_executable(your-benchmark a.c)\n"
+                      "target_link_libraries(your-benchmark b)\n"},
+                     {"a.c", "int b(void);\nint main(void) { return b(); }\n"},
+                     {"b.c", "int b(void) { return 0; }\n"}}}});
+  EXPECT_THAT(config_for("repo"), ::testing::HasSubstr("$CULPRIT_JOBS"));
+  const vm::Output compared =
+      culprit({"compare", "old", "new", "--config", "new.toml", "--max-runs", "2"});
+  EXPECT_EQ(sql("SELECT count(*) FROM runs WHERE outcome = 'ok'"), 2) << compared.err;
+  EXPECT_EQ(sql("SELECT count(DISTINCT artifact) FROM builds"), 1);
+}
+
 TEST_F(Init, SuggestsTheLastTwoReleasesOfAKernel) {
   make_history(5, {{0, {{"Kbuild", ""}, {"init/main.c", ""}}}});
   repo.git({"tag", "v6.8", commits[0]});

@@ -43,6 +43,7 @@ vm::Command Project::command(const Words& arguments) const {
   vm::Command command{.arguments = {CULPRIT_PROGRAM},
                       .folder = home_,
                       .env = {{"CULPRIT_LOCK_DIR", folder_.path()}, {"PROJECT", home_}}};
+  command.env.insert(exported.begin(), exported.end());
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   return command;
 }

@@ -63,6 +63,7 @@ class Project : public ::testing::Test {
   Words workers_left() const;
 
   Config config;
+  vm::Variables exported;  ///< By the shell that starts culprit.
 
  private:
   vm::TemporaryFolder folder_;

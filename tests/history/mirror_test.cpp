@@ -1,6 +1,8 @@
 #include "history/mirror.h"
 
+#include <unistd.h>
 #include "fixture.h"
+#include "vm/host/process.h"
 
 namespace culprit::history {
 namespace {
@@ -70,6 +72,14 @@ TEST(Urls, AreToldFromPaths) {
   EXPECT_TRUE(is_url("git@example.org:a/b"));
   EXPECT_FALSE(is_url("/srv/a:b"));
   EXPECT_FALSE(is_url("../linux"));
+}
+
+TEST_F(Mirror, FollowsAnotherUsersClone) {
+  if (::geteuid() != 0) {
+    GTEST_SKIP() << "only root can give a folder away";
+  }
+  ASSERT_TRUE(vm::run({.arguments = {"chown", "-R", "nobody", repo.path()}}).exit.ok());
+  EXPECT_EQ(fetch_branch(repo.path(), at("mirror"), "main"), id(second));
 }
 
 }  // namespace

@@ -124,5 +124,18 @@ TEST_F(Rig, ARunHookThatIgnoresTheWorkloadIsAMistake) {
               ::testing::ThrowsMessage<model::InputError>(HasSubstr("must run $CULPRIT_COMMAND")));
 }
 
+TEST_F(Rig, NeverHasTarCopyFromFileToFile) {
+  script("tar", R"sh(
+    case $1$2 in cf-) test -p /dev/stdout ;; xf-) test ! -f /dev/stdin ;; *) false ;; esac &&
+      exec /bin/tar "$@")sh");
+  script("cpio", "false");
+  rig = {.run = R"(cat | PATH=$PWD:$PATH sh -c "$CULPRIT_COMMAND")"};
+  workload.prepare = "echo made > $CULPRIT_PREPARED/file";
+  workload.command = "cat $CULPRIT_PREPARED/file";
+  const auto result = run();
+  ASSERT_EQ(outcome_of(result), "completed");
+  EXPECT_EQ(result.out, "made\n");
+}
+
 }  // namespace
 }  // namespace culprit::machine

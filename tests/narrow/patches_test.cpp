@@ -76,5 +76,12 @@ TEST_F(Patches, AHunkGoesToItsOwnPlaceAmongLinesThatAreAllAlike) {
   EXPECT_EQ(repo.git({"show", applied(before, file.text({1})) + ":file"}) + "\n", start + end);
 }
 
+TEST_F(Patches, OweNothingToTheUsersIndex) {
+  const std::string before = repo.commit("Before", {{"a", "1\n"}});
+  const std::string after = repo.commit("After", {{"a", "2\n"}});
+  repo.git({"update-index", "--split-index"});
+  EXPECT_EQ(between(before, after).size(), 1);
+}
+
 }  // namespace
 }  // namespace culprit::history

@@ -81,5 +81,13 @@ TEST_F(GuestFiles, AScriptBringsItsInterpreterAndItsLibraries) {
   EXPECT_THROW(add_programs(tree, {"no-such-program"}), SetupError);
 }
 
+TEST(Userland, HasTheLoaderAtThePathThatProgramsAskFor) {
+  EXPECT_THAT(libraries_listed_in("/bin/a:\n\tlinux-vdso.so.1 (0x1)\n\tlibx.so => not found\n"
+                                  "\tlibc.so.6 => /usr/a b/libc.so.6 (0x2)\n\t/lib/ld.so (0x3)\n"
+                                  "\t/lib64/ld.so.2 => /usr/lib64/ld.so.2 (0x4)\n"),
+              ::testing::UnorderedElementsAre("/usr/a b/libc.so.6", "/lib/ld.so", "/lib64/ld.so.2",
+                                              "/usr/lib64/ld.so.2"));
+}
+
 }  // namespace
 }  // namespace culprit::vm

@@ -91,5 +91,9 @@ TEST(QemuArguments, TheRealQemuAcceptsEveryDeviceModel) {
   }
 }
 
+TEST(Memory, IsTouchedBeforeAKvmGuestStarts) {
+  EXPECT_THAT(qemu_arguments({.accel = Accel::Kvm}, {}), Contains("-mem-prealloc"));
+}
+
 }  // namespace
 }  // namespace culprit::vm

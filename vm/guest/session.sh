@@ -33,11 +33,27 @@ mark() {
   fi
 }
 
+# to_file FILE COMMAND...: has the command write to a pipe. Busybox would copy from file to file by
+# sendfile, which Linux 2.6.33 and 2.6.34 write at the wrong offset.
+to_file() {
+  target=$1
+  shift
+  { "$@" || : >"$target.failed"; } | dd of="$target" bs=64k 2>/dev/null && [ ! -e "$target.failed" ]
+}
+
+# Through a pipe, for the same reason.
+unpack_into() {
+  dd if="$2" bs=64k 2>/dev/null | (cd "$1" && tar xf -)
+}
+
+start_and_end() {
+  head -c $((output_limit / 2)) "$1" && printf '\n[left out]\n' && tail -c $((output_limit / 2)) "$1"
+}
+
 # Keeps the start and the end of a file that is too long.
 shorten() {
   [ -s "$1" ] && [ $(($(wc -c <"$1"))) -gt "$output_limit" ] || return 0
-  half=$((output_limit / 2))
-  { head -c $half "$1" && printf '\n[left out]\n' && tail -c $half "$1"; } >"$1.short"
+  to_file "$1.short" start_and_end "$1"
   mv "$1.short" "$1"
 }
 
@@ -46,9 +62,9 @@ pack_results() {
   for file in status out err notes times kernel before after modules prepared.tar; do
     [ -e $file ] && set -- "$@" $file
   done
-  tar cf ../results.tar "$@" && return
+  to_file ../results.tar tar cf - "$@" && return
   printf '%s\n' "$@" >../names
-  cpio -o -H newc <../names >../results.tar
+  cpio -o -H newc <../names | dd of=../results.tar bs=64k
 }
 
 # finish STAGE STATUS
@@ -67,7 +83,7 @@ finish() {
     mark "done"
   else
     mark results $(($(wc -c <../results.tar)))
-    cat ../results.tar
+    dd if=../results.tar bs=64k 2>/dev/null
   fi
   cd / || exit
   [ -n "$is_rig" ] && rm -rf "$root"
@@ -98,7 +114,7 @@ step() {
 warm_up() {
   run_script command >/dev/null 2>"$root/warm-up" && return
   status=$?
-  cat "$root/warm-up"
+  dd if="$root/warm-up" bs=64k 2>/dev/null
   return "$status"
 }
 
@@ -130,10 +146,10 @@ interactive_shell() {
 
 unpack() {
   if [ -n "$files_disk" ]; then
-    find_disk files && (cd / && tar xf "$disk") || return
+    find_disk files && unpack_into / "$disk" || return
   fi
   if [ -e "$root/prepared.tar" ]; then
-    (cd "$root/prepared" && tar xf ../prepared.tar) || return
+    unpack_into "$root/prepared" "$root/prepared.tar" || return
   fi
   # Or the timed command would pay for writing all this out.
   [ -z "$files_disk$results_disk" ] || sync
@@ -159,7 +175,7 @@ settle() {
 }
 
 pack_prepared() {
-  run_script prepare && (cd "$root/prepared" && tar cf "$results/prepared.tar" .)
+  run_script prepare && (cd "$root/prepared" && to_file "$results/prepared.tar" tar cf - .)
 }
 
 step devices set_up_devices "$loopback" "$address" "$scratch_disk"

@@ -1,5 +1,5 @@
 pkg_check_modules(libelf REQUIRED IMPORTED_TARGET GLOBAL libelf)
-culprit_library(vm/host PUBLIC PkgConfig::libelf PRIVATE Boost::headers fmt::fmt Threads::Threads)
+culprit_library(vm/host PUBLIC PkgConfig::libelf PRIVATE Boost::headers PkgConfig::re2 fmt::fmt Threads::Threads)
 
 # Since 1.86 a part of Boost.Process is compiled, with Boost's own kind of path.
 if(Boost_VERSION VERSION_GREATER_EQUAL 1.86)

@@ -1,6 +1,7 @@
 #include "vm/host/files.h"
 
 #include <fcntl.h>
+#include <re2/re2.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -118,6 +119,17 @@ void remove_tree(const fs::path& path) {
     }
   }
   fs::remove_all(path);
+}
+
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder) {
+  const std::filesystem::path relative = path.lexically_normal().lexically_relative(folder);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+bool belongs_to_system(const std::filesystem::path& path) {
+  static const RE2 system(R"(/(?:s?bin|lib\w*|etc|usr|dev|proc|sys|run)/.*|/[^/]*)", RE2::Latin1);
+  static const RE2 users(R"(/(?:usr/local|usr/src|dev/shm|run/user|run/media)/.*)", RE2::Latin1);
+  return RE2::FullMatch(path.string(), system) && !RE2::FullMatch(path.string(), users);
 }
 
 TemporaryFolder::TemporaryFolder(const fs::path& parent) {

@@ -52,6 +52,12 @@ void publish_file(const std::filesystem::path& path, std::string_view bytes);
 /// Like remove_all, also where a build left folders without write permission.
 void remove_tree(const std::filesystem::path& path);
 
+/// Whether `path`, as written, is `folder` or below it.
+bool is_within(const std::filesystem::path& path, const std::filesystem::path& folder);
+
+/// Whether it is the distribution's or the kernel's, and so no place for a user's own files.
+bool belongs_to_system(const std::filesystem::path& path);
+
 /// A new private folder that is removed with all its contents.
 class TemporaryFolder {
  public:

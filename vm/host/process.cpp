@@ -37,7 +37,8 @@ std::vector<std::string> environment_for(const Command& command) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name(*entry, std::strcspn(*entry, "="));
-    if (!command.env.contains(name) && std::ranges::count(command.unset_env, name) == 0) {
+    if (!command.env.contains(name) && std::ranges::count(command.unset_env, name) == 0 &&
+        (command.inherits_all || is_always_inherited(name))) {
       entries.emplace_back(*entry);
     }
   }

@@ -3,23 +3,25 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
-#include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "vm/host/environment.h"
+
 // Host processes: the one place that knows Boost.Process.
 namespace culprit::vm {
 
 struct Command {
-  std::vector<std::string> arguments;      ///< The first is looked up on PATH.
-  std::filesystem::path folder;            ///< Empty for the current one.
-  std::map<std::string, std::string> env;  ///< Laid over this process's environment.
-  std::vector<std::string> unset_env;      ///< Taken out of it.
-  std::vector<unsigned> cpus;              ///< Empty for all.
+  std::vector<std::string> arguments;  ///< The first is looked up on PATH.
+  std::filesystem::path folder;        ///< Empty for the current one.
+  Variables env;                       ///< Laid over this process's environment.
+  std::vector<std::string> unset_env;  ///< Taken out of it.
+  std::vector<unsigned> cpus;          ///< Empty for all.
   /// A child is killed when the thread that started it ends, unless it has cleaning up to do.
   bool outlives_parent = false;
+  bool inherits_all = true;  ///< Otherwise only what is_always_inherited().
 };
 
 /// `script` under `sh -c`.

@@ -1,6 +1,7 @@
 #include "vm/image/userland.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <set>
@@ -48,21 +49,19 @@ std::string interpreter_of(const fs::path& program) {
   return fs::path(name).filename() == "sh" ? std::string() : name;
 }
 
-/// Adds the paths in lines like "\tlibc.so.6 => /lib/libc.so.6 (0x7f00)" and "\t/lib/ld.so
-/// (0x7f00)".
-void collect_libraries(const std::string& ldd_output, std::set<fs::path>& libraries) {
-  std::istringstream lines(ldd_output);
-  for (std::string line; std::getline(lines, line);) {
-    const std::size_t arrow = line.find(" => /");
-    const std::size_t start = arrow == std::string::npos ? 1 : arrow + 4;
-    const std::size_t end = line.rfind(" (0x");
-    if (line.starts_with('\t') && end != std::string::npos && end > start && line[start] == '/') {
-      libraries.emplace(line.substr(start, end - start));
-    }
-  }
-}
-
 }  // namespace
+
+std::set<fs::path> libraries_listed_in(const std::string& ldd_output) {
+  // Where ldd calls the loader by another path than programs do, its line has both.
+  static const RE2 line(R"((?m)^\t(?:(/.*?) => |[^/\n]* => )?(/.*) \(0x)", RE2::Latin1);
+  std::set<fs::path> libraries;
+  re2::StringPiece rest(ldd_output);
+  for (std::string asked, found; RE2::FindAndConsume(&rest, line, &asked, &found);) {
+    libraries.insert({asked, found});
+  }
+  libraries.erase("");
+  return libraries;
+}
 
 void add_programs(FileTree& tree, const std::vector<std::string>& programs) {
   for (const std::string& name : programs) {
@@ -115,7 +114,7 @@ void add_libraries(FileTree& tree, const FileTree& users) {
     for (; !programs.empty() && ldd.arguments.size() < batch; programs.pop_back()) {
       ldd.arguments.push_back(programs.back());
     }
-    collect_libraries(run(ldd).out, libraries);
+    libraries.merge(libraries_listed_in(run(ldd).out));
   }
   // glibc opens this one by itself, to cancel or end a thread.
   for (const fs::path& library : std::set(libraries)) {

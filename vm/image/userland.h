@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -18,5 +19,7 @@ void add_userland(FileTree& tree, const std::vector<std::string>& programs);
 
 /// The shared libraries of every program in `users`, which may be `tree` itself.
 void add_libraries(FileTree& tree, const FileTree& users);
+
+std::set<std::filesystem::path> libraries_listed_in(const std::string& ldd_output);
 
 }  // namespace culprit::vm

@@ -28,6 +28,9 @@ class HostRun {
         folders_(session.folders),
         cpus_(cpus),
         env_(session.workload.env) {
+    env_.merge(variables_named_in(purpose_ == Purpose::Prepare
+                                      ? workload_.prepare + ' ' + compiler_variables
+                                      : workload_.scripts_of_a_run()));
     env_.try_emplace("LC_ALL", "C");
     env_["CULPRIT_SCRATCH"] = folders_.scratch;
     env_["CULPRIT_PRESET"] = folders_.scratch / ".preset";
@@ -58,6 +61,7 @@ class HostRun {
     command.folder = folders_.work;
     command.env = env_;
     command.cpus = cpus_;
+    command.inherits_all = false;
     return command;
   }
 

@@ -20,10 +20,11 @@ std::optional<std::uint64_t> sum_of(const RE2& pattern, const std::string& text)
 }
 
 std::string under_perf_stat(const std::string& script, const std::filesystem::path& folder) {
-  // Most users may not count the kernel's.
+  // Most users may not count the kernel's. perf would scale up the count of each kind of core to
+  // the whole run.
   return fmt::format(
       "{0},instructions:k true 2>/dev/null && kernel=,instructions:k\nexec {0}$kernel -- sh -c {1}",
-      "perf stat -x, -o " + shell_quote(folder / "counts") + " -e instructions:u",
+      "perf stat --no-scale -x, -o " + shell_quote(folder / "counts") + " -e instructions:u",
       shell_quote(script));
 }
 

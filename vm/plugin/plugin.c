@@ -28,9 +28,12 @@ static uint64_t kernel_start;
 static bool is_x86;
 static bool copies_instructions;
 
-/// From 9.0 on, QEMU refuses the first version of its interface.
+/// QEMU refuses most versions of its interface before it says which it has, so culprit tries them,
+/// as the end of this file's name.
 __attribute__((constructor)) static void choose_version(void) {
-  qemu_plugin_version = dlsym(RTLD_DEFAULT, "qemu_plugin_scoreboard_new") != NULL ? 2 : 1;
+  Dl_info self;
+  const char* dot = dladdr(folder, &self) != 0 ? strrchr(self.dli_fname, '.') : NULL;
+  qemu_plugin_version = dot != NULL ? (int)strtol(dot + 1, NULL, 0) : 1;
 }
 
 static const char* path_of(char* path, const char* name) {
@@ -87,10 +90,6 @@ static void on_block(unsigned index, void* block) {
   enter_block(cpu, block);
 }
 
-static void on_idle(uint64_t plugin __attribute__((unused)), unsigned cpu __attribute__((unused))) {
-  read_markers();
-}
-
 static void on_last_instruction(unsigned index, void* unused __attribute__((unused))) {
   cpus[index % MostCpus].reached_last = true;
 }
@@ -119,7 +118,7 @@ static uint64_t page_of(const Block* block, const QemuInstruction* first) {
   return bytes == NULL ? 1 : hash_of_page(bytes - block->address % PageBytes);
 }
 
-static void on_translation(uint64_t plugin __attribute__((unused)), QemuBlock* translated) {
+static void on_translation(QemuBlock* translated) {
   const size_t count = qemu_plugin_tb_n_insns(translated);
   // QEMU never says when it drops a block, so this lasts as long as QEMU does.
   Block* block = count == 0 ? NULL : calloc(1, sizeof *block);
@@ -147,6 +146,11 @@ static void on_translation(uint64_t plugin __attribute__((unused)), QemuBlock* t
   }
 }
 
+static void on_translation_before_7(uint64_t plugin __attribute__((unused)),
+                                    QemuBlock* translated) {
+  on_translation(translated);
+}
+
 static const char* argument(int count, char** arguments, const char* name) {
   for (int i = 0; i < count; ++i) {
     if (strncmp(arguments[i], name, strlen(name)) == 0) {
@@ -163,7 +167,11 @@ EXPORTED int qemu_plugin_install(uint64_t plugin, const QemuInfo* qemu, int coun
   is_x86 = strcmp(qemu->target, "x86_64") == 0 || strcmp(qemu->target, "i386") == 0;
   copies_instructions = qemu->version >= 3;
   start_stacks(strcmp(argument(count, arguments, "calls="), "on") == 0);
-  qemu_plugin_register_vcpu_tb_trans_cb(plugin, on_translation);
-  qemu_plugin_register_vcpu_idle_cb(plugin, on_idle);
+  qemu_plugin_register_vcpu_tb_trans_cb(plugin,
+                                        qemu_plugin_version < VersionWithUserData
+                                            ? (Callback*)on_translation_before_7
+                                            : (Callback*)on_translation,
+                                        NULL);
+  qemu_plugin_register_vcpu_idle_cb(plugin, read_markers, NULL);
   return 0;
 }

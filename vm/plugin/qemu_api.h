@@ -19,8 +19,12 @@ enum { NoRegisters = 0, LoadsAndStores = 3 };
 typedef void OnExecute(unsigned cpu, void* data);
 typedef void OnAccess(unsigned cpu, uint32_t access, uint64_t address, void* data);
 
-void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t plugin, void (*call)(uint64_t, QemuBlock*));
-void qemu_plugin_register_vcpu_idle_cb(uint64_t plugin, void (*call)(uint64_t, unsigned));
+/// From that version on, these two take `data`, and their callbacks get it last. Before, they
+/// ignore it, and their callbacks get the plugin's id first.
+enum { VersionWithUserData = 7 };
+typedef void Callback(void);
+void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t plugin, Callback* call, void* data);
+void qemu_plugin_register_vcpu_idle_cb(uint64_t plugin, Callback* call, void* data);
 void qemu_plugin_register_vcpu_tb_exec_cb(QemuBlock* block, OnExecute* call, int flags, void* data);
 void qemu_plugin_register_vcpu_insn_exec_cb(QemuInstruction* instruction, OnExecute* call,
                                             int flags, void* data);

@@ -48,6 +48,10 @@ class QemuCommandLine {
     }
     add({"-accel", machine_.accel == Accel::Kvm ? "kvm" : emulator, "-smp",
          std::to_string(machine_.cpus), "-m", fmt::format("{}M", machine_.memory >> 20U)});
+    if (machine_.accel == Accel::Kvm) {
+      // Or the guest would charge the host's page faults to whoever first touches a page.
+      add({"-mem-prealloc"});
+    }
     if (const std::string model = cpu_model_of(machine_); !model.empty()) {
       add({"-cpu", model});
     }
@@ -84,7 +88,7 @@ class QemuCommandLine {
       }
     }
     if (launch_.qmp_on_stdin) {
-      add({"-chardev", "socket,id=control,fd=0", "-mon", "chardev=control,mode=control"});
+      add({"-chardev", "socket,id=control,fd=0", "-qmp", "chardev:control"});
     }
   }
 

@@ -11,12 +11,10 @@
 #include "vm/host/files.h"
 #include "vm/image/disk_image.h"
 #include "vm/plugin/counts_file.h"
-#include "vm/session/embedded.h"
+#include "vm/qemu/trials.h"
 
 namespace culprit::vm {
 namespace {
-
-constexpr auto plugin_file = "count-plugin.so";
 
 /// Where Linux and the BSDs have their kernels.
 std::uint64_t usual_kernel_start(const MachineSpec& machine) {
@@ -30,11 +28,16 @@ InstructionCounter::InstructionCounter(const MachineSpec& machine, const Session
     : folder_(session.folders.scratch / "counter"),
       kernel_start_(std::min(session.kernel_start, usual_kernel_start(machine))),
       with_calls_(session.purpose == Purpose::Count) {
-  write_file(folder_ / plugin_file, helper_programs().at(plugin_file));
+  const auto plugin = write_plugin(machine, folder_);
+  if (!plugin) {
+    throw SetupError(qemu_program(machine) +
+                     " does not load culprit's plugin; name another in machine.qemu");
+  }
+  plugin_ = *plugin;
 }
 
 std::string InstructionCounter::plugin_option() const {
-  return fmt::format("file={},folder={},kernel={:#x},calls={}", option_value(folder_ / plugin_file),
+  return fmt::format("file={},folder={},kernel={:#x},calls={}", option_value(plugin_),
                      option_value(folder_), kernel_start_, with_calls_ ? "on" : "off");
 }
 

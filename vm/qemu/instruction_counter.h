@@ -26,6 +26,7 @@ class InstructionCounter {
 
  private:
   std::filesystem::path folder_;
+  std::filesystem::path plugin_;
   std::uint64_t kernel_start_;
   bool with_calls_;
 };

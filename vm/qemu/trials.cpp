@@ -7,6 +7,8 @@
 #include "vm/host/files.h"
 #include "vm/host/host_state.h"
 #include "vm/host/process.h"
+#include "vm/image/disk_image.h"
+#include "vm/session/embedded.h"
 #include "vm/session/progress.h"
 
 namespace culprit::vm {
@@ -113,6 +115,27 @@ std::optional<std::string> qemu_objection(const MachineSpec& machine,
     return std::nullopt;
   }
   return last_words(output.err);
+}
+
+std::optional<std::filesystem::path> write_plugin(const MachineSpec& machine,
+                                                  const std::filesystem::path& folder) {
+  // The versions of the interface that QEMU takes up to 8.2, from 9.0, and from 11.1.
+  for (const int version : {1, 2, 7}) {
+    const auto file =
+        std::filesystem::absolute(folder / ("count-plugin.so." + std::to_string(version)));
+    write_file(file, helper_programs().at("count-plugin.so"));
+    const Command trial{.arguments = {qemu_program(machine), "-machine", "none", "-display", "none",
+                                      "-monitor", "stdio", "-plugin",
+                                      "file=" + option_value(file)}};
+    if (run(trial, {.input = "quit\n", .timeout = std::chrono::minutes(1)}).exit.ok()) {
+      return file;
+    }
+  }
+  return std::nullopt;
+}
+
+bool loads_plugin(const MachineSpec& machine) {
+  return write_plugin(machine, TemporaryFolder().path()).has_value();
 }
 
 std::string qemu_version(const std::string& program) {

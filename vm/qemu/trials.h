@@ -17,6 +17,12 @@ bool kvm_works(const MachineSpec& machine);
 std::optional<std::string> qemu_objection(const MachineSpec& machine,
                                           const std::filesystem::path& folder);
 
+/// Writes culprit's plugin into `folder`, under the name that suits this QEMU. Nothing if none
+/// does.
+std::optional<std::filesystem::path> write_plugin(const MachineSpec& machine,
+                                                  const std::filesystem::path& folder);
+bool loads_plugin(const MachineSpec& machine);
+
 /// The first line of `PROGRAM --version`.
 std::string qemu_version(const std::string& program);
 

@@ -31,9 +31,9 @@ class RigRun {
 
   SessionResult perform() {
     SessionResult result = attempt();
-    const bool may_be_stuck = result.outcome != Outcome::Completed &&
-                              result.outcome != Outcome::Failed &&
-                              result.outcome != Outcome::Skipped;
+    const bool may_be_stuck =
+        result.outcome != Outcome::Completed && result.outcome != Outcome::Failed &&
+        result.outcome != Outcome::TransferFailed && result.outcome != Outcome::Skipped;
     if (may_be_stuck) {
       called_.clear();
       // Without a reset, every later build would seem to fail too.

@@ -27,15 +27,6 @@ std::string name_of_purpose(Purpose purpose) {
   return names.at(purpose);
 }
 
-std::string assignments(const std::map<std::string, std::string>& variables,
-                        std::string_view prefix = {}) {
-  std::string text;
-  for (const auto& [name, value] : variables) {
-    text += fmt::format("{}{}={}\n", prefix, shell_quote(name), shell_quote(value));
-  }
-  return text;
-}
-
 std::string session_settings(const Session& session, const BundleTarget& target) {
   const auto only_if = [](bool wanted, std::string_view value) {
     return std::string(wanted ? value : "");
@@ -220,9 +211,10 @@ SessionResult result_from(Members results) {
   std::string word;
   int status = 0;
   if (!(words >> word >> status) || !stage_named(word)) {
-    result.outcome = Outcome::Failed;
+    result.outcome = Outcome::TransferFailed;
     result.reason =
-        "the results did not come back whole; the machine may lack space, or a working tar";
+        "culprit's own part failed: the results did not come back whole. The machine may lack "
+        "space, or a working tar and dd";
   } else if (status != 0) {
     fail_stage(result, *stage_named(word), status);
   }

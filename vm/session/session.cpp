@@ -44,7 +44,9 @@ void fail_stage(SessionResult& result, Stage stage, int status) {
   constexpr int killed = 128 + SIGKILL;
   result.exit_status = status;
   result.outcome = runs_workload(stage) ? Outcome::Failed : Outcome::BootFailed;
-  if (status == skip_status) {
+  if (stage == Stage::Unpack) {
+    result.outcome = Outcome::TransferFailed;
+  } else if (status == skip_status) {
     result.outcome = Outcome::Skipped;
   }
   const std::string& said = result.err.empty() ? result.out : result.err;

@@ -51,7 +51,16 @@ struct Session {
   }
 };
 
-enum class Outcome { Completed, BootFailed, Panicked, TimedOut, Failed, Skipped, HostFault };
+enum class Outcome {
+  Completed,
+  BootFailed,
+  Panicked,
+  TimedOut,
+  Failed,
+  TransferFailed,
+  Skipped,
+  HostFault
+};
 
 struct Times {
   double real = 0;

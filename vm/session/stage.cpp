@@ -16,7 +16,7 @@ constexpr auto stage_table = std::to_array<StageNames>({
     {Stage::Boot, "boot", "the boot"},
     {Stage::NoDisk, "no-disk", "the search for culprit's disk"},
     {Stage::Devices, "devices", "setting up the guest's devices"},
-    {Stage::Unpack, "unpack", "unpacking the workload's files"},
+    {Stage::Unpack, "unpack", "culprit's own unpacking of the workload's files"},
     {Stage::Settle, "settle", "waiting for the guest to fall idle"},
     {Stage::Install, "install", "installing the kernel in the image"},
     {Stage::Shell, "shell", "the shell"},

@@ -60,6 +60,8 @@ struct WorkloadSpec {
   std::optional<Console> console;  ///< If set, `setup` and `command` are lines to type.
   std::map<std::string, Interval> intervals;
   bool counts_instructions = false;
+
+  std::string scripts_of_a_run() const { return setup + '\n' + command + '\n' + check; }
 };
 
 }  // namespace culprit::vm

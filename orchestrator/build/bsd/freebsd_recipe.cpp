@@ -93,13 +93,15 @@ class FreeBsdRecipe : public BsdRecipe {
     if (whole_release()) {
       facts["modules"] = options().modules ? "yes" : "no";
     }
-    add_own_settings(facts,
-                     fmt::format("{}{}{}{}", freebsd_debugging_off, src_conf(), image_time,
-                                 whole_release() ? fmt::format("{}{}{}", freebsd_loader_conf,
-                                                               freebsd_rc_conf, makefs_options)
-                                                 : ""),
-                     {});
+    facts[own_settings_fact] = "2";
     return facts;
+  }
+
+  std::string own_settings() const override {
+    return fmt::format("{}{}{}{}", freebsd_debugging_off, src_conf(), image_time,
+                       whole_release() ? fmt::format("{}{}{}", freebsd_loader_conf, freebsd_rc_conf,
+                                                     makefs_options)
+                                       : "");
   }
 
   std::vector<history::Amendment> edits() const override {
@@ -197,17 +199,19 @@ class FreeBsdRecipe : public BsdRecipe {
                const std::vector<std::string>& extra = {}) const {
     const std::filesystem::path work = workspace.builder().work();
     vm::Command command{.arguments = {workspace.builder().tree() / "tools/build/make.py",
-                                      "--cross-bindir=" + cross_bindir().string(), "--no-clean",
-                                      "-s", fmt::format("-j{}", workspace.parallelism())},
-                        .env = workspace.ccache_environment(),
-                        .unset_env = {"MAKEFLAGS", "MAKEOBJDIR", "CC", "CXX", "CPP", "LD", "XCC",
-                                      "XCXX", "XCPP", "XLD"}};
+                                      "--cross-bindir=" + cross_bindir().string(),
+                                      // For the tools too, so that the host's cc has no part.
+                                      "--host-bindir=" + cross_bindir().string(),
+                                      "--host-compiler-type=clang", "--no-clean", "-s",
+                                      fmt::format("-j{}", workspace.parallelism())}};
     std::map<std::string, std::string> variables = options().make_variables;
     variables.insert({{"TARGET", target()},
                       {"TARGET_ARCH", target_arch()},
                       {"KERNCONF", config_name},
                       {"KERNCONFDIR", work / "conf"},
-                      {"NEWVERS_ARGS", "-r"}});
+                      {"NEWVERS_ARGS", "-r"},
+                      // WITHOUT_WERROR reaches only userland.
+                      {"WERROR", ""}});
     if (!whole_release() || !options().modules) {
       variables["NO_MODULES"] = "yes";
     }

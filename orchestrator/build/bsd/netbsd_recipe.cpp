@@ -10,6 +10,7 @@
 #include "build/bsd/bsd_recipe.h"
 #include "build/bsd/staging.h"
 #include "build/inputs.h"
+#include "build/old_c.h"
 #include "support/digest.h"
 #include "vm/host/files.h"
 #include "vm/spec/devices.h"
@@ -88,14 +89,18 @@ class NetBsdRecipe : public BsdRecipe {
     if (host_cxx_compiler() != "c++") {
       facts["host C++ compiler"] = toolchain().version_of(host_cxx_compiler());
     }
-    std::string own = support::digest_of_facts(fixed_variables());
     if (whole_release()) {
       facts["root device"] = vm::first_disk_name(machine());
-      own += fmt::format("{}{}{}{}", netbsd_boot_cfg, netbsd_rc_conf, netbsd_ffs_options,
-                         netbsd_disklabel);
+      facts[own_settings_fact] = "2";
     }
-    add_own_settings(facts, own, {"88dde7267842841f82f16acd29637c08"});
     return facts;
+  }
+
+  std::string own_settings() const override {
+    return support::digest_of_facts(fixed_variables()) +
+           (whole_release() ? fmt::format("{}{}{}{}", netbsd_boot_cfg, netbsd_rc_conf,
+                                          netbsd_ffs_options, netbsd_disklabel)
+                            : "");
   }
 
   std::vector<history::Amendment> edits() const override {
@@ -157,18 +162,22 @@ class NetBsdRecipe : public BsdRecipe {
   }
 
   /// `compiler` behind ccache, if that is installed. In a script, since mkdep takes only one word
-  /// for a compiler. `identity` stands in for the compiler's date, by which ccache would know it.
+  /// for a compiler, and the tools are made with an empty environment. `identity` stands in for the
+  /// compiler's date, by which ccache would know it.
   static std::string cached(const Workspace& workspace, const std::string& name,
                             const std::string& compiler, const std::string& identity = "") {
-    if (workspace.ccache_environment().empty() || compiler.find("ccache ") != std::string::npos) {
+    if (!workspace.compiler_cache().wraps_compilers()) {
       return compiler;
+    }
+    vm::Variables variables = workspace.compiler_cache().environment();
+    if (!identity.empty()) {
+      variables["CCACHE_COMPILERCHECK"] = "string:" + identity;
     }
     const std::filesystem::path script = workspace.builder().work() / "cached" / name;
     vm::write_file(
         script,
-        fmt::format("#!/bin/sh\n{}exec ccache {} \"$@\"\n",
-                    identity.empty() ? "" : "export CCACHE_COMPILERCHECK=string:" + identity + '\n',
-                    compiler),
+        fmt::format("#!/bin/sh\n{}exec {}{} \"$@\"\n", vm::assignments(variables, "export "),
+                    compiler.find("ccache ") == std::string::npos ? "ccache " : "", compiler),
         0777);
     return script;
   }
@@ -184,10 +193,9 @@ class NetBsdRecipe : public BsdRecipe {
     std::map<std::string, std::string> environment{
         {"HOST_CC", cached(workspace, "host-cc", host_compiler())},
         {"HOST_CXX", cached(workspace, "host-c++", host_cxx_compiler())},
-        {"HOST_CFLAGS", netbsd_host_flags + std::string(gcc < 5 ? " -fgnu89-inline" : "")},
+        {"HOST_CFLAGS", netbsd_host_flags + options_for_old_programs(toolchain(), host_compiler()) +
+                            (gcc < 5 ? " -fgnu89-inline" : "")},
         {"MAKECONF", make_conf(workspace)}};
-    environment.insert(workspace.ccache_environment().begin(),
-                       workspace.ccache_environment().end());
     if (gcc < 7) {
       environment["HOST_CXXFLAGS"] = "-O -std=gnu++98";
     }
@@ -216,8 +224,7 @@ class NetBsdRecipe : public BsdRecipe {
         .arguments = {"sh", "build.sh", "-U", "-u", "-N", "1", "-j",
                       std::to_string(workspace.parallelism()), "-m", port(), "-a", machine().arch,
                       "-O", objects(workspace), "-T", tooldir(workspace), "-D", destdir(workspace)},
-        .env = host_environment(workspace),
-        .unset_env = {"MAKEFLAGS", "MAKEOBJDIR", "MAKEOBJDIRPREFIX"}};
+        .env = host_environment(workspace)};
     std::map<std::string, std::string> variables = options().make_variables;
     variables.merge(fixed_variables());
     for (const auto& [name, value] : variables) {

@@ -8,6 +8,7 @@
 
 #include "build/inputs.h"
 #include "build/linux/old_trees.h"
+#include "build/old_c.h"
 #include "vm/host/files.h"
 
 namespace culprit::build {
@@ -108,25 +109,27 @@ std::map<std::string, std::string> Kbuild::fixed_environment() {
 }
 
 vm::Command Kbuild::make(const Workspace& workspace, const Toolchain& toolchain) const {
-  vm::Command command{.arguments = {"make", fmt::format("-j{}", workspace.parallelism())},
-                      .env = workspace.ccache_environment()};
-  const auto cached = [has_ccache = !command.env.empty()](const std::string& compiler) {
-    return has_ccache && compiler.find("ccache") == std::string::npos ? "ccache " + compiler
-                                                                      : compiler;
-  };
+  vm::Command command{.arguments = {"make", fmt::format("-j{}", workspace.parallelism())}};
+  const auto cached =
+      [has_ccache = workspace.compiler_cache().wraps_compilers()](const std::string& compiler) {
+        return has_ccache && compiler.find("ccache") == std::string::npos ? "ccache " + compiler
+                                                                          : compiler;
+      };
   std::map<std::string, std::string> variables = build_->make_variables;
   variables["ARCH"] = arch_;
   variables["CROSS_COMPILE"] = cross_prefix_;
   variables["CC"] = cached(compiler());
+  variables["CC"] += standard_option(toolchain, compiler());
   for (const std::string& option : options_for_old_kernel(workspace)) {
     variables["CC"] += toolchain.accepts(compiler(), option) ? ' ' + option : "";
   }
   // A script, since rustc takes HOSTCC for one word, and since only a last option overrules the
   // -Werror of tools/. Old host tools also count on -fcommon.
+  const std::string host = host_compiler(toolchain);
   const std::filesystem::path script = workspace.builder().work() / "host-cc";
   vm::write_file(script,
-                 fmt::format("#!/bin/sh\nexec {} -fcommon \"$@\" -Wno-error\n",
-                             cached(host_compiler(toolchain))),
+                 fmt::format("#!/bin/sh\nexec {}{} -fcommon \"$@\" -Wno-error\n", cached(host),
+                             options_for_old_programs(toolchain, host)),
                  0777);
   variables["HOSTCC"] = script;
   // Debug information, and with it the build id, would otherwise depend on the builder.
@@ -139,9 +142,6 @@ vm::Command Kbuild::make(const Workspace& workspace, const Toolchain& toolchain)
     command.arguments.push_back(fmt::format("{}={}", name, value));
   }
   command.env.merge(fixed_environment());
-  // What the caller's shell happens to export is in no build key.
-  command.unset_env = {"KBUILD_OUTPUT", "KCONFIG_CONFIG", "KCONFIG_ALLCONFIG", "KCPPFLAGS", "LLVM",
-                       "LLVM_IAS",      "MAKEFLAGS",      "MAKELEVEL",         "MFLAGS"};
   return command;
 }
 

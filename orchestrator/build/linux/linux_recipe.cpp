@@ -71,19 +71,19 @@ class LinuxRecipe : public Recipe {
     if (const std::string text = missing_options(settings(), options()).text(); !text.empty()) {
       facts["options that the base lacks"] = support::digest_of_bytes(text);
     }
-    if (!options().compiler.empty()) {  // It may carry options.
-      facts["compiler command"] = options().compiler.substr(options().compiler.rfind('/') + 1);
+    if (!options().compiler.empty()) {
+      facts["compiler command"] = std::filesystem::path(options().compiler).filename();
     }
     for (const Tool& tool : tools_of_options()) {
       facts[tool.program] = toolchain().version_of(tool.program);
     }
-    add_own_settings(facts,
-                     fmt::format("{}{}{}{}", preferred_options(settings()).text(),
-                                 support::digest_of_facts(Kbuild::fixed_environment()),
-                                 tiny_before_tinyconfig, rules_for_old_kernels()),
-                     {"03927c925d7ef8a4eae064c16b2f2e46", "494e9d301f9788bbda019ca85d74c31a",
-                      "bdb20a341286b299de4dff8867400bbc"});
     return facts;
+  }
+
+  std::string own_settings() const override {
+    return fmt::format("{}{}{}{}", preferred_options(settings()).text(),
+                       support::digest_of_facts(Kbuild::fixed_environment()),
+                       tiny_before_tinyconfig, rules_for_old_kernels());
   }
 
   std::vector<history::Amendment> edits() const override {
@@ -98,7 +98,7 @@ class LinuxRecipe : public Recipe {
     const std::filesystem::path tree = workspace.builder().tree();
     const vm::Command make = kbuild_.make(workspace, toolchain());
     const std::string recipe = support::digest_of_facts(recipe_facts(settings(), options()));
-    const Kconfig result = configure(workspace, make, recipe);
+    const Kconfig result = configure(workspace, make, recipe, notes);
     std::ranges::copy(warnings_about(result, workspace), std::back_inserter(notes.warnings));
 
     const std::vector<std::filesystem::path> images = kbuild_.images();
@@ -112,7 +112,7 @@ class LinuxRecipe : public Recipe {
     if (with_modules) {
       targets.emplace_back("modules");
     }
-    compile(workspace, make, targets, recipe);
+    compile(workspace, make, targets, recipe, notes);
 
     workspace.deliver(
         tree / images.at(std::filesystem::exists(tree / images.front()) ? 0 : images.size() - 1),
@@ -154,17 +154,18 @@ class LinuxRecipe : public Recipe {
     return tools;
   }
 
-  /// The store trusts what ccache trusts, and so is used only beside it.
   void compile(Workspace& workspace, const vm::Command& make,
-               const std::vector<std::string>& targets, const std::string& recipe) const {
-    if (workspace.ccache_environment().empty() || !workspace.mentions("Makefile", "\nprepare:")) {
+               const std::vector<std::string>& targets, const std::string& recipe,
+               BuildNotes& notes) const {
+    if (!workspace.mentions("Makefile", "\nprepare:")) {
       workspace.run("make", with(make, targets));
       return;
     }
     const std::filesystem::path work = workspace.builder().work();
     ObjectStore store(work / "objects", workspace.builder().tree(),
                       digest_of_tools(workspace, recipe), workspace.files());
-    if (workspace.clean() && !store.empty()) {
+    if (workspace.clean() && !workspace.request().uncached && !store.empty()) {
+      notes.cached = true;
       workspace.run("make prepare", with(make, {"prepare"}));
       store.restore();
     }
@@ -196,18 +197,19 @@ class LinuxRecipe : public Recipe {
   }
 
   /// Leaves the commit's .config in the tree. Making one takes as long as a small rebuild, so the
-  /// last is used again for as long as nothing that went into it has changed.
-  Kconfig configure(Workspace& workspace, const vm::Command& make,
-                    const std::string& recipe) const {
+  /// last is used again, but for a fresh build, while nothing that went into it has changed.
+  Kconfig configure(Workspace& workspace, const vm::Command& make, const std::string& recipe,
+                    BuildNotes& notes) const {
     const std::filesystem::path in_tree = workspace.builder().tree() / ".config";
     const std::filesystem::path memo = workspace.builder().work() / "linux-config";
     const std::string key =
         support::digest_of_bytes(recipe + workspace.digest_of_files(shapes_config));
     const std::string remembered = std::filesystem::exists(memo) ? vm::read_file(memo) : "";
-    if (!remembered.starts_with(key)) {
+    if (!remembered.starts_with(key) || (workspace.clean() && workspace.request().uncached)) {
       make_config(workspace, make);
       vm::publish_file(memo, key + vm::read_file(in_tree));
     } else if (workspace.read(".config") != remembered.substr(key.size())) {
+      notes.cached = true;
       vm::write_file(in_tree, remembered.substr(key.size()));
     }
     return Kconfig::parse(vm::read_file(in_tree));

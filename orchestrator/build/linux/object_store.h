@@ -9,9 +9,9 @@
 
 namespace culprit::build {
 
-/// Keeps a kernel's compiled objects across clean builds. Like ccache, it gives one back only if
-/// all that the compiler read has the same contents, and owes nothing to times or to make. Unlike
-/// ccache, it also spares what kbuild does to each object afterwards, which takes longer.
+/// Keeps a kernel's compiled objects for the clean builds that try a failure again. It gives one
+/// back only if all that the compiler listed as read has the same contents. Unlike ccache, it costs
+/// a fresh build nothing to fill, and also spares what kbuild does to each object afterwards.
 class ObjectStore {
  public:
   /// `tools` stands for whatever else shapes every object. `files` must outlive the store.

@@ -134,6 +134,22 @@ Kconfig missing_options(const config::Settings& settings, const config::Build& b
       given.value("MODULE_SIG_KEY") != "\"\"" && fragments.value("MODULE_SIG_KEY") == "n") {
     options.set("MODULE_SIG_KEY", "\"\"");
   }
+  const bool has_everything =
+      build.base_config == "allmodconfig" || build.base_config == "allyesconfig";
+  const auto only_base_has = [&](const char* name) {
+    return (has_everything || given.value(name) != "n") && fragments.value(name) == "n";
+  };
+  // Each clean build would draw a new layout for the kernel's structures.
+  for (const char* name : {"RANDSTRUCT_FULL", "RANDSTRUCT_PERFORMANCE", "GCC_PLUGIN_RANDSTRUCT"}) {
+    if (only_base_has(name) && fragments.text().find("RANDSTRUCT") == std::string::npos) {
+      options.set(name, "n");
+      options.set("RANDSTRUCT_NONE", "y");
+    }
+  }
+  // Only Fedora's source package has that file.
+  if (only_base_has("EFI_SBAT_FILE") && given.value("EFI_SBAT_FILE") != "\"\"") {
+    options.set("EFI_SBAT_FILE", "\"\"");
+  }
   const bool is_bare = build.base_config == "tinyconfig" || build.base_config == "allnoconfig";
   if (!machine.is_qemu_guest() || !(is_bare || has_config_file(build))) {
     return options;

@@ -22,7 +22,7 @@ Kconfig fragment_options(const config::Build& build);
 Kconfig guest_options(const config::Settings& settings);
 
 /// What only some base configs need on top: enough CPUs, all that a distribution's image expects,
-/// and no new signing key in each build. A defconfig needs none of it.
+/// and no new key or seed in each build. A defconfig needs none of it.
 Kconfig missing_options(const config::Settings& settings, const config::Build& build);
 
 /// A sentence for each option of a fragment or of the guest that `result` does not honour.

@@ -38,7 +38,7 @@ std::filesystem::path record_of(const std::filesystem::path& target) {
 }
 
 std::vector<std::string> words_of_record(const std::string& text) {
-  constexpr auto separators = " \t\n\\;\"'()";
+  constexpr auto separators = " \t\n\\;\"'()=";
   std::vector<std::string> words;
   for (const char* start = text.c_str(); *start != '\0';) {
     start += std::strspn(start, separators);

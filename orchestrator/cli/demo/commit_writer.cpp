@@ -41,8 +41,9 @@ void CommitWriter::study(SourceFile file) {
   static const RE2 unread(
       R"((?:fs/(?:ext4|xfs)|net/(?:ipv4|sched)|drivers/(?:block|nvme/host|virtio))/\w+\.c)");
   constexpr std::size_t largest_edited = 30'000;
-  const bool in_plot = std::ranges::any_of(
-      spec_.planted, [&](const Planted& planted) { return planted.slowdown.file == file.path; });
+  const bool in_plot = std::ranges::any_of(spec_.planted, [&](const Planted& planted) {
+    return std::ranges::count(planted.slowdown.sites, file.path, &Site::file) > 0;
+  });
   if (in_plot || file.path == breakable_file) {
     originals_[file.path] = std::move(file.bytes);
   } else if (RE2::FullMatch(file.path, compiled)) {
@@ -59,9 +60,17 @@ const std::string& CommitWriter::original(const std::string& path) const {
   return originals_.at(path);
 }
 
+const Site& CommitWriter::site_of(const Slowdown& slowdown) const {
+  const auto* const found = std::ranges::find_if(slowdown.sites, [this](const Site& site) {
+    const auto text = originals_.find(std::string(site.file));
+    return text != originals_.end() && text->second.find(site.caller) != std::string::npos;
+  });
+  return found != slowdown.sites.end() ? *found : slowdown.sites.front();
+}
+
 Edit CommitWriter::write(std::size_t position) {
   for (const Planted& planted : spec_.planted) {
-    const std::string path(planted.slowdown.file);
+    const std::string path(site_of(planted.slowdown).file);
     if (position == planted.position) {
       return slow_down(planted);
     }
@@ -89,12 +98,13 @@ Edit CommitWriter::write(std::size_t position) {
 
 Edit CommitWriter::slow_down(const Planted& planted) {
   const Slowdown& slowdown = planted.slowdown;
-  const std::string path(slowdown.file);
+  const Site& site = site_of(slowdown);
+  const std::string path(site.file);
   std::string text = original(path);
-  const std::size_t caller = text.find(fmt::format("\n{}", slowdown.caller));
+  const std::size_t caller = text.find(fmt::format("\n{}", site.caller));
   const std::size_t body = text.find("\n{\n", caller);
   if (body == std::string::npos) {
-    refuse_kernel(fmt::format("\"{}\" in {}", slowdown.caller, path));
+    refuse_kernel(fmt::format("\"{}\" in {}", site.caller, path));
   }
   // By the kernel's style, a function's first blank line follows its declarations.
   const std::size_t blank = text.find("\n\n", body);

@@ -36,6 +36,7 @@ class CommitWriter {
   Edit harmless(std::size_t position);
   /// Throws model::InputError for a file that the kernel lacks.
   const std::string& original(const std::string& path) const;
+  const Site& site_of(const Slowdown& slowdown) const;
 
   HistorySpec spec_;
   std::map<std::string, std::string> originals_;  ///< The files that the spec changes.

@@ -5,8 +5,7 @@ namespace {
 
 constexpr Slowdown inode_list{
     .function = "check_inode_list",
-    .file = "fs/open.c",
-    .caller = "int vfs_open(",
+    .sites = {{{"fs/open.c", "int vfs_open("}}},
     .arguments = "path->dentry->d_sb",
     .subject = "vfs: check the list of inodes on open",
     .body =
@@ -15,8 +14,7 @@ constexpr Slowdown inode_list{
 
 constexpr Slowdown shadow_tables{
     .function = "sync_shadow_pgd",
-    .file = "mm/memory.c",
-    .caller = "vm_fault_t handle_mm_fault(",
+    .sites = {{{"mm/memory.c", "vm_fault_t handle_mm_fault("}}},
     .arguments = "vma->vm_mm",
     .subject = "mm: keep a shadow of the top-level page table",
     .body =
@@ -25,8 +23,8 @@ constexpr Slowdown shadow_tables{
 
 constexpr Slowdown branch_history{
     .function = "flush_branch_history",
-    .file = "kernel/entry/common.c",
-    .caller = "static void syscall_exit_to_user_mode_prepare(",
+    .sites = {{{"kernel/entry/common.c", "static void syscall_exit_to_user_mode_prepare("},
+               {"arch/x86/entry/syscall_64.c", "static __always_inline bool do_syscall_x64("}}},
     .arguments = "",
     .subject = "entry: flush the branch history after each system call",
     .body =
@@ -35,24 +33,21 @@ constexpr Slowdown branch_history{
 
 constexpr Slowdown text_digest{
     .function = "measure_kernel_text",
-    .file = "fs/exec.c",
-    .caller = "static int bprm_execve(",
+    .sites = {{{"fs/exec.c", "static int bprm_execve("}}},
     .arguments = "",
     .subject = "exec: measure the kernel's text before each program starts",
     .body = "A digest taken at boot says nothing about later tampering."};
 
 constexpr Slowdown page_wipe{
     .function = "wipe_new_page",
-    .file = "mm/page_alloc.c",
-    .caller = "inline void post_alloc_hook(",
+    .sites = {{{"mm/page_alloc.c", "inline void post_alloc_hook("}}},
     .arguments = "page",
     .subject = "mm/page_alloc: wipe pages as they are handed out",
     .body = "A caller that forgets to clear a page leaks its last owner's data."};
 
 constexpr Slowdown slab_debugging{
     .function = "checksum_freed_object",
-    .file = "mm/slub.c",
-    .caller = "void kmem_cache_free(",
+    .sites = {{{"mm/slub.c", "void kmem_cache_free("}}},
     .arguments = "s, x",
     .subject = "mm/slub: checksum objects as they are freed",
     .body = "This should help to find a use after free that is hard to reproduce."};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <map>
 #include <optional>
@@ -12,11 +13,16 @@ namespace culprit::cli::demo {
 /// The files below this folder that are compiled into culprit, by relative path.
 const std::map<std::string_view, std::string_view>& embedded_files();
 
+/// A function to call a slowdown from.
+struct Site {
+  std::string_view file;
+  std::string_view caller;  ///< The start of the line that defines it.
+};
+
 /// Needless work for a hot path of the kernel. Its code is slowdowns/FUNCTION.c.
 struct Slowdown {
   std::string_view function;
-  std::string_view file;
-  std::string_view caller;  ///< The start of the line that defines the function to call it from.
+  std::array<Site, 2> sites;  ///< The first that the kernel has.
   std::string_view arguments;
   std::string_view subject;
   std::string_view body;

@@ -18,7 +18,7 @@ namespace {
 bool is_imported(const std::string& path) {
   // Kconfig reads all of its files whatever the options, and make enters some empty folders.
   static const RE2 needed(
-      R"(.*Kconfig[^/]*|(?:drivers|sound|fs|net)/(?:[^/]+/)*(?:Makefile|Kbuild)|arch/x86/.*|)"
+      R"(.*Kconfig[^/]*|(?:drivers|sound|fs|net)/(?:[^/]+/)*(?:Makefile|Kbuild)|arch/(?:x86|um/scripts)/.*|)"
       R"(drivers/(?:base|block|char|clocksource|firmware|nvme|rtc|tty|virtio)/.*|)"
       R"(fs/(?:devpts|ext4|kernfs|notify|proc|ramfs|sysfs|xfs)/.*|net/(?:ipv4|sched)/.*|)"
       R"(tools/(?:arch/x86|build|include|lib|objtool|scripts)/.*)",

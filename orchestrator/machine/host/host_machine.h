@@ -24,6 +24,7 @@ class HostMachine final : public Machine {
     return !workload.preset.empty() ||
            (workload.setup + workload.command).find("CULPRIT_SCRATCH") != std::string::npos;
   }
+  bool runs_scripts_on_host() const override { return true; }
   bool may_use_host_programs() const override { return true; }
   vm::SessionResult perform(const RunRequest& request, vm::Session session) const override;
 };

@@ -3,32 +3,15 @@
 
 #include "machine/conditions.h"
 #include "machine/host_tools.h"
-#include "machine/own_settings.h"
+#include "machine/own_versions.h"
 #include "machine/qemu/qemu_machine.h"
 #include "support/digest.h"
 #include "support/text.h"
 #include "vm/host/host_state.h"
-#include "vm/image/disk_image.h"
 #include "vm/qemu/trials.h"
-#include "vm/spec/devices.h"
 
 namespace culprit::machine {
 namespace {
-
-/// For a sample of guests whose own settings are fixed, so that only culprit's can change it.
-std::string own_qemu_arguments(config::Clock clock) {
-  vm::MachineSpec sample{.accel = config::Accel::Tcg, .clock = clock};
-  const auto line = [&](const vm::Launch& launch) {
-    return fmt::format("{}\n", fmt::join(vm::qemu_arguments(sample, launch), " "));
-  };
-  std::string lines = line({.kernel = "kernel", .console = "console", .results_port = "results"});
-  sample.network_card = "virtio";
-  for (const vm::DiskModel& model : vm::disk_models()) {
-    sample.disk_model = model.name;
-    lines += line({.disks = {{.file = "disk", .throwaway = true}}, .download_server = "server"});
-  }
-  return lines;
-}
 
 model::Facts own_guest_settings(const vm::MachineSpec& machine) {
   const vm::System& system = machine.system();
@@ -37,15 +20,12 @@ model::Facts own_guest_settings(const vm::MachineSpec& machine) {
   const bool gets_modules = system.is_like_host && machine.image;
   return {{"culprit's pinning", machine.pin.size() > 1 ? "each CPU apart" : ""},
           {"culprit's modules", gets_modules ? "mounted in the image" : ""},
-          own_setting("kernel arguments",
-                      fmt::format("{}{}", system.kernel_arguments,
-                                  machine.is_x86() ? system.x86_kernel_arguments : "")),
-          own_setting("QEMU arguments", own_qemu_arguments(machine.clock)),
-          own_setting("scripts", fmt::format("{}{}{}",
-                                             code_of({"guest/init.sh", "guest/session.sh",
-                                                      "guest/devices.sh", "helpers/timer.c",
-                                                      fmt::format("guest/{}", system.script)}),
-                                             vm::ext4_features, runs_helpers ? "" : system.name))};
+          own_version::fact("kernel arguments", own_version::kernel_arguments),
+          own_version::fact("QEMU arguments", machine.accel == config::Accel::Kvm
+                                                  ? own_version::kvm_arguments
+                                                  : own_version::emulator_arguments),
+          own_version::fact("scripts", runs_helpers ? own_version::scripts
+                                                    : own_version::scripts_without_helpers)};
 }
 
 }  // namespace

@@ -2,18 +2,17 @@
 
 #include <fmt/format.h>
 
-#include "machine/own_settings.h"
+#include "machine/own_versions.h"
 #include "machine/prepare.h"
 #include "machine/qemu/call_tree.h"
 #include "machine/qemu/guest_parts.h"
 #include "machine/qemu/symbols.h"
 #include "model/errors.h"
-#include "support/digest.h"
 #include "support/text.h"
 #include "vm/host/files.h"
-#include "vm/host/process.h"
 #include "vm/local/host_run.h"
 #include "vm/qemu/command_line.h"
+#include "vm/qemu/trials.h"
 
 namespace culprit::machine {
 namespace {
@@ -70,11 +69,7 @@ vm::SessionResult QemuMachine::perform(const RunRequest& request, vm::Session se
   return prepared.completed() ? vm::run_in_guest(guest, session) : prepared;
 }
 
-bool QemuMachine::can_count() const {
-  return vm::run({.arguments = {vm::qemu_program(spec()), "-help"},
-                  .folder = settings().file.parent_path()})
-             .out.find("\n-plugin ") != std::string::npos;
-}
+bool QemuMachine::can_count() const { return vm::loads_plugin(spec()); }
 
 std::string QemuMachine::instruction_counter() const {
   if (spec().accel == config::Accel::Kvm) {
@@ -83,12 +78,11 @@ std::string QemuMachine::instruction_counter() const {
   }
   if (runs_here() && !can_count()) {
     throw model::InputError(fmt::format(
-        "{} was built without plugins, and so cannot count instructions. Name another in "
+        "{} does not load culprit's plugin, and so cannot count instructions. Name another in "
         "machine.qemu, or drop that metric",
         vm::qemu_program(spec())));
   }
-  return "plugin " +
-         support::digest_of_bytes(code_of({"plugin/plugin.c", "plugin/stacks.c", "plugin/x86.c"}));
+  return fmt::format("plugin {}", own_version::plugin);
 }
 
 model::RunResult QemuMachine::count(const RunRequest& request, CallTree& calls) const {
@@ -97,8 +91,10 @@ model::RunResult QemuMachine::count(const RunRequest& request, CallTree& calls) 
   config::Settings emulated = settings();
   RunRequest counted = request;
   config::Machine& machine = emulated.machine;
+  // The nearest that an emulator has to the CPU on which the step was measured.
+  machine.cpu_model =
+      vm::cpu_model_of(machine).starts_with("host") ? "max" : vm::cpu_model_of(machine);
   machine.accel = config::Accel::Tcg;
-  machine.cpu_model = machine.cpu_model.starts_with("host") ? "max" : machine.cpu_model;
   // On that clock the timer ticks at the same instructions in each run, however busy the host is.
   machine.clock = request.workload.download ? config::Clock::Real : config::Clock::Instructions;
   machine.boot_timeout *= slowdown_of_emulation;

@@ -4,9 +4,10 @@
 
 #include <algorithm>
 
-#include "machine/own_settings.h"
+#include "machine/own_versions.h"
 #include "machine/prepare.h"
 #include "support/digest.h"
+#include "support/shell_facts.h"
 #include "vm/host/file_lock.h"
 #include "vm/rig/rig.h"
 #include "vm/session/bundle.h"
@@ -28,12 +29,15 @@ void RigMachine::check_setup() const {
 
 // The host only gives orders, and how the power is cycled changes no measurement.
 model::Facts RigMachine::own_facts() const {
-  return {{"machine", "command"},
-          {"install hook", spec().rig.install},
-          {"boot hook", spec().rig.boot},
-          {"run hook", spec().rig.run},
-          own_setting("scripts", code_of({"guest/session.sh", "guest/devices.sh", "guest/rig.sh",
-                                          "helpers/timer.c", "guest/linux.sh", "guest/bsd.sh"}))};
+  const vm::RigHooks& hooks = spec().rig;
+  model::Facts facts = support::facts_of_variables(
+      vm::variables_named_in(fmt::format("{} {} {}", hooks.install, hooks.boot, hooks.run)));
+  facts.insert({{"machine", "command"},
+                {"install hook", hooks.install},
+                {"boot hook", hooks.boot},
+                {"run hook", hooks.run},
+                own_version::fact("scripts", own_version::scripts)});
+  return facts;
 }
 
 vm::SessionResult RigMachine::perform(const RunRequest& request, vm::Session session) const {

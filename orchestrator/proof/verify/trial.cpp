@@ -1,6 +1,7 @@
 #include "proof/verify/trial.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -43,6 +43,9 @@ Recovery Verifier::recovery(const Claim& claim, const std::vector<TrialPair>& me
 std::vector<state::ProbeRequest> Verifier::next(const std::vector<state::ProbeRequest>& pending,
                                                 std::size_t /*slots*/) {
   for (const Claim& claim : claims_) {
+    if (auto build = pending.empty() ? fresh_build_for(session_, pairing(claim)) : std::nullopt) {
+      return {std::move(*build)};
+    }
     const Pairs pairs = pairs_of(session_, pairing(claim));
     if (pending.empty() && pairs.tried < most_trial_pairs && !obstacle(claim) &&
         (pairs.values.size() < least_trial_pairs ||
@@ -55,7 +58,7 @@ std::vector<state::ProbeRequest> Verifier::next(const std::vector<state::ProbeRe
 
 model::Verification Verifier::verdict(const Claim& claim) const {
   const std::vector<TrialPair> measured = pairs_of(session_, pairing(claim)).values;
-  if (measured.size() < 2) {
+  if (measured.size() < 2 || fresh_build_for(session_, pairing(claim))) {
     return {.trial = trial_.name, .problem = obstacle(claim).value_or("too few runs gave a value")};
   }
   const Recovery found = recovery(claim, measured);

@@ -357,6 +357,7 @@ std::string as_json(const model::Report& report) {
                     {"switches", json_list(report.switches, json_switch)},
                     {"machine_shifts", json_list(report.machine_shifts, json_shift)},
                     {"builds_repeat", json_or_null(report.builds_repeat)},
+                    {"differing_files", report.differing_files},
                     {"environment_moved_at", json_or_null(report.environment_moved_at)},
                     {"notes", report.notes},
                     {"metrics", json_list(report.metrics, json_metric_report)},

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>
@@ -237,10 +238,15 @@ Section method_section(const model::Report& report) {
   std::vector<std::string> items = describe_setup(report.setup);
   std::ranges::move(describe_metric_rules(report), std::back_inserter(items));
   if (report.builds_repeat) {
-    items.emplace_back(*report.builds_repeat
-                           ? "Builds repeat byte for byte, so one fresh build confirms a step."
-                           : "Builds do not repeat byte for byte, so each step was confirmed with "
-                             "several fresh builds of both commits.");
+    items.emplace_back(
+        *report.builds_repeat
+            ? "Builds repeat byte for byte, so building again without caches confirms a step."
+            : "Builds do not repeat byte for byte, so each step was confirmed with "
+              "several fresh builds of both commits.");
+  }
+  if (report.builds_repeat == false && !report.differing_files.empty()) {
+    items.push_back(fmt::format("The files that differ from build to build: {}.",
+                                support::first_few(report.differing_files)));
   }
   items.push_back(fmt::format("Intervals are at {} confidence.", share(report.confidence)));
   if (report.longest_unmeasured > 0) {
@@ -265,6 +271,8 @@ std::string_view failed_how(model::FailureKind kind) {
       return "panicked";
     case model::FailureKind::Timeout:
       return "timed out";
+    case model::FailureKind::Transfer:
+      return "could not be measured, as culprit's own part failed";
     case model::FailureKind::Workload:
       break;
   }

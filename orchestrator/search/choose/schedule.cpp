@@ -74,7 +74,6 @@ class Scheduler {
     try_suspects();
     measure_switches();
     recheck_outliers();
-    rebuild_clean();
     const std::vector<RankedMove> moves = rank_moves();
     pursue(moves, true);
     make_moves(survey_moves, trials_->policy().slots + trials_->record().pending.size());
@@ -111,7 +110,7 @@ class Scheduler {
   }
 
   /// A new end is run against the other end or, where the range has grown, against the last tip.
-  /// A reused tree could hide the whole change, so the ends are built clean.
+  /// A cache or a reused tree could hide the whole change, so the ends are built afresh.
   void measure_ends() {
     std::vector<Subject> ends;
     for (const Index end : {graph_->main_line().front(), graph_->main_line().back()}) {
@@ -126,7 +125,7 @@ class Scheduler {
       const bool old = ends.front().commit == graph_->id(graph_->main_line().front());
       ends.push_back((old || grown ? trials_->new_end() : trials_->old_end())->subject);
     }
-    batch_.measure(ends, 2, Task::Kind::CleanBuild);
+    batch_.measure(ends, 2, Task::Kind::FreshBuild);
   }
 
   /// One failed run condemns no commit, and one run that left a metric out excuses none.
@@ -209,7 +208,7 @@ class Scheduler {
       const std::size_t place = graph_->spans()[span].first;
       const auto bracket = switch_bracket(*trials_, span);
       if (bracket && !(trials_->is_tried(bracket->before) && trials_->is_tried(bracket->after))) {
-        batch_.measure({bracket->before, bracket->after}, 2, Task::Kind::CleanBuild);
+        batch_.measure({bracket->before, bracket->after}, 2, Task::Kind::FreshBuild);
       }
       try_commits({graph_->main_line()[place - 1], graph_->main_line()[place]});
     }
@@ -225,22 +224,6 @@ class Scheduler {
         if (analysis->beliefs.outlier[node] > 0.5 &&
             trials_->attempts(trial.artifact).all() < most) {
           batch_.measure({trial.subject}, 1);
-        }
-      }
-    }
-  }
-
-  /// No commit is named on a build that a reused tree may have spoiled.
-  void rebuild_clean() {
-    for (const Analysis* analysis : searched_) {
-      for (const StepCandidate& candidate : analysis->candidates) {
-        if (!candidate.named || !candidate.asked) {
-          continue;
-        }
-        for (const Subject& subject : {candidate.bracket->before, candidate.bracket->after}) {
-          if (!trials_->record().builds.at(subject).clean) {
-            batch_.build(subject, Task::Kind::CleanBuild);
-          }
         }
       }
     }
@@ -267,18 +250,6 @@ class Scheduler {
     }
   }
 
-  /// Whether the commit has an even chance to complete the pair around a step among `commits`. It
-  /// would then be compared, and so have to be built again from clean.
-  bool may_be_last(Index commit, const CommitSet& commits) const {
-    const auto is_suspect_alone = [this](const CommitSet& side) {
-      return side.count() == 1 && graph_->active(side) == 1;
-    };
-    const CommitSet ancestors = graph_->ancestors(commit);
-    return commits.count() == 2 ||
-           (graph_->active(commits) <= 2 &&
-            (is_suspect_alone(commits & ancestors) || is_suspect_alone(commits - ancestors)));
-  }
-
   /// A split waits while `most` commits are being tried among its own.
   void make(const Move& move, std::size_t most) {
     if (batch_.full()) {
@@ -296,9 +267,7 @@ class Scheduler {
     });
     request.taken = taken;
     if (const auto split = taken.size() < most ? best_split(*trials_, request) : std::nullopt) {
-      const bool last = may_be_last(split->commit, *request.parts.front().commits);
-      batch_.measure({trials_->subject(split->commit)}, move.runs,
-                     last ? Task::Kind::CleanBuild : Task::Kind::Build);
+      batch_.measure({trials_->subject(split->commit)}, move.runs);
     }
   }
 

@@ -42,7 +42,7 @@ class StepWriter {
       if (analysis_->only_allows(candidate.regression) && candidate.change->step > 0.5) {
         answer_->magnitudes.push_back(candidate.magnitude);
       }
-      if (candidate.named && candidate.asked && is_clean(*candidate.bracket)) {
+      if (candidate.named && candidate.asked) {
         add_named(candidate);
       } else {
         add_undecided(candidate);
@@ -62,11 +62,6 @@ class StepWriter {
   }
 
  private:
-  bool is_clean(const Bracket& bracket) const {
-    const auto& builds = analysis_->trials.record().builds;
-    return builds.at(bracket.before).clean && builds.at(bracket.after).clean;
-  }
-
   void add_named(const StepCandidate& candidate) {
     Named named{&candidate, samples_->find(candidate.bracket->before),
                 samples_->find(candidate.bracket->after)};

@@ -8,7 +8,8 @@ for argument; do
     --cross-bindir=*) bindir=${argument#*=} ;;
     --no-clean | --clean) will_not_prompt=yes ;;
     -DNO_ROOT) unprivileged=yes ;;
-    -s | -j* | -D*) ;;
+    --host-bindir=*) test -x "${argument#*=}/clang" ;;
+    --host-compiler-type=clang | -s | -j* | -D*) ;;
     -*) exit 1 ;;
     *=*) export "${argument?}" ;;
     *) goal=$argument ;;

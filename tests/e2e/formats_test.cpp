@@ -9,11 +9,12 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-/// Databases that the first release wrote: see format-1/make-fixtures.
-class Format1 : public Project {
+/// Databases that earlier releases wrote: see formats/make-fixtures.
+class OldFormat : public Project, public ::testing::WithParamInterface<std::string> {
  protected:
   void lay_out(const std::string& name) {
-    vm::write_file(home() / ".culprit/culprit.db", vm::read_file(fixtures_ / (name + ".db")));
+    vm::write_file(home() / ".culprit/culprit.db",
+                   vm::read_file(fixtures_ / GetParam() / (name + ".db")));
     vm::write_file(home() / "culprit.toml", vm::read_file(fixtures_ / "culprit.toml"));
     grow_to(24);
   }
@@ -44,7 +45,7 @@ class Format1 : public Project {
   }
 
   nlohmann::json released(const std::string& name) const {
-    return nlohmann::json::parse(vm::read_file(fixtures_ / (name + ".json")));
+    return nlohmann::json::parse(vm::read_file(fixtures_ / GetParam() / (name + ".json")));
   }
 
   /// The estimates may have improved, but what was found and measured must be as it was.
@@ -67,11 +68,10 @@ class Format1 : public Project {
   }
 
  private:
-  std::filesystem::path fixtures_ =
-      std::filesystem::path(CULPRIT_SOURCE_DIR) / "tests/e2e/format-1";
+  std::filesystem::path fixtures_ = std::filesystem::path(CULPRIT_SOURCE_DIR) / "tests/e2e/formats";
 };
 
-TEST_F(Format1, AFinishedSearchIsReadUntouchedAndAfterItsMigration) {
+TEST_P(OldFormat, AFinishedSearchIsReadUntouchedAndAfterItsMigration) {
   lay_out("finished");
   const std::string bytes = vm::read_file(home() / ".culprit/culprit.db");
   const auto measurements = sql("SELECT count(*) FROM measurements");
@@ -79,17 +79,17 @@ TEST_F(Format1, AFinishedSearchIsReadUntouchedAndAfterItsMigration) {
   EXPECT_EQ(vm::read_file(home() / ".culprit/culprit.db"), bytes);
 
   EXPECT_EQ(run({"gc"}).exit.code, 0);
-  EXPECT_EQ(sql("PRAGMA user_version"), 2);
+  EXPECT_EQ(sql("PRAGMA user_version"), 3);
   EXPECT_EQ(sql("SELECT count(*) FROM pragma_foreign_key_check"), 0);
   EXPECT_EQ(sql("SELECT count(*) FROM measurements"), measurements);
-  EXPECT_TRUE(exists(home() / ".culprit/culprit.db.v1"));
+  EXPECT_TRUE(exists(home() / (".culprit/culprit.db.v" + GetParam())));
   expect_report_as_released("finished");
 
   EXPECT_THAT(culprits_in(json_of({"run", "old..main~1"})), ElementsAre(commit(7), commit(19)));
   EXPECT_EQ(json_of({"searches"})["searches"].size(), 1);
 }
 
-TEST_F(Format1, AnUnfinishedSearchGoesOnInItsSeries) {
+TEST_P(OldFormat, AnUnfinishedSearchGoesOnInItsSeries) {
   lay_out("unfinished");
   EXPECT_EQ(json_of({"report"})["state"], "unfinished");
   const auto found = json_of({"run"});
@@ -99,7 +99,7 @@ TEST_F(Format1, AnUnfinishedSearchGoesOnInItsSeries) {
   EXPECT_EQ(sql("SELECT count(*) FROM series"), 1);
 }
 
-TEST_F(Format1, AComparisonKeepsItsRuns) {
+TEST_P(OldFormat, AComparisonKeepsItsRuns) {
   lay_out("comparison");
   const auto compared = json_of({"compare", "old", "main~1"});
   EXPECT_EQ(compared["measurements"], released("comparison")["measurements"]);
@@ -107,7 +107,7 @@ TEST_F(Format1, AComparisonKeepsItsRuns) {
   EXPECT_EQ(json_of({"report", "--search", "1"}), compared);
 }
 
-TEST_F(Format1, AVerificationStaysWithItsStep) {
+TEST_P(OldFormat, AVerificationStaysWithItsStep) {
   lay_out("verification");
   expect_report_as_released("verification");
   EXPECT_THAT(run({"verify", "2"}).out, HasSubstr("takes back 100%"));
@@ -116,7 +116,7 @@ TEST_F(Format1, AVerificationStaysWithItsStep) {
   EXPECT_EQ(steps[1]["verifications"].size(), 1);
 }
 
-TEST_F(Format1, ANightlyRemembersWhatItAnnouncedAndWhatWasAccepted) {
+TEST_P(OldFormat, ANightlyRemembersWhatItAnnouncedAndWhatWasAccepted) {
   lay_out("nightly");
   repo.git({"clone", "--mirror", "--quiet", ".", home() / ".culprit/mirror.git"});
   expect_report_as_released("nightly");
@@ -134,6 +134,22 @@ TEST_F(Format1, ANightlyRemembersWhatItAnnouncedAndWhatWasAccepted) {
   EXPECT_THAT(news, Not(HasSubstr("F1")));
   EXPECT_THAT(run({"status"}).out, HasSubstr("worth it"));
 }
+
+TEST_P(OldFormat, ASeriesTakesOnTheFactsOfTheShellOnce) {
+  lay_out("unfinished");
+  const auto recipes_with_cflags = [&](const std::string& flags) {
+    vm::run({.arguments = {CULPRIT_PROGRAM, "run", "--max-runs", "1"},
+             .folder = home(),
+             .env = {{"CULPRIT_LOCK_DIR", home()}, {"CFLAGS", flags}}});
+    return sql("SELECT count(*) FROM recipes");
+  };
+  EXPECT_EQ(recipes_with_cflags("-O1"), 1);
+  EXPECT_EQ(recipes_with_cflags("-O2"), 2);
+  run({"run", "--max-runs", "1"});
+  EXPECT_EQ(recipes_with_cflags("-O1"), 3);
+}
+
+INSTANTIATE_TEST_SUITE_P(Released, OldFormat, ::testing::Values("1", "2"));
 
 }  // namespace
 }  // namespace culprit::e2e

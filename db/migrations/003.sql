@@ -1,0 +1,25 @@
+-- Records what a build took from earlier ones, and finds a key by its facts.
+
+ALTER TABLE builds ADD COLUMN cached INTEGER NOT NULL DEFAULT 0;  -- A cache may have had a part.
+ALTER TABLE builds ADD COLUMN builder INTEGER;                    -- Whose tree it was built in.
+-- JSON: the artifact's files that are not as in the commit's last fresh build.
+ALTER TABLE builds ADD COLUMN differing_files TEXT NOT NULL DEFAULT '[]';
+UPDATE builds SET cached = 1 WHERE recipe IN (
+  SELECT id FROM recipes WHERE facts ->> 'system' != 'command' OR facts LIKE '%ccache%');
+
+UPDATE probes SET request = json_set(
+  json_remove(request, '$.order.run', '$.order.clean'), '$.order.kind',
+  iif(request ->> '$.order.run', 'run', iif(request ->> '$.order.clean', 'clean', 'build')));
+
+-- These keys say nothing of the shell. They get those facts when they are next used.
+ALTER TABLE recipes ADD COLUMN lacks_shell INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE series ADD COLUMN lacks_shell INTEGER NOT NULL DEFAULT 0;
+UPDATE recipes SET lacks_shell = 1;
+UPDATE series SET lacks_shell = 1;
+
+-- Each of these digests stood for the second version of a part of culprit.
+UPDATE recipes SET facts = json_replace(facts, '$."culprit''s own settings"', '2');
+UPDATE series SET facts = json_replace(facts, '$."build culprit''s own settings"', '2',
+                                              '$."machine culprit''s scripts"', '2');
+UPDATE series SET facts = json_replace(facts, '$."workload instructions counted by"', 'plugin 1')
+WHERE facts ->> '$."workload instructions counted by"' LIKE 'plugin %';
