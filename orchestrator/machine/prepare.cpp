@@ -66,7 +66,10 @@ std::string fingerprint_of(const std::vector<vm::GuestFile>& files) {
 }
 
 std::string image_fingerprint(const config::Machine& machine) {
-  return machine.image ? fingerprint_of({{*machine.image, "image"}}) : "";
+  if (!machine.image) {
+    return {};
+  }
+  return fingerprint_of({{*machine.image, "image"}});
 }
 
 }  // namespace culprit::machine

@@ -30,7 +30,7 @@ std::optional<nlohmann::json> Qmp::execute(const nlohmann::json& command) {
                               "QEMU refused a command: " + message["error"].dump());
     }
     if (message.contains("return")) {
-      return message["return"];
+      return std::make_optional(message["return"]);
     }
   }
   return std::nullopt;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
+#include <span>
 
 #include "support/text.h"
 
@@ -42,8 +43,7 @@ class JointTree {
     std::erase_if(moved, [&](const Joint* one) { return gain(one->own) <= least_share * step; });
     std::ranges::stable_sort(moved, std::greater(),
                              [&](const Joint* one) { return gain(one->own); });
-    moved.resize(std::min(moved.size(), most_functions));
-    for (const Joint* function : moved) {
+    for (const Joint* function : std::span(moved).first(std::min(moved.size(), most_functions))) {
       found.functions.push_back({.name = function->name,
                                  .file = function->file,
                                  .before = function->own[0],
