@@ -51,11 +51,16 @@ void refuse_if_damaged(const Connection& database, const fs::path& file) {
 }
 
 /// Before foreign keys are enforced, so that a step can rebuild a table.
-void migrate(const Connection& database, const std::vector<std::string_view>& steps) {
+void migrate(const Connection& database, const std::vector<std::string_view>& steps,
+             const Completion& complete) {
   Transaction transaction(database);
   // Read again under the write lock: another process may have been faster.
-  for (std::size_t version = version_of(database); version < steps.size(); ++version) {
+  const std::size_t found = version_of(database);
+  for (std::size_t version = found; version < steps.size(); ++version) {
     database.execute(std::string(steps[version]));
+  }
+  if (complete && found > 0) {
+    complete(database, found);
   }
   database.execute(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}",
                                own_application_id, steps.size()));
@@ -86,7 +91,7 @@ std::vector<std::string_view> migrations() {
 }
 
 Connection open_database(const fs::path& file, Access access,
-                         const std::vector<std::string_view>& steps) {
+                         const std::vector<std::string_view>& steps, const Completion& complete) {
   // Checked by a reader, since a writer changes the file when it closes.
   if (fs::exists(file) || access == Access::Read) {
     Connection reader = open_to_read(file);
@@ -94,21 +99,25 @@ Connection open_database(const fs::path& file, Access access,
     if (access == Access::Read) {
       if (version_of(reader) < steps.size()) {
         reader = reader.copy();
-        migrate(reader, steps);
+        migrate(reader, steps, complete);
       }
       return reader;
     }
     refuse_if_damaged(reader, file);
   }
   Connection database(file, Connection::Mode::ReadWrite);
-  database.execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+  // Each transaction goes on into the file at once, so that a copy of that alone lacks nothing.
+  database.execute(
+      "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA wal_autocheckpoint = 1");
   if (const std::size_t version = version_of(database); version < steps.size()) {
     if (version > 0) {
       const std::string backup = fmt::format("{}.v{}", fs::absolute(file).string(), version);
       fs::remove(backup);
       database.change("VACUUM INTO ?", backup);
     }
-    migrate(database, steps);
+    migrate(database, steps, complete);
+    // What a migration took out must not stay behind in free pages.
+    database.execute("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)");
   }
   database.execute("PRAGMA foreign_keys = ON");
   return database;

@@ -73,10 +73,8 @@ std::optional<Id> returned_id(Statement& insert) {
 
 }  // namespace
 
-Store::Store(const std::filesystem::path& file, Access access)
-    : access_(access), database_(open_database(file, access)) {}
-
-void Store::checkpoint() const { database_.execute("PRAGMA wal_checkpoint"); }
+Store::Store(const std::filesystem::path& file, Access access, const Completion& complete)
+    : access_(access), database_(open_database(file, access, migrations(), complete)) {}
 
 std::string Store::id() const {
   Statement row = database_.query("SELECT id FROM store");

@@ -18,15 +18,14 @@ namespace culprit::db {
 /// enclosing transaction commits. Builds and runs are only ever added.
 class Store {
  public:
-  explicit Store(const std::filesystem::path& file, Access access = Access::Write);
+  explicit Store(const std::filesystem::path& file, Access access = Access::Write,
+                 const Completion& complete = {});
 
   std::string id() const;
   bool writable() const { return access_ == Access::Write; }
   Transaction transaction() const { return Transaction(database_); }
   /// For the tables that belong to one feature, whose queries stand with it.
   const Connection& sql() const { return database_; }
-  /// Folds the write-ahead log into the file, so that the file can be sent by itself.
-  void checkpoint() const;
 
   void add_recipe(const std::string& id, const std::string& facts) const;
   void add_series(const std::string& id, const std::string& facts,

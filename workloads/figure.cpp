@@ -1,11 +1,14 @@
 #include "workloads/figure.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 namespace culprit::workloads {
 namespace {
@@ -33,22 +36,22 @@ Figure not_a_number(const std::string& text, DecimalMark mark) {
 /// In `unit`, where that is the user's name for what the program prints.
 Figure in_declared_unit(const Quantity& printed, const std::string& unit) {
   if (const auto value = convert(printed, unit)) {
-    return Quantity{*value, unit};
+    return Found{{*value, unit}};
   }
   // A slow rate may be printed upside down, as tqdm goes from "it/s" to "s/it".
   if (const auto slash = printed.unit.find('/'); slash != std::string::npos) {
     const std::string inverse =
         printed.unit.substr(slash + 1) + "/" + printed.unit.substr(0, slash);
     if (const auto value = convert({1 / printed.value, inverse}, unit)) {
-      return Quantity{*value, unit};
+      return Found{{*value, unit}};
     }
   }
   if (const auto value = convert_count(printed, unit)) {
-    return Quantity{*value, unit};
+    return Found{{*value, unit}};
   }
   const bool only_a_label = !is_known_unit(printed.unit) && !is_known_unit(unit);
   if (printed.unit.empty() || only_a_label) {
-    return Quantity{printed.value, unit};
+    return Found{{printed.value, unit}, {.words = {printed.unit}}};
   }
   return Unreadable{fmt::format(
       R"(the output is in "{}", which cannot be converted to "{}". Change or remove the unit key)",
@@ -81,15 +84,41 @@ Figure figure_at(const Sighting& sighting, const FigureRules& rules) {
   if (!printed) {
     return not_a_number(sighting.text, rules.decimal_mark);
   }
+  const bool is_bare = printed->unit.empty() && !is_known_unit(sighting.next_word) &&
+                       !is_known_unit(sighting.label_unit);
   if (printed->unit.empty()) {
     printed->unit = unit_of_bare_number(sighting, rules);
+  }
+  const std::string kilo = kilo_in(printed->unit);
+  if (rules.kilo == 1024) {
+    printed->unit = in_powers_of_two(printed->unit);
   }
   // A multiplier counts in the unit of bare numbers.
   if (const auto value = convert(*printed, rules.bare_unit);
       value && is_multiplier(printed->unit) && !rules.bare_unit.empty()) {
     printed = {*value, rules.bare_unit};
   }
-  return rules.unit.empty() ? *printed : in_declared_unit(*printed, rules.unit);
+  Figure figure = Found{*printed};
+  if (!rules.unit.empty()) {
+    figure =
+        in_declared_unit(*printed, rules.kilo == 1024 ? in_powers_of_two(rules.unit) : rules.unit);
+  }
+  if (auto* found = std::get_if<Found>(&figure)) {
+    Shape& shape = found->shape;
+    found->unit = rules.unit.empty() ? found->unit : rules.unit;
+    if (is_bare) {
+      shape.words.insert(sighting.hints.begin(), sighting.hints.end());
+      // "1 error" and "2 errors" are alike.
+      shape.words.insert(
+          sighting.next_word.substr(0, sighting.next_word.find_last_not_of('s') + 1));
+    }
+    shape.words.insert(sighting.beside_digits ? "further digits" : "");
+    shape.words.erase("");
+    if (rules.kilo == 0 && !kilo.empty()) {
+      shape.kilos.insert(kilo);
+    }
+  }
+  return figure;
 }
 
 double combined(std::vector<double> values, Combine how) {
@@ -138,13 +167,44 @@ std::vector<Sighting> chosen_by(Combine how, std::vector<Sighting> all) {
   return all;
 }
 
+/// A sum needs the same rows, and as many. Otherwise a row's samples may come in any number.
+std::multiset<std::string> rows_of(const std::vector<Sighting>& all,
+                                   const std::vector<Sighting>& chosen, Combine how) {
+  static const RE2 digits(R"(\d+)");
+  std::multiset<std::string> rows;
+  const auto name_of = [&](const Sighting& seen) {
+    std::string row = seen.row;
+    if (how != Combine::Sum) {
+      RE2::GlobalReplace(&row, digits, "");
+    }
+    return row;
+  };
+  const bool had_choice = std::ranges::any_of(
+      all, [&](const Sighting& seen) { return name_of(seen) != name_of(all.front()); });
+  for (const Sighting& seen : chosen) {
+    const std::string row = name_of(seen);
+    if (how == Combine::Sum || (how != Combine::Refuse && had_choice && !rows.contains(row))) {
+      rows.insert(row);
+    }
+  }
+  return rows;
+}
+
 }  // namespace
 
 Figure figure_of(const Sightings& sightings, const FigureRules& rules) {
+  constexpr std::size_t most_quoted = 4;
   if (sightings.all.empty()) {
     return Absent{sightings.hint};
   }
   const std::vector<Sighting> chosen = chosen_by(rules.combine, sightings.all);
+  if (chosen.size() == 1 && sightings.all.front().source != sightings.all.back().source &&
+      rules.combine != Combine::Refuse) {
+    return Unreadable{
+        "the figure stands on both standard output and standard error, whose order is not known. "
+        "Select only one of them, or join them in the command with 2>&1"};
+  }
+  Shape shape{.rows = rows_of(sightings.all, chosen, rules.combine)};
   std::string unit;
   std::vector<double> values;
   for (const Sighting& sighting : chosen) {
@@ -154,10 +214,13 @@ Figure figure_of(const Sightings& sightings, const FigureRules& rules) {
           "out. Make the workload print less, for example through grep"};
     }
     Figure figure = figure_at(sighting, rules);
-    const auto* quantity = std::get_if<Quantity>(&figure);
+    auto* quantity = std::get_if<Found>(&figure);
     if (quantity == nullptr) {
       return figure;
     }
+    shape.sources.insert(sighting.source);
+    shape.words.merge(quantity->shape.words);
+    shape.kilos.merge(quantity->shape.kilos);
     unit = values.empty() ? quantity->unit : unit;
     const auto value = convert(*quantity, unit);
     if (!value) {
@@ -177,7 +240,16 @@ Figure figure_of(const Sightings& sightings, const FigureRules& rules) {
   if (!std::isfinite(value)) {
     return Unreadable{"the value is too large to hold. Check what the regex or path selects"};
   }
-  return Quantity{value, unit};
+  std::vector<std::string> lines;
+  for (const Sighting& sighting : chosen | std::views::take(most_quoted)) {
+    lines.push_back(
+        excerpt(boost::trim_copy(sighting.quote.empty() ? sighting.text : sighting.quote), 300));
+  }
+  return Found{
+      {value, unit},
+      std::move(shape),
+      fmt::format("{}{}", fmt::join(lines, " | "),
+                  chosen.size() > most_quoted ? fmt::format(" ({} in all)", chosen.size()) : "")};
 }
 
 }  // namespace culprit::workloads

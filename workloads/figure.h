@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <variant>
 
@@ -17,6 +18,7 @@ struct FigureRules {
   std::string bare_unit;  ///< Of numbers printed without one; empty if that is `unit`.
   Combine combine = Combine::Refuse;
   DecimalMark decimal_mark = DecimalMark::Unknown;
+  unsigned kilo = 0;  ///< The bytes in a "KB": 1000, 1024, or 0 if that is not known.
 };
 
 struct Absent {
@@ -32,7 +34,22 @@ struct Unreadable {
   std::string reason;  ///< The cause and the fix. It quotes untrusted output.
 };
 
-using Figure = std::variant<Quantity, Absent, Failed, Unreadable>;
+/// How a figure was printed. Figures of different shapes may not mean the same.
+struct Shape {
+  std::set<std::string> sources;
+  std::multiset<std::string> rows;  ///< Those that went into it, where there was a choice.
+  std::set<std::string> words;      ///< Words of unit that no conversion has allowed for.
+  std::set<std::string> kilos;      ///< Such as "MB", if nothing says how many bytes that is.
+
+  auto operator<=>(const Shape&) const = default;
+};
+
+struct Found : Quantity {
+  Shape shape;
+  std::string quote;  ///< Untrusted.
+};
+
+using Figure = std::variant<Found, Absent, Failed, Unreadable>;
 
 Figure figure_of(const Sightings& sightings, const FigureRules& rules);
 

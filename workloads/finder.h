@@ -14,12 +14,18 @@ struct Sighting {
   /// Where it lies in an output whose middle was left out.
   enum class Part { Whole, Start, End };
 
-  std::string text;           ///< What should be a number, perhaps with its unit.
-  std::string next_word;      ///< What follows it on the line, which may or may not be a unit.
-  std::string label_unit;     ///< A unit that is named elsewhere in its row, and may be another's.
-  std::string failure;        ///< What the program says, if this row failed or was skipped.
-  bool cut_at_comma = false;  ///< It may be a part of a number such as "1,234".
+  std::string text;            ///< What should be a number, perhaps with its unit.
+  std::string next_word;       ///< What follows it on the line, which may or may not be a unit.
+  std::string label_unit;      ///< A unit that is named elsewhere in its row, and may be another's.
+  std::string failure;         ///< What the program says, if this row failed or was skipped.
+  bool cut_at_comma = false;   ///< It may be a part of a number such as "1,234".
+  bool beside_digits = false;  ///< Likewise of "1 234".
   Part part = Part::Whole;
+  std::string source;  ///< Such as "standard error".
+  std::string row;     ///< What tells its row from others.
+  /// What stands beside and above it that may say how to read a bare number.
+  std::vector<std::string> hints;
+  std::string quote;  ///< Its line, after the heading that gave a hint.
 };
 
 struct Sightings {

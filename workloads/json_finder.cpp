@@ -73,8 +73,25 @@ const json* child_of(const json& parent, const std::string& key) {
 struct Reached {
   const json* value = nullptr;  ///< Null in a failed row that lacks the rest of the path.
   const json* parent = nullptr;
-  std::string failure;  ///< Of the outermost failed row that it lies in.
+  std::string failure;             ///< Of the outermost failed row that it lies in.
+  std::string row;                 ///< The keys and names on the way here.
+  std::vector<std::string> units;  ///< The fields on the way that name one.
 };
+
+/// `from`, with what its own fields say of all that lies below it.
+Reached with_labels(Reached from) {
+  static const RE2 names_unit("(?i)unit");
+  static const RE2 names_row("(?i)(?:job|bench|test)?_?(?:name|benchmark|command|label|title)");
+  for (auto item = from.value->begin(); from.value->is_object() && item != from.value->end();
+       ++item) {
+    if (item->is_string() && RE2::PartialMatch(item.key(), names_unit)) {
+      from.units.push_back(text_of(*item));
+    } else if (item->is_string() && RE2::FullMatch(item.key(), names_row)) {
+      from.row += text_of(*item);
+    }
+  }
+  return from;
+}
 
 void follow(const PathStep& step, const Reached& from, std::vector<Reached>& next) {
   if (from.value == nullptr) {
@@ -96,14 +113,16 @@ void follow(const PathStep& step, const Reached& from, std::vector<Reached>& nex
   const bool asks = step.key == "error" || step.key == "exit_codes";
   const std::string failure = from.failure.empty() && !asks ? failure_in(value) : from.failure;
   const std::size_t before = next.size();
+  const Reached labels = with_labels(from);
   if ((step.every || step.equals) && value.is_structured()) {
-    for (const json& element : value) {
-      if (passes(element)) {
-        next.push_back({&element, &value, failure});
+    for (auto element = value.begin(); element != value.end(); ++element) {
+      if (passes(*element)) {
+        next.push_back({&*element, &value, failure,
+                        labels.row + (value.is_object() ? element.key() : ""), labels.units});
       }
     }
   } else if (const json* child = child_of(value, step.key)) {
-    next.push_back({child, &value, failure});
+    next.push_back({child, &value, failure, labels.row, labels.units});
   }
   if (next.size() == before && !failure.empty()) {
     next.push_back({.failure = failure});
@@ -126,7 +145,9 @@ Sighting sighting_at(const Reached& leaf, const std::string& key) {
   if (leaf.value == nullptr) {
     return {.failure = leaf.failure};
   }
-  Sighting seen{.text = text_of(*leaf.value), .failure = leaf.failure};
+  Sighting seen{
+      .text = text_of(*leaf.value), .failure = leaf.failure, .row = leaf.row, .hints = leaf.units};
+  seen.quote = fmt::format("{} {}: {} {}", leaf.row, key, seen.text, fmt::join(leaf.units, " "));
   const auto beside = [&](const std::string& name) {
     const json* unit = leaf.parent == nullptr ? nullptr : child_of(*leaf.parent, name);
     return unit == nullptr ? "" : text_of(*unit);

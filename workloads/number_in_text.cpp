@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cctype>
 #include <string>
 
 #include "workloads/re2_text.h"
@@ -69,7 +70,9 @@ std::string unit_in_label(std::string_view number, std::string_view output) {
 /// A time in several parts that `value` lies in, or else `value`.
 std::string_view whole_time(std::string_view value, std::string_view output) {
   static const RE2 time(
-      R"((?:^|[^\w.,])((?:\d+(?:d|h|min|m) ?)+\d+(?:[.,]\d+)?(?:h|min|ms|m|s))\b)", RE2::Latin1);
+      R"((?:^|[^\w.,])((?:\d+(?:d|h|min|m) ?)+\d+(?:[.,]\d+)?(?:h|min|ms|m|s)|)"
+      R"((?:\d+ ?(?:day|hour|hr|minute|min)s?,? (?:and )?)+\d+(?:[.,]\d+)? ?(?:hour|hr|minute|min|second|sec)s?)\b)",
+      RE2::Latin1);
   const std::string_view before = text_before(value, output);
   re2::StringPiece rest(value.data() - before.size(),
                         before.size() + value.size() + text_after(value, output).size());
@@ -85,8 +88,12 @@ std::string_view whole_time(std::string_view value, std::string_view output) {
 
 std::string_view whole_number(std::string_view value, std::string_view match,
                               std::string_view output) {
-  static const RE2 start(R"((\d+\.?\d*[eE][-+]|\d+\.)$)", RE2::Latin1);
-  static const RE2 rest(R"(^(\d*(?:\.\d+)?(?:[eE][-+]?\d+\b)?))", RE2::Latin1);
+  // An apostrophe, or a thin or unbreakable space.
+  constexpr auto thousands = R"((?:'|\xC2\xA0|\xE2\x80[\x89\x99\xAF]))";
+  static const RE2 start(
+      fmt::format(R"((\d+\.?\d*[eE][-+]|(?:\d+{0})*\d+\.|(?:\d+{0})+)$)", thousands), RE2::Latin1);
+  static const RE2 rest(
+      fmt::format(R"(^(\d*(?:{}\d{{3}})*(?:\.\d+)?(?:[eE][-+]?\d+\b)?))", thousands), RE2::Latin1);
   if (value.empty()) {
     return value;
   }
@@ -103,9 +110,14 @@ Sighting sighting_of(std::string_view number, std::string_view unit, std::string
   static const RE2 comma_after(R"(^,\d)", RE2::Latin1);
   const std::string_view before = text_before(number, output);
   const std::string_view after = text_after(number, output);
+  // A time in several parts has its units.
+  const bool ends_in_unit =
+      !number.empty() && std::isalpha(static_cast<unsigned char>(number.back())) != 0;
   const bool short_digits = number.size() <= 3 && std::ranges::all_of(number, is_digit);
   return {
-      .text = unit.empty() ? std::string(number) : fmt::format("{} {}", number, unit),
+      .text = unit.empty() || (ends_in_unit && unit.data() < end_of(number))
+                  ? std::string(number)
+                  : fmt::format("{} {}", number, unit),
       .next_word = word_at(after),
       .label_unit = unit_in_label(number, output),
       .cut_at_comma =

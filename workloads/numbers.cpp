@@ -50,7 +50,7 @@ std::optional<double> parse_number(std::string_view text, DecimalMark mark) {
 
 std::optional<double> parse_clock(std::string_view text) {
   static const RE2 colons(R"((?:(\d+):)?(\d+):(\d\d(?:[.,]\d+)?)(?: ?(min|h))?)");
-  static const RE2 part(R"((\d+(?:[.,]\d+)?) *([a-z\x{B5}\x{3BC}]+) *)");
+  static const RE2 part(R"((\d+(?:[.,]\d+)?) *([a-z\x{B5}\x{3BC}]+),? *(?:and )?)");
   const auto number = [](std::string digits) {
     std::ranges::replace(digits, ',', '.');
     return digits.empty() ? 0 : parse_number(digits).value_or(NAN);
@@ -76,9 +76,13 @@ std::optional<double> parse_clock(std::string_view text) {
 std::optional<Quantity> parse_quantity(std::string_view text, DecimalMark mark) {
   static const RE2 with_unit(
       R"(\s*([-+]?[\d.,_']*\d\.?(?:[eE][-+]?\d+)?)[\s\x{A0}\x{202F}]*((?:[A-Za-z\x{B5}\x{3BC}%/][A-Za-z\x{B5}\x{3BC}%/ ]*?)?)[,;.]?\s*)");
+  static const RE2 thousands(R"((\d)[\x{A0}\x{2009}\x{2019}\x{202F}](\d{3}))");
+  std::string plain(text);
+  while (RE2::Replace(&plain, thousands, R"(\1_\2)")) {
+  }
   std::string number;
   std::string unit;
-  if (RE2::FullMatch(piece_of(text), with_unit, &number, &unit)) {
+  if (RE2::FullMatch(plain, with_unit, &number, &unit)) {
     const auto value = parse_number(number, mark);
     return value ? std::optional(Quantity{*value, unit}) : std::nullopt;
   }

@@ -10,6 +10,7 @@
 #include "workloads/finder.h"
 #include "workloads/number_in_text.h"
 #include "workloads/re2_text.h"
+#include "workloads/surroundings.h"
 
 namespace culprit::workloads {
 namespace {
@@ -47,6 +48,7 @@ class FigurePattern {
     const auto end_of = [&](std::string_view part) {
       return static_cast<std::size_t>(part.data() - output.data()) + part.size();
     };
+    Surroundings surroundings(output);
     std::size_t from = 0;
     while (from < output.size() && regex_.Match(piece_of(output), from, output.size(),
                                                 RE2::UNANCHORED, groups.data(), count)) {
@@ -57,6 +59,7 @@ class FigurePattern {
       }
       const std::string_view number = whole_number(view_of(groups[value_]), match, output);
       Sighting seen = sighting_of(number, unit_group(groups, number), match, output);
+      surroundings.describe(seen, number, match);
       seen.failure = failed.at(end_of(number));
       found.all.push_back(std::move(seen));
       // Past the rest of the number too, or "1.5" would match '(\d+)' twice.

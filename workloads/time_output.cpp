@@ -94,10 +94,11 @@ Finder time_finder(const std::string& field) {
   if (!fields.contains(field)) {
     throw std::invalid_argument("time(1) prints only real, user and sys. Add a regex or json key");
   }
-  return [member = fields.at(field)](std::string_view output) {
+  return [field, member = fields.at(field)](std::string_view output) {
     Sightings found;
     for (const TimeReport& report : time_reports_in(output)) {
-      found.all.push_back({.text = fmt::format("{} s", report.*member)});
+      found.all.push_back({.text = fmt::format("{} s", report.*member),
+                           .quote = fmt::format("{} {}", field, report.*member)});
     }
     return found;
   };

@@ -121,9 +121,9 @@ Rate as_rate(std::string_view unit) {
   static const RE2 ratio("(.*?) *(?:/| per ) *(.+)");
   const std::string text = boost::trim_copy(std::string(unit));
   Rate rate{.below = "s"};
-  const bool is_rate = RE2::FullMatch(text, per_second, &rate.above) ||
-                       RE2::FullMatch(text, ratio, &rate.above, &rate.below);
-  return is_rate ? rate : Rate{.above = text};
+  const bool has_slash = RE2::FullMatch(text, per_second, &rate.above) ||
+                         RE2::FullMatch(text, ratio, &rate.above, &rate.below);
+  return has_slash ? rate : Rate{.above = text};
 }
 
 std::optional<double> factor_between(const Rate& from, const Rate& to) {
@@ -143,7 +143,30 @@ std::optional<double> factor_between(const Rate& from, const Rate& to) {
   return above && below ? std::optional(*above / *below) : std::nullopt;
 }
 
+const RE2& doubtful_kilo() {
+  static const RE2 pattern(R"(\b([kKMGTP]) ?(B|bytes?)(\b|ps))");
+  return pattern;
+}
+
 }  // namespace
+
+bool is_rate(std::string_view unit) {
+  static const RE2 abbreviated("(?i)[kmg]?(?:(?:iop|flop|fp|pp|qp|rp|tp|ip)s|hz)");
+  const Rate rate = as_rate(unit);
+  return (seconds_in_one(rate.below) && !seconds_in_one(rate.above)) ||
+         RE2::FullMatch(rate.above, abbreviated);
+}
+
+std::string kilo_in(const std::string& unit) {
+  std::string prefix;
+  return RE2::PartialMatch(unit, doubtful_kilo(), &prefix) ? boost::to_upper_copy(prefix) + "B"
+                                                           : "";
+}
+
+std::string in_powers_of_two(std::string unit) {
+  RE2::GlobalReplace(&unit, doubtful_kilo(), R"(\1i\2\3)");
+  return unit;
+}
 
 std::optional<double> seconds_in_one(std::string_view unit) {
   static const std::map<std::string, double> seconds{{"fs", 1e-15},

@@ -32,6 +32,15 @@ bool is_known_unit(std::string_view unit);
 /// A prefix without a unit, as in fio's "IOPS=12.3k", or a word such as "million".
 bool is_multiplier(std::string_view unit);
 
+/// Whether it counts or moves something in a time, so that more is often better.
+bool is_rate(std::string_view unit);
+
+/// The "MB" of "MB/s": a multiple of bytes that programs take for a power of 1,000 or of 1,024.
+/// Empty if there is none.
+std::string kilo_in(const std::string& unit);
+/// "MiB/s" for "MB/s".
+std::string in_powers_of_two(std::string unit);
+
 /// Empty if this is no unit of time.
 std::optional<double> seconds_in_one(std::string_view unit);
 

@@ -1,4 +1,5 @@
--- Records what a build took from earlier ones, and finds a key by its facts.
+-- Records what a build took from earlier ones, and finds a key by its facts. After this,
+-- orchestrator/state/stored_secrets.cpp takes the secrets out.
 
 ALTER TABLE builds ADD COLUMN cached INTEGER NOT NULL DEFAULT 0;  -- A cache may have had a part.
 ALTER TABLE builds ADD COLUMN builder INTEGER;                    -- Whose tree it was built in.
@@ -23,3 +24,12 @@ UPDATE series SET facts = json_replace(facts, '$."build culprit''s own settings"
                                               '$."machine culprit''s scripts"', '2');
 UPDATE series SET facts = json_replace(facts, '$."workload instructions counted by"', 'plugin 1')
 WHERE facts ->> '$."workload instructions counted by"' LIKE 'plugin %';
+
+-- A preset's stage and the user's are now joined so that `sh -e` holds in both.
+UPDATE series SET facts = replace(facts, '\n) || exit\n', '\n)\n');
+
+-- Which nightly writes each report file; relative to the state folder.
+CREATE TABLE published_files (
+  file TEXT PRIMARY KEY,
+  watch_id INTEGER NOT NULL REFERENCES watches
+) STRICT;

@@ -7,6 +7,7 @@
 
 #include "machine/machine.h"
 #include "search/stats/numbers.h"
+#include "state/figures.h"
 #include "support/text.h"
 
 namespace culprit::bisect {
@@ -33,6 +34,7 @@ double median_seconds(std::vector<double> values) {
 struct PlacedRun {
   search::Subject subject;
   const state::Run* run = nullptr;
+  std::vector<std::optional<double>> values;
 };
 
 class Gatherer {
@@ -55,6 +57,7 @@ class Gatherer {
     std::ranges::sort(runs_, {}, [](const PlacedRun& placed) {
       return std::pair(placed.run->attempt.probe_id, placed.run->attempt.id);
     });
+    read_figures(range.graph());
     add_runs();
   }
 
@@ -72,19 +75,17 @@ class Gatherer {
     }
     gathered_.series.push_back(results_.keys().series_of(way, workload_.name));
     const state::Series& series = results_.series(way, workload_.name);
-    for (std::size_t i = 0; i < series.units.size(); ++i) {
-      if (series.ever_read[i]) {
-        gathered_.record.metrics[i].unit = series.units[i];
-      }
-    }
     for (const state::Run& run : series.runs) {
       const auto commit = model::CommitId::from_hex(run.attempt.commit);
       if (results_.counts(run, way, builds[commit], workload_.name)) {
         runs_.push_back({{commit, settings}, &run});
       } else if (builds[commit].fresh() && !builds[commit].trusted.contains(run.attempt.artifact)) {
-        gathered_.stale_runs.emplace_back(
-            artifact_of({commit, settings}, run.attempt.artifact),
-            model::Observation{.failure = run.failure, .values = run.values});
+        model::Observation stale{.failure = run.failure};
+        for (const config::Reading& reading : run.readings) {
+          stale.values.push_back(reading.has_value() ? std::optional(reading.value) : std::nullopt);
+        }
+        gathered_.stale_runs.emplace_back(artifact_of({commit, settings}, run.attempt.artifact),
+                                          stale);
       }
     }
   }
@@ -128,6 +129,35 @@ class Gatherer {
     history.failure_confirmed = status.failure_confirmed;
   }
 
+  /// Runs outside the range only tell of the noise, and so must not stop the search.
+  void read_figures(const search::SearchGraph& graph) {
+    std::vector<PlacedRun*> inside;
+    std::vector<state::NamedRun> named;
+    for (PlacedRun& placed : runs_) {
+      if (const auto commit = graph.find(placed.subject.commit);
+          commit && graph.borders_range(*commit)) {
+        inside.push_back(&placed);
+        named.push_back({placed.subject.commit.brief(), placed.run});
+      }
+      for (const config::Reading& reading : placed.run->readings) {
+        placed.values.push_back(reading.has_value() ? std::optional(reading.value) : std::nullopt);
+      }
+    }
+    for (std::size_t metric = 0; metric < workload_.metrics.size(); ++metric) {
+      const state::Figures figures = state::figures_of(named, workload_, metric);
+      gathered_.record.metrics[metric].unit = figures.unit;
+      for (std::size_t i = 0; i < inside.size(); ++i) {
+        if (!inside[i]->run->failure) {
+          inside[i]->values[metric] = figures.values[i];
+        }
+        if (!figures.why_none[i].empty()) {
+          gathered_.no_figure[{inside[i]->subject, metric}] =
+              workload_.metrics[metric].judged.name + ": " + support::one_line(figures.why_none[i]);
+        }
+      }
+    }
+  }
+
   void add_runs() {
     std::vector<const db::Attempt*> builds;
     std::vector<double> seconds;
@@ -168,25 +198,22 @@ class Gatherer {
       return;
     }
     gathered_.artifacts.push_back(artifact_of(placed.subject, run.attempt.artifact));
-    for (const auto& [metric, why] : run.no_figure) {
-      gathered_.no_figure[{placed.subject, metric}] = why;
-    }
     record.runs.push_back({.subject = placed.subject,
                            .observation = {.block = blocks_(run.attempt.probe_id),
                                            .host = hosts_(run.attempt.host),
                                            .builds_before = builds_before,
                                            .after_pause = after_pause,
                                            .failure = run.failure,
-                                           .values = run.values},
+                                           .values = placed.values},
                            .started_at = run.attempt.started_at,
                            .reason = run.attempt.reason});
-    for (std::size_t i = 0; i < run.values.size(); ++i) {
-      if (run.values[i]) {
+    for (std::size_t i = 0; i < placed.values.size(); ++i) {
+      if (placed.values[i]) {
         gathered_.measurements.push_back({.run_id = run.attempt.id,
                                           .series = run.attempt.key,
                                           .commit = placed.subject.commit,
                                           .metric = record.metrics[i].name,
-                                          .value = *run.values[i],
+                                          .value = *placed.values[i],
                                           .started_at = run.attempt.started_at,
                                           .host = run.attempt.host});
       }

@@ -10,6 +10,7 @@
 #include "bisect/proofs.h"
 #include "model/errors.h"
 #include "support/text.h"
+#include "vm/host/files.h"
 
 namespace culprit::bisect {
 
@@ -20,13 +21,19 @@ OpenedSearch::OpenedSearch(const state::State& state, state::StoredSearch row,
   const bool own = state::belongs_to(state, row_, config_file);
   config_file_ =
       own ? std::filesystem::absolute(config_file) : state.config_named(row_.config_file);
-  if (own && present && present->text != row_.config && fits(*present, spec_)) {
+  if (own && present && present->storable_text != row_.config && fits(*present, spec_)) {
     edited_ = present;
   }
 }
 
 config::Settings OpenedSearch::settings() const {
-  return config::parse(edited_ ? edited_->text : row_.config, config_file_, spec_.variant);
+  if (edited_) {
+    return config::parse(edited_->text, config_file_, spec_.variant);
+  }
+  // Only the file has the secrets.
+  const bool is_as_stored = state::storable_text_of(config_file_) == row_.config;
+  return config::parse(is_as_stored ? vm::read_file(config_file_) : row_.config, config_file_,
+                       spec_.variant);
 }
 
 state::Source OpenedSearch::source() const {

@@ -4,9 +4,14 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
 
 #include "bisect/counters.h"
 #include "build/artifact_cache.h"
+#include "history/checkout.h"
+#include "support/digest.h"
+#include "support/text.h"
 
 namespace culprit::bisect {
 namespace {
@@ -208,6 +213,38 @@ void add_commits(model::Report& report, const history::Repository& repository) {
   std::ranges::for_each(report.measurements, add, &model::Measurement::commit);
 }
 
+/// "No step" says little if what changed never reached the workload.
+void add_blind_spot(model::Report& report, const state::Results& results,
+                    const state::Project& project, const std::string& variant) {
+  std::set<std::string> artifacts;
+  for (const model::CommitId& end : {report.old_end, report.new_end}) {
+    const state::BuildStatus build = results.build_of(project.target_at(end, variant));
+    if (build.successes.empty()) {
+      return;
+    }
+    artifacts.insert(build.artifact);
+    for (const std::string warning :
+         nlohmann::json::parse(build.successes.back()->attempt.warnings)) {
+      if (warning.starts_with(history::left_out_submodule)) {
+        report.blind_spot = "a submodule was left out";
+        append_new_to(report.notes, std::vector{"T" + support::one_line(warning).substr(1) + "."},
+                      std::identity());
+      }
+    }
+  }
+  if (artifacts.size() == 1 && report.steps.empty() && report.undecided.empty() &&
+      report.blind_spot.empty()) {
+    const bool is_empty = artifacts.contains(support::digest_of_facts({}));
+    report.blind_spot = is_empty ? "the artifact is empty" : "both ends build the same bytes";
+    report.notes.emplace_back(
+        is_empty ? "The build left nothing in $CULPRIT_OUT. See that the workload runs what the "
+                   "commit builds."
+                 : "Both ends gave the same artifact. If the commits should change it, see that "
+                   "the build "
+                   "takes nothing from an earlier one, as through a shared folder.");
+  }
+}
+
 }  // namespace
 
 model::Report findings_of(const state::Project& project, const Bisection& bisection) {
@@ -248,6 +285,7 @@ model::Report build_report(const state::State& state, const state::Project& proj
   report.compare_options = compare_options_for(project.settings(), bisection.spec());
   describe_switches(report, bisection);
   add_config_changes(report, state, project, results, bisection.spec().variant);
+  add_blind_spot(report, results, project, bisection.spec().variant);
   add_measurements(report, state.store(), bisection);
   add_counters(report, state.store());
   add_commits(report, project.repository());

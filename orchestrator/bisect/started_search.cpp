@@ -71,7 +71,6 @@ model::Report StartedSearch::report() {
   model::Report report = save();
   store.stop_search(id_, report.finished);
   transaction.commit();
-  store.checkpoint();
   add_proofs(report, store, id_);
   std::ranges::copy(session_.state.options_for(session_.project.settings().file),
                     std::back_inserter(report.compare_options));

@@ -19,9 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_digest(const std::string& name) {
-  return !name.empty() && name.find_first_not_of("0123456789abcdef") == std::string::npos;
-}
+using support::is_digest;
 
 /// Where artifacts wait on their way in or out, on the cache's own file system.
 fs::path transit_of(const fs::path& cache) {

@@ -27,6 +27,9 @@ class CommandRecipe : public Recipe {
     } else if (options().compiler.empty()) {
       add_default_compiler(facts);
     }
+    vm::Variables known = options().env;
+    known["CULPRIT_CONFIG_DIR"] = settings().file.parent_path();
+    facts.merge(support::facts_of_started_files(options().command, {}, known));
     facts.merge(support::facts_of_variables(shell_variables()));
     facts.merge(support::facts_of_programs(options().command + ' ' + options().compiler,
                                            support::Programs::OutsideSystem));
@@ -55,7 +58,7 @@ class CommandRecipe : public Recipe {
   }
 
   vm::Command with_variables(const std::string& script) const {
-    vm::Command command = vm::shell(script);
+    vm::Command command = vm::strict_shell(script);
     command.env = options().make_variables;
     command.env.merge(vm::variables_named_in(script));
     command.env.merge(shell_variables());

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "cli/commands.h"
+#include "config/secrets.h"
 #include "control/interrupt.h"
 #include "model/errors.h"
 #include "probe/notes.h"
@@ -63,8 +64,9 @@ int run_command_line(int count, char** words) {
   spdlog::set_pattern("%Y-%m-%d %H:%M:%S %v");
   spdlog::set_level(common.verbose ? spdlog::level::debug : spdlog::level::info);
   if (common.verbose) {
-    vm::observe_commands(
-        [](const vm::Command& command) { spdlog::debug("$ {}", probe::line_of(command)); });
+    vm::observe_commands([](const vm::Command& command) {
+      spdlog::debug("$ {}", config::Secrets().hidden_in(probe::line_of(command)));
+    });
   }
   return static_cast<int>(actions.at(app.get_subcommands().front())(common));
 }

@@ -60,6 +60,16 @@ bool tell_news(const nightly::Journal& journal, const config::Settings& settings
   return std::ranges::any_of(news, &nightly::News::bad);
 }
 
+state::State state_for_tonight(const std::filesystem::path& folder,
+                               const config::Settings& settings) {
+  try {
+    return state::State::to_measure(folder, settings.executor);
+  } catch (const state::InUse&) {
+    nightly::note_night_kept_out(state::State::to_edit(folder, settings.executor), settings);
+    throw;
+  }
+}
+
 ExitCode watch_one_night(const Common& common, const NightlyOptions& options) {
   options.output.format();  // Refused now, and not after hours of work.
   const config::Settings settings = config::load(common.config, options.variant);
@@ -68,7 +78,7 @@ ExitCode watch_one_night(const Common& common, const NightlyOptions& options) {
         R"({} names nothing to watch. Add repo = "URL" and branch = "NAME" under [source])",
         settings.file.string()));
   }
-  const auto state = state::State::to_measure(state_folder(common), settings.executor);
+  const auto state = state_for_tonight(state_folder(common), settings);
   state::Session session(state, settings, state::Source::mirror(state.folders()),
                          nightly::accelerator_of(state, settings));
   const auto journal = nightly::Journal::start(state, settings.file, options.variant);

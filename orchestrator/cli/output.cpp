@@ -3,7 +3,9 @@
 #include <cerrno>
 #include <cstdio>
 
+#include <spdlog/spdlog.h>
 #include "model/errors.h"
+#include "nightly/journal.h"
 #include "nightly/journal_report.h"
 #include "report/render.h"
 #include "vm/host/files.h"
@@ -33,13 +35,26 @@ void publish_nightly_files(const state::State& state, const config::Settings& se
     report = nightly::report_of(state, {state, *row, settings.file, settings},
                                 state::Detail::WithMeasurements);
   }
-  if (report) {
-    const std::filesystem::path& folder = state.folders().state;
-    write_result(report::render(*report, report::Format::Html),
-                 settings.nightly.html.value_or(folder / "report.html"));
-    write_result(report::render(*report, report::Format::Junit),
-                 settings.nightly.junit.value_or(folder / "junit.xml"));
+  const auto journal = nightly::Journal::find(state, settings.file, settings.variant);
+  if (!report || !journal) {
+    return;
   }
+  const auto publish = [&](report::Format format, const std::filesystem::path& wanted) {
+    std::filesystem::path file = wanted;
+    const std::string own =
+        settings.file.stem().string() + (settings.variant.empty() ? "" : "-" + settings.variant);
+    while (!journal->claim(state.name_of_config(file))) {
+      file.replace_filename(file.stem().string() + "-" + own + wanted.extension().string());
+    }
+    if (file != wanted) {
+      spdlog::info("writing {}, since {} is another nightly's", file.string(),
+                   wanted.filename().string());
+    }
+    write_result(report::render(*report, format), file);
+  };
+  const std::filesystem::path& folder = state.folders().state;
+  publish(report::Format::Html, settings.nightly.html.value_or(folder / "report.html"));
+  publish(report::Format::Junit, settings.nightly.junit.value_or(folder / "junit.xml"));
 }
 
 }  // namespace culprit::cli

@@ -1,15 +1,12 @@
 #include "compare/rounds.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <map>
 #include <numeric>
 #include <random>
 #include <set>
 
-#include "config/metric_reader.h"
-#include "model/errors.h"
+#include "state/figures.h"
 
 namespace culprit::compare {
 namespace {
@@ -29,14 +26,11 @@ class RoundSorter {
         layout_(layout),
         workload_(state::workload_named(session.project.settings(), workload)) {
     sorted_.workload = workload;
-    for (const Column& entry : layout.columns) {
-      series_.push_back(&session.results.series(entry.target, workload));
-    }
   }
 
   WorkloadRounds sort() {
-    name_metrics();
     const std::vector<RoundOfRuns> probes = runs_by_probe();
+    read_metrics(probes);
     sorted_.probes = probes.size();
     for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
       sorted_.columns.push_back(count_runs(column, probes));
@@ -56,16 +50,24 @@ class RoundSorter {
   }
 
  private:
-  void name_metrics() {
+  void read_metrics(const std::vector<RoundOfRuns>& probes) {
+    std::vector<state::NamedRun> runs;
+    for (const RoundOfRuns& round : probes) {
+      for (std::size_t column = 0; column < round.size(); ++column) {
+        if (round[column] != nullptr) {
+          runs.push_back({layout_.columns[column].label, round[column]});
+        }
+      }
+    }
     for (std::size_t i = 0; i < workload_.metrics.size(); ++i) {
       model::Metric& metric = sorted_.metrics.emplace_back(workload_.metrics[i].judged);
       if (layout_.workloads.size() > 1) {
         metric.name = workload_.name + "." + metric.name;
       }
-      const auto first_read = std::ranges::find_if(
-          series_, [&](const state::Series* series) { return series->ever_read[i]; });
-      if (first_read != series_.end()) {
-        metric.unit = (*first_read)->units[i];
+      const state::Figures figures = state::figures_of(runs, workload_, i);
+      metric.unit = figures.unit;
+      for (std::size_t run = 0; run < runs.size(); ++run) {
+        values_[runs[run].run].push_back(figures.values[run]);
       }
     }
   }
@@ -129,35 +131,28 @@ class RoundSorter {
     }
   }
 
-  /// In the table's unit: each column's series keeps the one that it first printed.
   std::optional<double> take_value(const state::Run& run, std::size_t column, std::size_t metric) {
-    const std::optional<double> value = run.values[metric];
+    const std::optional<double> value = values_.at(&run)[metric];
     if (!value) {
       return std::nullopt;
     }
     const Column& entry = layout_.columns[column];
-    const config::Reading reading = config::in_earlier_unit(
-        {config::Reading::State::Value, *value, series_[column]->units[metric]},
-        sorted_.metrics[metric].unit, workload_.metrics[metric]);
-    if (!reading.has_value()) {
-      throw model::InputError(fmt::format("in {}: {}", entry.label, reading.message));
-    }
     sorted_.measurements.push_back({.run_id = run.attempt.id,
                                     .series = run.attempt.key,
                                     .commit = entry.target.commit.value_or(model::CommitId()),
                                     .metric = sorted_.metrics[metric].name,
-                                    .value = reading.value,
+                                    .value = *value,
                                     .started_at = run.attempt.started_at,
                                     .host = run.attempt.host,
                                     .label = entry.label});
-    return reading.value;
+    return value;
   }
 
   state::Session& session_;
   state::SearchId search_;
   const Layout& layout_;
   const config::Workload& workload_;
-  std::vector<const state::Series*> series_;  ///< By column.
+  std::map<const state::Run*, std::vector<std::optional<double>>> values_;  ///< By metric.
   WorkloadRounds sorted_;
 };
 

@@ -40,7 +40,7 @@ void read_origin(Table& table, Metric& metric) {
   }
   if (!metric.will_it_scale.empty()) {
     boost::to_lower(metric.will_it_scale);
-    metric.judged.higher_is_better = true;
+    metric.judged.higher_is_better = metric.has_direction = true;
   }
   try {
     if (origin) {
@@ -111,6 +111,13 @@ void read_metric(Table table, Metric& metric) {
   }
   read_origin(table, metric);
   table.read("better", metric.judged.higher_is_better, {{"lower", false}, {"higher", true}});
+  metric.has_direction = metric.has_direction || table.get("better");
+  if (const auto kilo = table.get("kilo")) {
+    table.read("kilo", metric.kilo, 1000, 1024);
+    if (metric.kilo != 1000 && metric.kilo != 1024) {
+      kilo->refuse("this is how many bytes the program takes a KB for. Write 1000 or 1024.");
+    }
+  }
   read_unit(table, metric);
   if (const auto threshold = table.get("threshold")) {
     metric.judged.threshold = parse_threshold(*threshold);

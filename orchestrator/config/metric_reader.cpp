@@ -1,6 +1,7 @@
 #include "config/metric_reader.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <re2/re2.h>
 
 #include <algorithm>
@@ -17,6 +18,7 @@ using Part = workloads::Sighting::Part;
 
 struct OutputPart {
   std::string text;
+  const char* source = "";
   Part part = Part::Whole;
 };
 
@@ -28,23 +30,22 @@ std::string plain_text(std::string_view bytes) {
   return text;
 }
 
-/// One text, unless a stream was cut: then nothing may be read across the cut, nor from the lines
-/// that it broke.
+/// A text for each stream, unless it was cut: then nothing may be read across the cut, nor from the
+/// lines that it broke.
 std::vector<OutputPart> parts_of(std::string_view out, std::string_view err) {
-  if (!vm::was_cut(out) && !vm::was_cut(err)) {
-    return {{plain_text(out) + "\n" + plain_text(err)}};
-  }
   std::vector<OutputPart> parts;
-  for (const std::string_view stream : {out, err}) {
+  for (const auto& [stream, source] :
+       {std::pair(out, "standard output"), std::pair(err, "standard error")}) {
     if (!vm::was_cut(stream)) {
-      parts.push_back({plain_text(stream)});
+      parts.push_back({plain_text(stream), source});
       continue;
     }
     const std::string_view start = stream.substr(0, vm::output_limit / 2);
     const std::string_view end = stream.substr(stream.size() - vm::output_limit / 2);
-    parts.push_back({plain_text(start.substr(0, start.find_last_of("\r\n") + 1)), Part::Start});
     parts.push_back(
-        {plain_text(end.substr(std::min(end.find_first_of("\r\n"), end.size()))), Part::End});
+        {plain_text(start.substr(0, start.find_last_of("\r\n") + 1)), source, Part::Start});
+    parts.push_back({plain_text(end.substr(std::min(end.find_first_of("\r\n"), end.size()))),
+                     source, Part::End});
   }
   return parts;
 }
@@ -52,10 +53,11 @@ std::vector<OutputPart> parts_of(std::string_view out, std::string_view err) {
 workloads::Sightings sightings_in(const std::vector<OutputPart>& parts,
                                   const workloads::Finder& find) {
   workloads::Sightings all;
-  for (const auto& [text, part] : parts) {
+  for (const auto& [text, source, part] : parts) {
     workloads::Sightings found = find(text);
     for (workloads::Sighting& seen : found.all) {
       seen.part = part;
+      seen.source = source;
       all.all.push_back(std::move(seen));
     }
     all.hint = all.hint.empty() ? found.hint : all.hint;
@@ -87,16 +89,37 @@ std::string why_absent(const Metric& metric, const std::string& hint, bool was_c
 
 workloads::Sighting measured(const model::Times& times, const std::string& name) {
   const double cpu = name == "user" ? times.user : times.sys;
-  return {.text = fmt::format("{} s", name == "real" ? times.real : cpu)};
+  return {.text = fmt::format("{} s", name == "real" ? times.real : cpu),
+          .source = "culprit's own timing"};
+}
+
+bool looks_like_rate(const workloads::Found& found, const Metric& metric) {
+  static const RE2 name(
+      R"((?i)throughput|bandwidth|per.?sec|(?:^|[^a-z])(?:iops|[qrtf]ps|bw)(?:$|[^a-z])|/s(?:ec)?\b)");
+  return workloads::is_rate(found.unit) ||
+         std::ranges::any_of(found.shape.words, workloads::is_rate) ||
+         (found.unit.empty() &&
+          RE2::PartialMatch(metric.judged.name + ' ' + metric.regex + metric.json, name));
 }
 
 Reading reading_of(const workloads::Sightings& sightings, const Metric& metric, bool was_cut) {
   const auto figure = workloads::figure_of(sightings, {.unit = metric.judged.unit,
                                                        .bare_unit = metric.bare_unit,
                                                        .combine = metric.combine,
-                                                       .decimal_mark = metric.decimal_mark});
-  if (const auto* quantity = std::get_if<workloads::Quantity>(&figure)) {
-    return {.state = Reading::State::Value, .value = quantity->value, .unit = quantity->unit};
+                                                       .decimal_mark = metric.decimal_mark,
+                                                       .kilo = metric.kilo});
+  if (const auto* found = std::get_if<workloads::Found>(&figure)) {
+    if (!metric.has_direction && looks_like_rate(*found, metric)) {
+      return no_value(Reading::State::Problem, metric,
+                      fmt::format(R"(this is a rate ("{}"), and nothing says which way is better. )"
+                                  R"(Add better = "higher", or "lower")",
+                                  found->quote));
+    }
+    return {.state = Reading::State::Value,
+            .value = found->value,
+            .unit = found->unit,
+            .shape = found->shape,
+            .quote = support::one_line(found->quote)};
   }
   if (const auto* absent = std::get_if<workloads::Absent>(&figure)) {
     return no_value(Reading::State::Missing, metric, why_absent(metric, absent->hint, was_cut));
@@ -141,26 +164,38 @@ std::vector<Reading> MetricReader::read(std::string_view out, std::string_view e
     if (sightings.all.empty() && metric.is_time() && times) {
       sightings.all.push_back(measured(*times, metric.judged.name));
     }
-    readings.push_back(reading_of(sightings, metric, parts.size() > 1));
+    readings.push_back(reading_of(sightings, metric, parts.size() > 2));
   }
   return readings;
 }
 
-Reading in_earlier_unit(Reading reading, const std::string& earlier_unit, const Metric& metric) {
-  if (!reading.has_value()) {
-    return reading;
+Reading in_unit(Reading reading, const std::string& unit) {
+  if (const auto value = workloads::convert({reading.value, reading.unit}, unit);
+      value && reading.has_value()) {
+    reading.value = *value;
+    reading.unit = unit;
   }
-  const auto value = workloads::convert({reading.value, reading.unit}, earlier_unit);
-  if (!value) {
-    return no_value(
-        Reading::State::Problem, metric,
-        fmt::format(R"(the unit changed from "{}" to "{}", and one cannot be converted )"
-                    "to the other. Measure a figure that keeps its unit",
-                    earlier_unit, reading.unit));
-  }
-  reading.value = *value;
-  reading.unit = earlier_unit;
   return reading;
+}
+
+std::optional<std::string> why_unlike(const Reading& one, const Reading& other) {
+  if (one.shape.sources != other.shape.sources) {
+    return fmt::format(
+        "One is from {}, and the other from {}. Make the workload give it in one way",
+        fmt::join(one.shape.sources, " and "), fmt::join(other.shape.sources, " and "));
+  }
+  if (one.shape.rows != other.shape.rows) {
+    return "They are of different rows. Select rows that every commit prints, or combine them in "
+           "the command if their number may vary";
+  }
+  if (one.unit != other.unit || one.shape.words != other.shape.words) {
+    return "They may be in different units. Make the workload print one unit, or select the number "
+           "together with its unit";
+  }
+  if (one.shape.kilos != other.shape.kilos) {
+    return "Programs differ on how many bytes a KB has. Give the metric kilo = 1000 or kilo = 1024";
+  }
+  return std::nullopt;
 }
 
 }  // namespace culprit::config

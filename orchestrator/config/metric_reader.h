@@ -20,12 +20,13 @@ struct Reading {
   };
   State state = State::Missing;
   double value = 0;  ///< Finite.
-  /// The metric's own unit if it has one; else the printed one, which can differ between runs:
-  /// pass every reading of a series through in_earlier_unit().
+  /// The metric's own unit if it has one; else the printed one, which can differ between runs.
   std::string unit;
   /// Unless there is a value: why not, and the fix if there is one. Safe to print.
   std::string cause;
   std::string message;  ///< `cause`, after the metric's place in the config and its name.
+  workloads::Shape shape;
+  std::string quote;  ///< The lines that gave the value. Safe to print.
 
   bool has_value() const { return state == State::Value; }
 };
@@ -48,8 +49,10 @@ class MetricReader {
 /// Throws std::invalid_argument if the metric's pattern, path or name can never work.
 workloads::Finder finder_for(const Metric& metric);
 
-/// `reading` in `earlier_unit`, that of the metric's first value in the series; a Problem if the
-/// program has since changed to a unit that cannot be converted.
-Reading in_earlier_unit(Reading reading, const std::string& earlier_unit, const Metric& metric);
+/// In that unit, if it can be converted; else as it is.
+Reading in_unit(Reading reading, const std::string& unit);
+
+/// Why two values of a metric cannot be compared, with the cure; nothing if they can.
+std::optional<std::string> why_unlike(const Reading& one, const Reading& other);
 
 }  // namespace culprit::config

@@ -82,6 +82,7 @@ Settings settings_in(const Document& document, const std::filesystem::path& file
 
   Settings settings{
       .file = document.folder / file.filename(), .text = document.text, .variant = variant};
+  settings.storable_text = config_without_secrets(document.text, settings.secrets);
   settings.source = parse_source(root.section("source"));
   double threshold = model::Metric().threshold;
   settings.search = parse_search(root.section("search"), threshold);
@@ -120,6 +121,16 @@ Settings load(const std::filesystem::path& file, const std::string& variant) {
   Document document = parse_document(bytes, file);
   document.check_files = true;
   return settings_in(document, file, variant);
+}
+
+vm::Variables variables_of(const Settings& settings, const Workload& workload) {
+  vm::Variables variables = workload.env;
+  if (settings.build) {
+    variables.insert(settings.build->env.begin(), settings.build->env.end());
+    variables.insert(settings.build->make_variables.begin(), settings.build->make_variables.end());
+  }
+  variables.merge(vm::variables_named_in(settings.text));
+  return variables;
 }
 
 Settings parse(const std::string& text, const std::filesystem::path& file,

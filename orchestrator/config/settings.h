@@ -8,6 +8,7 @@
 
 #include "config/build_settings.h"
 #include "config/machine_settings.h"
+#include "config/secrets.h"
 #include "config/source_settings.h"
 #include "config/workload_settings.h"
 
@@ -57,8 +58,10 @@ struct Nightly {
 /// A config file, checked. Every path in it is absolute.
 struct Settings {
   std::filesystem::path file;
-  std::string text;     ///< As read, so that a worker can parse exactly what the controller did.
-  std::string variant;  ///< The [variant.NAME] laid over it, if any.
+  std::string text;  ///< As read, so that a worker can parse exactly what the controller did.
+  std::string storable_text;  ///< The same without its secrets.
+  Secrets secrets;
+  std::string variant;                ///< The [variant.NAME] laid over it, if any.
   std::vector<std::string> variants;  ///< All that the file names, in its order.
   Source source;
   std::optional<Build> build;  ///< Empty if only ready-made images are compared.
@@ -76,5 +79,8 @@ struct Settings {
 Settings load(const std::filesystem::path& file, const std::string& variant = {});
 Settings parse(const std::string& text, const std::filesystem::path& file,
                const std::string& variant = {});
+
+/// All that a build and a run of the workload can have got from `env` or by name from the shell.
+vm::Variables variables_of(const Settings& settings, const Workload& workload);
 
 }  // namespace culprit::config

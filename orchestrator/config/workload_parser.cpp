@@ -15,7 +15,7 @@ void read_step(Table& table, const std::string& key, std::string& script) {
   std::string more;
   table.read(key, more);
   if (!boost::trim_copy(more).empty()) {
-    script = script.empty() ? more : fmt::format("(\n{}\n) || exit\n{}", script, more);
+    script = script.empty() ? more : fmt::format("(\n{}\n)\n{}", script, more);
   }
 }
 
@@ -119,6 +119,13 @@ Workload parse_workload(Table table, double threshold) {
   }
   if (name) {
     workload.name = plain_name(name->word(), *name);
+  }
+  static const RE2 names_build(R"(\$\{?CULPRIT_(?:OUT|COMMIT)\b)");
+  if (workload.prepare_for == PrepareFor::Once &&
+      RE2::PartialMatch(workload.prepare, names_build)) {
+    table.refuse_any_of({"prepare", "preset"},
+                        R"(this prepare runs once for all commits, so it must not take in one of )"
+                        R"(them. Add prepare_for = "each-revision".)");
   }
   if (workload.metrics.empty() && !workload.console) {
     workload.metrics.push_back(

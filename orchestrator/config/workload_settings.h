@@ -19,6 +19,8 @@ struct Metric {
   std::string bare_unit;      ///< Of numbers printed without one, where that is not `judged.unit`.
   workloads::Combine combine = workloads::Combine::Refuse;
   workloads::DecimalMark decimal_mark = workloads::DecimalMark::Unknown;
+  unsigned kilo = 0;
+  bool has_direction = false;  ///< Somebody said which way is better.
 
   /// Whether it is real, user or sys.
   bool is_time() const { return regex.empty() && json.empty() && will_it_scale.empty(); }

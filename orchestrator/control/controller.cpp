@@ -81,7 +81,7 @@ class Controller {
         throw model::HostError(fmt::format(
             "{}\nNo commit is blamed for it, and everything measured is stored. Mend the cause, "
             "then run the same command again",
-            *failure));
+            secrets_.hidden_in(*failure)));
       }
       if (news && Clock::now() >= resume_at_) {
         news = false;
@@ -214,7 +214,8 @@ class Controller {
     }
     const auto commands = probe::commands_in(folder_of(running));
     for (; running.commands_logged < commands.size(); ++running.commands_logged) {
-      spdlog::debug("probe {}: $ {}", running.probe.id, commands[running.commands_logged]);
+      spdlog::debug("probe {}: $ {}", running.probe.id,
+                    secrets_.hidden_in(commands[running.commands_logged]));
     }
   }
 
@@ -228,7 +229,7 @@ class Controller {
     }
     for (probe::Result& result : results) {
       if (!result.refusal.empty()) {
-        throw model::InputError(result.refusal);
+        throw model::InputError(secrets_.hidden_in(result.refusal));
       }
       store(running, std::move(result));
     }
@@ -303,7 +304,8 @@ class Controller {
   Strategy& strategy_;
   Limits limits_;
   const db::Store& store_ = session_.state.store();
-  Importer importer_{session_.state, session_.results};
+  const config::Secrets& secrets_ = session_.project.settings().secrets;
+  Importer importer_{session_};
   FaultJudge judge_{session_};
   std::map<db::Id, Running> running_;
   Clock::time_point start_ = Clock::now();

@@ -6,6 +6,7 @@
 
 #include "config/mixed_variant.h"
 #include "state/stored_json.h"
+#include "state/stored_secrets.h"
 #include "support/text.h"
 #include "vm/host/files.h"
 
@@ -30,7 +31,12 @@ db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const probe::Re
 
 }  // namespace
 
-void Importer::store(const probe::Probe& probe, std::size_t slot, const probe::Result& result) {
+void Importer::store(const probe::Probe& probe, std::size_t slot, probe::Result result) {
+  for (std::string* text : {&result.attempt.reason, &result.out, &result.err}) {
+    *text = secrets_.hidden_in(*text);
+  }
+  result.attempt.warnings = state::json_without_secrets(result.attempt.warnings, secrets_);
+  state::hide_secrets_in(state_.folders().log(probe.id, static_cast<std::int64_t>(slot)), secrets_);
   db::Attempt attempt = result.attempt;
   attempt.probe_id = probe.id;
   attempt.key = probe.keys.at(slot);
@@ -65,6 +71,10 @@ void Importer::store(const probe::Probe& probe, std::size_t slot, const probe::R
 }
 
 void Importer::close(const probe::Probe& probe) {
+  for (std::size_t slot = 0; slot < probe.request.targets.size(); ++slot) {
+    state::hide_secrets_in(state_.folders().log(probe.id, static_cast<std::int64_t>(slot)),
+                           secrets_);
+  }
   state_.store().close_probe(probe.id);
   vm::remove_tree(state_.folders().probe(probe.id));
 }
@@ -84,20 +94,18 @@ void Importer::log_values(const std::string& name, const probe::Probe& probe,
   }
   const state::Run& run = series->runs.back();
   std::vector<std::string> values;
-  for (std::size_t i = 0; i < run.values.size(); ++i) {
-    if (run.values[i]) {
+  for (std::size_t i = 0; i < run.readings.size(); ++i) {
+    const config::Reading& reading = run.readings[i];
+    if (reading.has_value()) {
       values.push_back(support::one_line(series->names[i] + " " +
-                                         support::format_figure(*run.values[i], series->units[i])));
+                                         support::format_figure(reading.value, reading.unit)));
+    } else if (!series->units[i].empty()) {
+      warn_once(series->names[i] + ": " + reading.cause);
     }
   }
   spdlog::info(
       "ran {}: {}", name,
       values.empty() ? "no metric could be read" : fmt::to_string(fmt::join(values, ", ")));
-  for (const auto& [metric, why] : run.no_figure) {
-    if (series->ever_read[metric]) {
-      warn_once(why);
-    }
-  }
 }
 
 void Importer::log(const probe::Probe& probe, std::size_t slot, const db::Attempt& attempt) {

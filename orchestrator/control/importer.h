@@ -4,18 +4,20 @@
 #include <string>
 
 #include "probe/probe.h"
-#include "state/results.h"
-#include "state/state.h"
+#include "state/session.h"
 
 namespace culprit::control {
 
 /// Puts workers' results into the store, and logs each in a line.
 class Importer {
  public:
-  Importer(const state::State& state, state::Results& results) : state_(state), results_(results) {}
+  explicit Importer(state::Session& session)
+      : state_(session.state),
+        results_(session.results),
+        secrets_(session.project.settings().secrets) {}
 
   /// Changes nothing if the result is already stored.
-  void store(const probe::Probe& probe, std::size_t slot, const probe::Result& result);
+  void store(const probe::Probe& probe, std::size_t slot, probe::Result result);
 
   /// The probe will give no more results. Removes its folder.
   void close(const probe::Probe& probe);
@@ -27,6 +29,7 @@ class Importer {
 
   const state::State& state_;
   state::Results& results_;
+  const config::Secrets& secrets_;
   std::set<std::string> warned_;
 };
 

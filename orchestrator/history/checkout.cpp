@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <boost/algorithm/string/erase.hpp>
+#include <iterator>
 #include <sstream>
 #include <utility>
 
@@ -134,7 +135,7 @@ std::vector<std::string> Checkout::lay_out(const model::CommitId& commit, Leftov
   if (leftovers == Leftovers::Remove) {
     run_git(git_command(tree_, {"clean", "-ffdxq"}));
   }
-  move_submodules(amended.id, leftovers);
+  std::ranges::move(move_submodules(amended.id, leftovers), std::back_inserter(amended.warnings));
   std::filesystem::remove(moving);
   return std::move(amended.warnings);
 }
@@ -203,12 +204,24 @@ void Checkout::link_to_repository() const {
   vm::publish_file(record, current);
 }
 
-void Checkout::move_submodules(const std::string& tree_id, Leftovers leftovers) const {
+std::vector<std::string> Checkout::move_submodules(const std::string& tree_id,
+                                                   Leftovers leftovers) const {
   const std::filesystem::path record = tree_ / ".git" / "culprit-submodules";
   const std::string recorded = read_if_present(record);
-  const std::vector<Submodule> submodules = std::filesystem::exists(tree_ / ".gitmodules")
-                                                ? submodules_of(tree_, tree_id)
-                                                : std::vector<Submodule>();
+  std::vector<Submodule> submodules = std::filesystem::exists(tree_ / ".gitmodules")
+                                          ? submodules_of(tree_, tree_id)
+                                          : std::vector<Submodule>();
+  std::vector<std::string> warnings;
+  std::erase_if(submodules, [&](const Submodule& submodule) {
+    const bool left_out = is_left_out(submodule, repository_);
+    if (left_out) {
+      warnings.push_back(
+          fmt::format("{} {} has update = none and is left out, so no change in it is seen. To "
+                      "build it, give source.repo a copy: git submodule update --init --checkout",
+                      left_out_submodule, submodule.path));
+    }
+    return left_out;
+  });
   bool any_removed = false;
   for (const std::string& path : split_at_nul(recorded)) {
     if (std::ranges::count(submodules, path, &Submodule::path) == 0 &&
@@ -231,6 +244,7 @@ void Checkout::move_submodules(const std::string& tree_id, Leftovers leftovers) 
     Checkout(source_of(submodule, repository_, mirrors_), tree_ / submodule.path, mirrors_)
         .move_to(submodule.commit, leftovers);
   }
+  return warnings;
 }
 
 std::vector<TrackedFile> Checkout::files() const {

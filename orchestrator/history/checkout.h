@@ -35,6 +35,9 @@ class CheckoutConflict : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// How the warning about one begins.
+inline constexpr auto left_out_submodule = "the submodule";
+
 /// A private working tree that borrows the objects of a repository, and never writes to it. Moving
 /// touches only the files that differ, patches included, so that make rebuilds no more than it
 /// must. It heals after a kill at any moment. For one process at a time.
@@ -48,7 +51,8 @@ class Checkout {
 
   /// Afterwards HEAD is `commit`, and the files are its own with `amendments` applied in order. One
   /// that the commit already has is passed over. Returns a warning for each patch that did not
-  /// apply as written. Throws CheckoutConflict or model::HostError.
+  /// apply as written, and for each submodule that is left out. Throws CheckoutConflict or
+  /// model::HostError.
   std::vector<std::string> move_to(const model::CommitId& commit, Leftovers leftovers,
                                    const std::vector<Amendment>& amendments = {}) const;
 
@@ -60,7 +64,8 @@ class Checkout {
                                    const std::vector<Amendment>& amendments) const;
   void link_to_repository() const;
   void write_files(const std::string& tree_id) const;
-  void move_submodules(const std::string& tree_id, Leftovers leftovers) const;
+  /// Returns a warning for each that is left out.
+  std::vector<std::string> move_submodules(const std::string& tree_id, Leftovers leftovers) const;
 
   std::filesystem::path repository_;
   std::filesystem::path tree_;

@@ -73,15 +73,16 @@ void keep_tips(const std::filesystem::path& folder) {
 std::string ask_source(const std::string& source, const std::filesystem::path& folder,
                        std::vector<std::string> arguments,
                        std::optional<std::chrono::milliseconds> patience) {
-  const vm::Output output =
-      vm::run(git_command(folder, std::move(arguments)), {.timeout = patience});
+  const vm::Output output = vm::run(git_command(folder, std::move(arguments)),
+                                    {.timeout = patience, .silence = std::chrono::minutes(5)});
   if (output.exit.ok()) {
     return output.out;
   }
   static const RE2 credentials("://[^/@]*@");
-  std::string message = fmt::format(
-      "cannot fetch {}: {}", source,
-      output.exit.timed_out ? "it did not finish within --max-time" : complaint_of(output));
+  std::string message =
+      fmt::format("cannot fetch {}: {}", source,
+                  output.exit.timed_out ? "it fell silent, or did not finish within --max-time"
+                                        : complaint_of(output));
   RE2::GlobalReplace(&message, credentials, "://");
   if (output.exit.signal != 0 || output.exit.timed_out || vm::says_disk_is_full(message)) {
     throw model::HostError(message);
@@ -145,8 +146,8 @@ void update_mirror(const std::string& source, const std::filesystem::path& folde
   keep_tips(folder);
   const std::string listing =
       ask_source(origin, folder, {"ls-remote", "--symref", "origin", "HEAD"}, patience);
-  ask_source(origin, folder, {"fetch", "--quiet", "--prune", "--no-recurse-submodules", "origin"},
-             patience);
+  ask_source(origin, folder,
+             {"fetch", "--progress", "--prune", "--no-recurse-submodules", "origin"}, patience);
   follow_head(folder, listing);
   if (!is_url(source)) {
     copy_replacements(origin, folder, patience);

@@ -114,8 +114,7 @@ std::vector<Submodule> listed_in(const std::filesystem::path& gitmodules,
     };
     git_tree_entry* found = nullptr;
     // Only a path that git itself has checked out is followed, so none leads out of the tree.
-    if (setting("update") == "none" ||
-        git_tree_entry_bypath(&found, tree.get(), setting("path").c_str()) != 0) {
+    if (git_tree_entry_bypath(&found, tree.get(), setting("path").c_str()) != 0) {
       continue;
     }
     const Owned<git_tree_entry> entry(found, git_tree_entry_free);
@@ -123,13 +122,49 @@ std::vector<Submodule> listed_in(const std::filesystem::path& gitmodules,
       submodules.push_back({.name = name,
                             .path = setting("path"),
                             .url = setting("url"),
-                            .commit = to_id(*git_tree_entry_id(entry.get()))});
+                            .commit = to_id(*git_tree_entry_id(entry.get())),
+                            .is_optional = setting("update") == "none"});
     }
   }
   return submodules;
 }
 
+std::vector<Submodule> listed_at(const Repository& repository, const std::string& revision) {
+  git_object* found = nullptr;
+  if (git_revparse_single(&found, repository.handle(), (revision + ":.gitmodules").c_str()) != 0) {
+    return {};
+  }
+  const Owned<git_object> list(found, git_object_free);
+  const vm::TemporaryFolder folder;
+  vm::write_file(folder.path() / "list", blob_text(repository.handle(), *git_object_id(found)));
+  return listed_in(folder.path() / "list", repository.handle(), revision);
+}
+
+std::filesystem::path own_copy_of(const Submodule& submodule, const Repository& outer) {
+  return std::filesystem::path(git_repository_commondir(outer.handle())) / "modules" /
+         submodule.name;
+}
+
 }  // namespace
+
+bool is_left_out(const Submodule& submodule, const std::filesystem::path& repository) {
+  return submodule.is_optional && !std::filesystem::exists(repository / submodule.path / ".git") &&
+         !std::filesystem::exists(own_copy_of(submodule, Repository::open(repository)));
+}
+
+std::vector<std::string> optional_submodules_of(const Repository& repository) {
+  std::vector<std::string> paths;
+  try {
+    for (const Submodule& submodule : listed_at(repository, "HEAD")) {
+      if (submodule.is_optional && !is_left_out(submodule, repository.location())) {
+        paths.push_back(submodule.path);
+      }
+    }
+  } catch (const CheckoutConflict&) {
+    return {};  // That is a fault of one commit, which its build will report.
+  }
+  return paths;
+}
 
 std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
                                      const std::string& tree_id) {
@@ -139,8 +174,7 @@ std::vector<Submodule> submodules_of(const std::filesystem::path& checkout,
 std::filesystem::path source_of(const Submodule& submodule, const std::filesystem::path& repository,
                                 const std::filesystem::path& mirrors) {
   const Repository outer = Repository::open(repository);
-  const std::filesystem::path own_copy =
-      std::filesystem::path(git_repository_commondir(outer.handle())) / "modules" / submodule.name;
+  const std::filesystem::path own_copy = own_copy_of(submodule, outer);
   const std::string then = url_of(submodule.name, submodule.url, outer);
   const auto mirror_of = [&](const std::string& url) {
     return mirrors / support::digest_of_bytes(url);
@@ -188,17 +222,9 @@ std::optional<std::filesystem::path> source_of_submodule_at(const Repository& re
                                                             const model::CommitId& commit,
                                                             const std::string& path,
                                                             const std::filesystem::path& mirrors) {
-  git_object* found = nullptr;
-  if (git_revparse_single(&found, repository.handle(), (commit.hex() + ":.gitmodules").c_str()) !=
-      0) {
-    return std::nullopt;
-  }
-  const Owned<git_object> list(found, git_object_free);
-  const vm::TemporaryFolder folder;
-  vm::write_file(folder.path() / "list", blob_text(repository.handle(), *git_object_id(found)));
-  const auto submodules = listed_in(folder.path() / "list", repository.handle(), commit.hex());
+  const auto submodules = listed_at(repository, commit.hex());
   const auto submodule = std::ranges::find(submodules, path, &Submodule::path);
-  if (submodule == submodules.end()) {
+  if (submodule == submodules.end() || is_left_out(*submodule, repository.location())) {
     return std::nullopt;
   }
   return source_of(*submodule, repository.location(), mirrors);

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <chrono>
+#include <optional>
 #include <system_error>
 #include <utility>
 
@@ -15,6 +16,7 @@
 #include "machine/qemu/qemu_machine.h"
 #include "machine/rig/rig_machine.h"
 #include "machine/run_result.h"
+#include "machine/working_copy.h"
 #include "model/errors.h"
 #include "support/digest.h"
 #include "support/shell_facts.h"
@@ -161,6 +163,10 @@ model::Facts Machine::facts_of_shell(const config::Workload& workload) const {
   if (runs_here()) {
     facts.merge(support::facts_of_programs(scripts, support::Programs::OutsideSystem));
   }
+  if (runs_scripts_on_host()) {
+    facts.merge(support::facts_of_started_files(workload.prepare + '\n' + scripts,
+                                                settings_.file.parent_path(), workload.env));
+  }
   if (runs_here() && prepares) {  // A Makefile may call the compilers.
     facts.merge(support::facts_of_programs(workload.prepare + " cc c++", support::Programs::All));
   }
@@ -211,13 +217,17 @@ model::RunResult Machine::run_for(
                       .folders = {.work = settings_.file.parent_path(),
                                   .scratch = std::filesystem::absolute(request.scratch),
                                   .log = request.log}};
-  if (workload_sees_commit()) {
-    session.workload.env.merge(request.build_variables());
-  }
   model::RunResult result;
   try {
     std::filesystem::remove(request.log);
-    vm::SessionResult done = ending_daemons([&] { return perform(request, session); });
+    // Commands on the host get a copy of the artifact, as a guest gets an overlay of its disk.
+    RunRequest own = request;
+    std::optional<WorkingCopy> copy;
+    if (workload_sees_commit()) {
+      own.artifact = copy.emplace(request.artifact, request.cache).path();
+      session.workload.env.merge(own.build_variables());
+    }
+    vm::SessionResult done = ending_daemons([&] { return perform(own, session); });
     if (inspect) {
       inspect(done);
     }

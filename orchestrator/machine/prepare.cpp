@@ -47,6 +47,11 @@ vm::SessionResult prepare(const config::Machine& machine, const RunRequest& requ
     preparing.purpose = vm::Purpose::Prepare;
     preparing.prepared = on_host ? prepared : "";
     preparing.folders.scratch = scratch.path();
+    if (request.workload.prepare_for == config::PrepareFor::Once) {
+      // A script that looks for the artifact all the same then names the cure.
+      preparing.workload.env["CULPRIT_OUT"] = "/needs-prepare_for=each-revision";
+      preparing.workload.env.erase("CULPRIT_COMMIT");
+    }
     // Or a server that it starts would be there for the first run only.
     vm::SessionResult result = ending_daemons([&] { return run(preparing); });
     if (!result.completed()) {

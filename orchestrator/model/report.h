@@ -226,6 +226,8 @@ struct Report {
   std::optional<double> seconds_left;
   std::optional<bool> builds_repeat;  ///< Byte for byte; empty until a commit was built twice.
   std::vector<std::string> differing_files;  ///< Of the artifact, where they do not.
+  /// Why the ends' builds may hide a step, as in "both ends build the same bytes"; or empty.
+  std::string blind_spot;
   /// When something outside the repository was seen to have changed what builds give. Builds from
   /// before then are left out.
   std::optional<std::int64_t> environment_moved_at;

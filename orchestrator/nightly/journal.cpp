@@ -176,6 +176,13 @@ void Journal::record(const Night& night) const {
                night.started_at, stored_name(night.outcome), night.problem, night.alerted);
 }
 
+bool Journal::claim(const std::string& file) const {
+  sql().change("INSERT OR IGNORE INTO published_files VALUES (?, ?)", file, watch_);
+  return sql()
+      .query("SELECT 1 FROM published_files WHERE file = ? AND watch_id = ?", file, watch_)
+      .step();
+}
+
 void Journal::record(const Finding& finding) const {
   const model::Span& span = finding.span();
   sql().change(

@@ -82,6 +82,9 @@ class Journal {
   /// Without a `note`, it takes the acceptance back.
   void accept(const Finding& finding, const std::optional<std::string>& note) const;
 
+  /// Whether this nightly may write the file of that name: the first to ask may, for good.
+  bool claim(const std::string& file) const;
+
   void announce(const std::vector<News>& news) const;
   std::vector<News> unheard_by(Audience audience) const;
   void mark_heard_by(Audience audience) const;

@@ -70,14 +70,13 @@ class OneNight {
         spdlog::warn("warning: {}", support::printable(error.what()));
       } else {
         result_.trouble = std::current_exception();
-        night_.problem = error.what();
+        night_.problem = settings_.secrets.hidden_in(error.what());
       }
       return false;
     }
   }
 
   model::CommitId fetch() const {
-    // A server that hangs must not hold up this night and all later ones.
     constexpr std::chrono::milliseconds least_patience = std::chrono::minutes(1);
     const auto patience =
         limits_.time ? std::optional(std::max(*limits_.time, least_patience)) : std::nullopt;
@@ -185,7 +184,7 @@ class OneNight {
         "{} {}, with {} and {}.", report.finished ? "Searched up to" : "Still searching up to",
         tip.brief(), support::count_of(builds, "build"), support::count_of(runs, "run"));
     const bool at_rest = report.finished && !result_.trouble && builds + runs == 0;
-    if (newest_measured(report) == tip && (runs > 0 || at_rest)) {
+    if (newest_measured(report) == tip && (runs > 0 || (report.finished && !result_.trouble))) {
       night_.outcome = Night::Outcome::Measured;
     } else if (at_rest) {
       night_.outcome = Night::Outcome::Idle;
@@ -228,6 +227,19 @@ config::Accel accelerator_of(const state::State& state, const config::Settings& 
 NightResult run_night(state::Session& session, const Journal& journal, const control::Drive& drive,
                       control::Limits limits, const bisect::StartedSearch::Listener& listener) {
   return OneNight(session, journal, drive, limits, listener).run();
+}
+
+void note_night_kept_out(const state::State& state, const config::Settings& settings) {
+  const auto journal = Journal::start(state, settings.file, settings.variant);
+  if (state.store().pending_probes().empty()) {
+    journal.record(Night{.number = journal.nights().size() + 1,
+                         .started_at = std::time(nullptr),
+                         .outcome = Night::Outcome::Missed,
+                         .problem = "an earlier culprit was still there, and measuring nothing"});
+    if (raise_alert_if_due(journal, settings.nightly.alert_after)) {
+      notify(journal, settings, list_findings(journal));
+    }
+  }
 }
 
 }  // namespace culprit::nightly

@@ -26,4 +26,8 @@ config::Accel accelerator_of(const state::State& state, const config::Settings& 
 NightResult run_night(state::Session& session, const Journal& journal, const control::Drive& drive,
                       control::Limits limits, const bisect::StartedSearch::Listener& listener);
 
+/// Records a night that another culprit kept out. Unless that one is building or running something,
+/// the night counts towards the alert.
+void note_night_kept_out(const state::State& state, const config::Settings& settings);
+
 }  // namespace culprit::nightly

@@ -95,15 +95,15 @@ bool diagnose_workload(const config::Workload& workload, const state::Series& se
   for (std::size_t i = 0; i < workload.metrics.size(); ++i) {
     std::vector<double> values;
     for (const state::Run* run : runs) {
-      if (run->values[i]) {
-        values.push_back(*run->values[i]);
+      if (run->readings[i].has_value()) {
+        values.push_back(run->readings[i].value);
       }
     }
     if (values.empty()) {
       diagnose(Health::Failed, series.problems[i]);
       healthy = false;
     } else {
-      diagnose_noise(workload.metrics[i].judged, series.units[i], values, diagnose);
+      diagnose_noise(workload.metrics[i].judged, series.units[i].front(), values, diagnose);
     }
   }
   return healthy;

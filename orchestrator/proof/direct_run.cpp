@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "model/errors.h"
+#include "state/stored_secrets.h"
 
 namespace culprit::proof {
 namespace {
@@ -58,13 +59,14 @@ DirectRun::DirectRun(const state::State& state, const state::Project& project,
 }
 
 void DirectRun::require_completed(const model::RunResult& result) const {
+  state::hide_secrets_in(request_.log, settings_.secrets);
   if (const auto* fault = std::get_if<model::HostFault>(&result.outcome)) {
-    throw model::HostError(fault->reason);
+    throw model::HostError(settings_.secrets.hidden_in(fault->reason));
   }
   if (const auto* failure = std::get_if<model::Failure>(&result.outcome)) {
-    throw model::InputError(fmt::format("{:.12} failed ({}): {}\nIts log is {}", request_.commit,
-                                        model::name_of(failure->kind), failure->reason,
-                                        request_.log.string()));
+    throw model::InputError(fmt::format(
+        "{:.12} failed ({}): {}\nIts log is {}", request_.commit, model::name_of(failure->kind),
+        settings_.secrets.hidden_in(failure->reason), request_.log.string()));
   }
 }
 

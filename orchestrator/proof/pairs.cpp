@@ -7,6 +7,7 @@
 
 #include "machine/machine.h"
 #include "model/errors.h"
+#include "state/figures.h"
 
 namespace culprit::proof {
 
@@ -20,31 +21,27 @@ Pairs pairs_of(state::Session& session, const Pairing& pairing) {
                                         settings.file.string(), pairing.metric));
   }
   const auto index = static_cast<std::size_t>(metric - metrics.begin());
-  const auto unit_of = [&](const state::Target& target) {
-    return session.results.series(target, pairing.workload).units.at(index);
-  };
-  Pairs pairs{.metric = metric->judged};
-  pairs.metric.unit = unit_of(pairing.base);
-
-  // Each series keeps the unit that it first printed.
-  const auto values_by_probe = [&](const state::Target& target) {
-    std::map<db::Id, config::Reading> values;
+  std::vector<state::NamedRun> runs;
+  std::size_t bases = 0;
+  for (const state::Target& target : {pairing.base, pairing.trial}) {
+    bases = runs.size();
     for (const state::Run* run : session.results.runs_of(target, pairing.workload)) {
-      config::Reading& reading = values[run->attempt.probe_id];
-      if (!run->failure && run->values.at(index)) {
-        reading = config::in_earlier_unit(
-            {config::Reading::State::Value, *run->values[index], unit_of(target)},
-            pairs.metric.unit, *metric);
-      }
+      runs.push_back({describe(target), run});
     }
-    return values;
-  };
-  const auto bases = values_by_probe(pairing.base);
-  for (const auto& [probe, trial] : values_by_probe(pairing.trial)) {
-    if (const auto base = bases.find(probe); base != bases.end()) {
+  }
+  const state::Figures figures =
+      state::figures_of(runs, state::workload_named(settings, pairing.workload), index);
+  Pairs pairs{.metric = metric->judged};
+  pairs.metric.unit = figures.unit;
+  std::map<db::Id, std::optional<double>> base_by_probe;
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    const db::Id probe = runs[i].run->attempt.probe_id;
+    if (i < bases) {
+      base_by_probe[probe] = figures.values[i];
+    } else if (const auto base = base_by_probe.extract(probe)) {
       ++pairs.tried;
-      if (base->second.has_value() && trial.has_value()) {
-        pairs.values.push_back({base->second.value, trial.value});
+      if (base.mapped() && figures.values[i]) {
+        pairs.values.push_back({*base.mapped(), *figures.values[i]});
       }
     }
   }

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "build/build.h"
+#include "history/submodules.h"
 #include "machine/machine.h"
 #include "state/stored_json.h"
 #include "support/digest.h"
@@ -33,6 +34,11 @@ void add_facts(model::Facts& facts, const std::string& part, const model::Facts&
   }
 }
 
+model::Facts storable(model::Facts facts) {
+  config::Secrets found;
+  return config::facts_without_secrets(std::move(facts), found);
+}
+
 std::string differences(const model::Facts& before, const model::Facts& after) {
   constexpr std::size_t longest_shown = 70;
   std::set<std::string> names;
@@ -49,7 +55,8 @@ std::string differences(const model::Facts& before, const model::Facts& after) {
     const std::string was = value_in(before);
     const std::string is = value_in(after);
     if (was != is) {
-      changes.push_back(std::max(was.size(), is.size()) > longest_shown
+      changes.push_back(std::max(was.size(), is.size()) > longest_shown ||
+                                support::is_digest(was) || support::is_digest(is)
                             ? name
                             : fmt::format("{} (was {}, is {})", name, was, is));
     }
@@ -63,12 +70,16 @@ std::string series_role(const Target& target, const std::string& workload) {
   return fmt::format("series {} {}", workload, way_of_building(target));
 }
 
-model::Facts recipe_facts(const config::Settings& settings, const Target& target) {
+model::Facts recipe_facts(const Project& project, const Target& target) {
   if (!target.commit) {
     return {{"ready-made", target.ready_made}};
   }
+  const config::Settings& settings = project.settings_of(target.variant);
   model::Facts facts =
       build::recipe_facts(settings, config::with_ranges(settings.build.value(), target.ranges));
+  for (const std::string& path : history::optional_submodules_of(project.repository())) {
+    facts["submodule " + path] = "built";
+  }
   if (!target.revert.empty() || !target.cherry_pick.empty()) {
     facts["trial commits"] = json_text({{"revert", target.revert}, {"pick", target.cherry_pick}});
   }
@@ -107,7 +118,11 @@ const CurrentKeys::Entry& CurrentKeys::entry_for(const std::string& role,
                                                  const std::function<model::Facts()>& facts_now,
                                                  const Entry* recipe) {
   if (!entries_.contains(role)) {
-    const model::Facts facts = facts_now();
+    const model::Facts own = storable(facts_now());
+    model::Facts facts = own;
+    if (recipe != nullptr) {
+      add_facts(facts, "build", recipe->facts);
+    }
     model::Facts without_shell = facts;
     std::erase_if(without_shell, [](const auto& fact) {
       return fact.first.find(support::shell_fact) != std::string::npos;
@@ -116,16 +131,14 @@ const CurrentKeys::Entry& CurrentKeys::entry_for(const std::string& role,
     const auto stored = store_.key_with(json_text(facts), json_text(without_shell));
     const std::string digest = support::digest_of_facts(facts);
     const std::string unused = store_.facts_of(digest) ? support::digest_of_bytes(digest) : digest;
-    entries_[role] = {stored.value_or(unused), facts, facts_now, recipe};
+    entries_[role] = {stored.value_or(unused), facts, own, facts_now, recipe};
   }
   return entries_.at(role);
 }
 
 const CurrentKeys::Entry& CurrentKeys::recipe_entry(const Target& target) {
   return entry_for(
-      recipe_role(target),
-      [this, target] { return recipe_facts(project_.settings_of(target.variant), target); },
-      nullptr);
+      recipe_role(target), [this, target] { return recipe_facts(project_, target); }, nullptr);
 }
 
 std::string CurrentKeys::recipe_of(const Target& target) { return recipe_entry(target).key; }
@@ -134,7 +147,6 @@ std::string CurrentKeys::series_of(const Target& target, const std::string& work
   const auto facts_now = [this, target, workload] {
     const config::Settings& settings = project_.settings_of(target.variant);
     model::Facts facts;
-    add_facts(facts, "build", recipe_entry(target).facts);
     const auto machine = machine::machine_for(settings);
     add_facts(facts, "machine", machine->facts());
     add_facts(facts, "workload", machine->workload_facts(workload_named(settings, workload)));
@@ -176,8 +188,8 @@ std::optional<std::string> CurrentKeys::changed_since(const std::vector<std::str
     }
   }
   for (const auto& [key, entry] : checked) {
-    if (const model::Facts now = entry->facts_now(); now != entry->facts) {
-      return differences(entry->facts, now);
+    if (const model::Facts now = storable(entry->facts_now()); now != entry->own_facts) {
+      return differences(entry->own_facts, now);
     }
   }
   return std::nullopt;

@@ -53,6 +53,7 @@ class CurrentKeys : public Keys {
   struct Entry {
     std::string key;
     model::Facts facts;
+    model::Facts own_facts;  ///< Without those of the recipe, for a series.
     std::function<model::Facts()> facts_now;
     const Entry* recipe = nullptr;  ///< Of a series.
   };

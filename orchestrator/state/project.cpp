@@ -81,6 +81,11 @@ model::Setup Project::setup(const std::string& variant) const {
     setup.build = build::recipe_summary(settings, *settings.build);
     setup.commit_url = setup.commit_url.empty() ? repository().commit_url() : setup.commit_url;
   }
+  setup.workload = settings.secrets.hidden_in(setup.workload);
+  setup.commit_url = config::Secrets().hidden_in(setup.commit_url);
+  for (auto& [topic, words] : setup.build) {
+    words = settings.secrets.hidden_in(words);
+  }
   return setup;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <ranges>
 #include <utility>
 
 #include "model/errors.h"
@@ -210,25 +211,26 @@ std::set<model::CommitId> Results::commits_tried(const Target& way) const {
 }
 
 const Series& Results::series(const Target& way, const std::string& workload) {
-  return load(keys_.series_of(way, workload),
-              workload_named(project_.settings_of(way.variant), workload));
+  const config::Settings& settings = project_.settings_of(way.variant);
+  return load(keys_.series_of(way, workload), settings, workload_named(settings, workload));
 }
 
 const Series* Results::series_named(const std::string& key, const std::string& workload) {
   const auto& workloads = project_.settings().workloads;
   const auto found = std::ranges::find(workloads, workload, &config::Workload::name);
-  return found == workloads.end() ? nullptr : &load(key, *found);
+  return found == workloads.end() ? nullptr : &load(key, project_.settings(), *found);
 }
 
-const Series& Results::load(const std::string& key, const config::Workload& workload) {
+const Series& Results::load(const std::string& key, const config::Settings& settings,
+                            const config::Workload& workload) {
   const std::pair name(key, workload.name);
   if (!series_.contains(name)) {
-    Loaded loaded{workload, config::MetricReader(workload)};
+    Loaded loaded{workload, config::MetricReader(workload),
+                  config::variables_of(settings, workload)};
     for (const config::Metric& metric : workload.metrics) {
       loaded.series.names.push_back(metric.judged.name);
     }
     loaded.series.units.resize(workload.metrics.size());
-    loaded.series.ever_read.resize(workload.metrics.size());
     loaded.series.problems.resize(workload.metrics.size());
     load_new_runs(key, loaded);
     series_.emplace(name, std::move(loaded));
@@ -260,31 +262,35 @@ void Results::read_metrics(const db::RunRow& row, Loaded& loaded, Run& run) {
   }
   Series& series = loaded.series;
   series.completed_commits.insert(row.attempt.commit);
-  auto readings = loaded.reader.read(row.out, row.err, times);
+  run.readings = loaded.reader.read(config::with_secrets(row.out, loaded.hidden),
+                                    config::with_secrets(row.err, loaded.hidden), times);
   bool searchable = false;
   std::string problem;
-  for (std::size_t i = 0; i < readings.size(); ++i) {
+  for (std::size_t i = 0; i < run.readings.size(); ++i) {
     const config::Metric& metric = loaded.workload.metrics[i];
-    config::Reading& reading = readings[i];
-    if (reading.has_value() && series.ever_read[i]) {
-      reading = config::in_earlier_unit(reading, series.units[i], metric);
+    config::Reading& reading = run.readings[i];
+    for (std::string* text : {&reading.cause, &reading.message, &reading.quote}) {
+      *text = project_.settings().secrets.hidden_in(*text);
     }
-    if (reading.has_value()) {
-      series.ever_read[i] = true;
-      series.units[i] = reading.unit;
-      searchable = searchable || metric.judged.bisect;
-    } else {
-      run.no_figure[i] = metric.judged.name + ": " + reading.cause;
+    std::vector<std::string>& units = series.units[i];
+    for (const std::string& unit : units | std::views::reverse) {
+      reading = config::in_unit(reading, unit);
+    }
+    if (!reading.has_value()) {
       series.problems[i] = reading.message;
       problem = metric.judged.bisect ? reading.message : problem;
+    } else if (std::ranges::count(units, reading.unit) == 0) {
+      units.push_back(reading.unit);
     }
-    run.values.push_back(reading.has_value() ? std::optional(reading.value) : std::nullopt);
-    readings_.push_back({row.attempt.id, metric.judged.name, run.values.back(), reading.unit});
+    searchable = searchable || (reading.has_value() && metric.judged.bisect);
+    readings_.push_back({row.attempt.id, metric.judged.name,
+                         reading.has_value() ? std::optional(reading.value) : std::nullopt,
+                         reading.unit});
   }
   if (!searchable && !problem.empty()) {
     run.failure = model::FailureKind::Workload;
     run.attempt.reason = problem;
-    run.values.clear();
+    run.readings.clear();
   }
 }
 
@@ -325,7 +331,8 @@ void refuse_unread_metrics(const std::vector<const Series*>& series, std::size_t
   }
   for (std::size_t metric = 0; completed.size() >= commits && metric < series[0]->units.size();
        ++metric) {
-    if (std::ranges::none_of(series, [&](const Series* one) { return one->ever_read[metric]; })) {
+    if (std::ranges::none_of(series,
+                             [&](const Series* one) { return !one->units[metric].empty(); })) {
       throw model::InputError(completed.begin()->first->problems[metric] +
                               "\nThe runs so far are stored, and will be read again.");
     }

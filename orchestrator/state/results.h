@@ -42,8 +42,7 @@ struct Run {
   std::optional<std::int64_t> exit_status;
   /// Also set if the workload exited well and printed none of the metrics that are searched.
   std::optional<model::FailureKind> failure;
-  std::vector<std::optional<double>> values;     ///< By metric; empty after a failure.
-  std::map<std::size_t, std::string> no_figure;  ///< By metric: why it has no value.
+  std::vector<config::Reading> readings;  ///< By metric; empty after a failure.
 
   bool skipped() const { return attempt.outcome == db::Outcome::Skipped; }
 };
@@ -51,9 +50,9 @@ struct Run {
 /// The runs of one series, with the metrics as the config now defines them.
 struct Series {
   std::vector<Run> runs;
-  std::vector<std::string> names;     ///< By metric.
-  std::vector<std::string> units;     ///< Likewise.
-  std::vector<bool> ever_read;        ///< Likewise.
+  std::vector<std::string> names;  ///< By metric.
+  /// Likewise: those seen that cannot be converted to each other. A reading is in one of them.
+  std::vector<std::vector<std::string>> units;
   std::vector<std::string> problems;  ///< Likewise: why it could last not be read.
   std::set<std::string> completed_commits;
 };
@@ -100,10 +99,12 @@ class Results {
   struct Loaded {
     config::Workload workload;
     config::MetricReader reader;
+    vm::Variables hidden;  ///< What stored output may have in place of values.
     Series series;
     db::Id last = 0;
   };
-  const Series& load(const std::string& key, const config::Workload& workload);
+  const Series& load(const std::string& key, const config::Settings& settings,
+                     const config::Workload& workload);
   void load_new_runs(const std::string& key, Loaded& loaded);
   void read_metrics(const db::RunRow& row, Loaded& loaded, Run& run);
   bool forgiven(const db::Attempt& attempt) const;

@@ -9,6 +9,15 @@
 
 namespace culprit::state {
 
+std::optional<std::string> storable_text_of(const std::filesystem::path& file) {
+  try {
+    config::Secrets found;
+    return config::config_without_secrets(vm::read_file(file), found);
+  } catch (const std::runtime_error&) {
+    return std::nullopt;
+  }
+}
+
 bool is_orphan(const State& state, const std::string& stored) {
   std::error_code hidden;
   return stored.empty() || !std::filesystem::exists(state.config_named(stored), hidden);
@@ -28,7 +37,7 @@ std::optional<StoredSearch> latest_search(const State& state, const std::filesys
   const std::string name = state.name_of_config(file);
   auto found = std::ranges::find_if(searches, [&](const StoredSearch& row) {
     return row.config_file == name ||
-           (present && is_orphan(state, row.config_file) && row.config == vm::read_file(file));
+           (present && is_orphan(state, row.config_file) && row.config == storable_text_of(file));
   });
   if (found == searches.end()) {
     found = std::ranges::find_if(searches, [&](const StoredSearch& row) {
@@ -70,7 +79,7 @@ SearchId resume_search(const State& state, const config::Settings& settings, Sea
                    .identity = identity,
                    .config_file = state.name_of_config(settings.file),
                    .details = details,
-                   .config = settings.text};
+                   .config = settings.storable_text};
   for (const StoredSearch& earlier : state.store().searches()) {
     const bool own = earlier.config_file == row.config_file;
     if (earlier.kind == kind && earlier.identity == identity &&

@@ -19,6 +19,9 @@ using StoredSearch = db::SearchRow;
 
 inline const std::vector all_kinds{SearchKind::Run, SearchKind::Nightly, SearchKind::Compare};
 
+/// A config file as a search would store it; nothing if it cannot be read.
+std::optional<std::string> storable_text_of(const std::filesystem::path& file);
+
 /// Whether a row that names the config `stored` may be taken over by another: that file is gone, as
 /// after a rename, or was never recorded.
 bool is_orphan(const State& state, const std::string& stored);

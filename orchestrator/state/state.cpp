@@ -1,10 +1,12 @@
 #include "state/state.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include <utility>
 
 #include "model/errors.h"
+#include "state/stored_secrets.h"
 #include "vm/host/files.h"
 
 namespace culprit::state {
@@ -32,7 +34,16 @@ db::Store open_store(const Folders& folders, db::Access access) {
                     folders.state.string()));
   }
   try {
-    return db::Store(folders.database(), access);
+    return db::Store(
+        folders.database(), access, [&](const db::Connection& database, std::size_t version) {
+          if (version < 3 && remove_stored_secrets(database) && access == db::Access::Write) {
+            spdlog::warn(
+                "warning: values of env, passwords and credentials in URLs are now kept out of "
+                "{0}. Its "
+                "backup, {0}.v{1}, still has them, as may older logs and reports",
+                folders.database().string(), version);
+          }
+        });
   } catch (const db::Unusable& problem) {
     throw model::InputError(problem.what());
   }

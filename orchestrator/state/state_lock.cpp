@@ -5,8 +5,6 @@
 
 #include <cerrno>
 
-#include "model/errors.h"
-
 namespace culprit::state {
 namespace {
 
@@ -21,7 +19,7 @@ StateLock::StateLock(const std::filesystem::path& file)
       vm::throw_errno("lock " + file.string());
     }
     if (const auto other = holder(file)) {
-      throw model::InputError(fmt::format(
+      throw InUse(fmt::format(
           "{} is in use by another culprit, process {}. Follow it with `culprit status`, stop it, "
           "or give this one a --state-dir of its own",
           file.parent_path().string(), *other));

@@ -3,9 +3,16 @@
 #include <filesystem>
 #include <optional>
 
+#include "model/errors.h"
 #include "vm/host/files.h"
 
 namespace culprit::state {
+
+/// Another culprit measures in this state folder.
+class InUse : public model::InputError {
+ public:
+  using model::InputError::InputError;
+};
 
 /// Makes this process the only one that measures into a state folder. The kernel releases the lock
 /// however the process ends, so it is never stale.

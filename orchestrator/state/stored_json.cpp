@@ -60,7 +60,7 @@ CULPRIT_STORED(Report, finished, nightly, range, old_end, new_end, merge_base, l
                confidence, not_reproduced, expected, remaining, metrics, steps, minor_steps,
                undecided, gradual, failures, switches, machine_shifts, longest_unmeasured, notes,
                cost, points, measurements, commits, seconds_left, builds_repeat, differing_files,
-               environment_moved_at, compare_options)
+               blind_spot, environment_moved_at, compare_options)
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Work, {{Work::Build, "build"},
                                     {Work::CleanBuild, "clean"},

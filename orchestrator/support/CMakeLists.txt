@@ -1,1 +1,1 @@
-culprit_library(support PUBLIC culprit_model culprit_host fmt::fmt PRIVATE Boost::headers OpenSSL::Crypto)
+culprit_library(support PUBLIC culprit_model culprit_host fmt::fmt PRIVATE Boost::headers OpenSSL::Crypto PkgConfig::re2)

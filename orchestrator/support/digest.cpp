@@ -25,6 +25,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::size_t digest_size = 16;
+
 class Hasher {
  public:
   Hasher() { EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr); }
@@ -34,7 +36,7 @@ class Hasher {
   std::string finish() {
     std::array<unsigned char, SHA256_DIGEST_LENGTH> sum{};
     EVP_DigestFinal_ex(context_.get(), sum.data(), nullptr);
-    return fmt::format("{:02x}", fmt::join(std::span(sum).first<16>(), ""));
+    return fmt::format("{:02x}", fmt::join(std::span(sum).first<digest_size>(), ""));
   }
 
  private:
@@ -114,6 +116,11 @@ std::string digest_beyond(const fs::path& path, std::vector<fs::path>& visited) 
 }
 
 }  // namespace
+
+bool is_digest(std::string_view text) {
+  return text.size() == 2 * digest_size &&
+         text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
+}
 
 std::string digest_of_bytes(std::string_view bytes) {
   Hasher hasher;

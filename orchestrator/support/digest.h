@@ -10,6 +10,8 @@
 // Names for contents: the first 128 bits of SHA-256, in hexadecimal.
 namespace culprit::support {
 
+bool is_digest(std::string_view text);
+
 std::string digest_of_bytes(std::string_view bytes);
 std::string digest_of_facts(const model::Facts& facts);
 

@@ -39,14 +39,15 @@ TEST(Metrics, SayWhereAndWhyThereIsNoValue) {
 }
 
 TEST(Metrics, FollowAUnitThatChangesBetweenRuns) {
-  const Workload workload =
-      first_workload(with_workload("[[metric]]\nname='a'\nregex='Speed = ([0-9.]+)'"));
+  const Workload workload = first_workload(
+      with_workload("[[metric]]\nname='a'\nregex='Speed = ([0-9.]+)'\nbetter='higher'"));
   const auto in_bytes = [&](const std::string& out) {
-    return in_earlier_unit(first_reading(workload, out), "bytes/second", workload.metrics.at(0));
+    return in_unit(first_reading(workload, out), "bytes/second");
   };
   EXPECT_EQ(in_bytes("Speed = 2 MiB/second").value, 2097152);
-  EXPECT_THAT(in_bytes("Speed = 2 ms").message, HasSubstr("the unit changed"));
-  EXPECT_THAT(in_bytes("Speed = 2").message, HasSubstr("the unit changed"));
+  EXPECT_FALSE(why_unlike(in_bytes("Speed = 2 MiB/second"), in_bytes("Speed = 2 KiB/second")));
+  EXPECT_TRUE(why_unlike(in_bytes("Speed = 2 MiB/second"), in_bytes("Speed = 2 ms")));
+  EXPECT_TRUE(why_unlike(in_bytes("Speed = 2 MiB/second"), in_bytes("Speed = 2")));
 }
 
 Workload with_metric(const std::string& keys) {
@@ -186,7 +187,7 @@ TEST(Presets, ComeFromAFolderAsEditorsSaveIt) {
   const Workload workload = with("options = { size = '1k', mode = 'WRITE' }\ncheck = 'second'");
   EXPECT_EQ(workload.name, "mine");
   EXPECT_EQ(workload.command, "run 1024");
-  EXPECT_EQ(workload.check, "(\nfirst\n) || exit\nsecond");
+  EXPECT_EQ(workload.check, "(\nfirst\n)\nsecond");
   EXPECT_THAT(workload.env, ElementsAre(Pair("OPTION_MODE", "write"), Pair("OPTION_SIZE", "1024")));
   EXPECT_THAT(workload.preset_files, ElementsAre(Pair("data.bin", std::string("\r\n\0", 3)),
                                                  Pair("run.sh", "#!/bin/sh\necho 1\n")));

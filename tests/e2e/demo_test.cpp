@@ -11,7 +11,7 @@ class Demo : public Project {
   Demo() {
     for (const auto& [file, caller] :
          Files{{"mm/page_alloc.c", "inline void post_alloc_hook(void)"},
-               {"mm/slub.c", "void kmem_cache_free(void)"},
+               {"fs/exec.c", "static int bprm_execve(void)"},
                {"kernel/entry/common.c", "static void syscall_exit_to_user_mode_prepare(void)"}}) {
       add_source(file,
                  fmt::format("int a;\n\n/* Comment. */\n{}\n{{\n\tint b;\n\n\tc();\n}}\n", caller));
@@ -34,7 +34,7 @@ class Demo : public Project {
 repo = "linux.git"
 [build]
 command = '''! grep -q RANGE_MAX kernel/range.c &&
-  cat mm/*.c kernel/entry/*.c | sed -n '/define {}_STEPS/p' | wc -l > "$CULPRIT_OUT/loops"'''
+  cat mm/*.c fs/*.c kernel/entry/*.c | sed -n '/define {}_STEPS/p' | wc -l > "$CULPRIT_OUT/loops"'''
 [machine]
 kind = "host"
 [workload]
@@ -59,7 +59,7 @@ TEST_F(Demo, GoesOnWhereItStoppedAndNamesWhatItPlanted) {
   const vm::Output output = run_demo();
   EXPECT_EQ(output.exit.code, 0) << output.err;
   EXPECT_THAT(output.err, ::testing::Not(::testing::HasSubstr("importing")));
-  EXPECT_THAT(output.out, ::testing::HasSubstr("removes checksum_freed_object()"));
+  EXPECT_THAT(output.out, ::testing::HasSubstr("removes measure_kernel_text()"));
   EXPECT_THAT(output.out, ::testing::HasSubstr("named exactly the planted commits"));
   EXPECT_THAT(git({"show", "new:mm/page_alloc.c"}),
               ::testing::EndsWith("}\n\n/* Comment. */\ninline void post_alloc_hook(void)\n{\n"
@@ -77,10 +77,10 @@ TEST_F(Demo, OwnsUpToAMiss) {
 }
 
 TEST_F(Demo, RefusesAKernelThatItCannotEditAndAFolderInUse) {
-  add_source("mm/slub.c", "");
+  add_source("fs/exec.c", "");
   const vm::Output output = run_demo();
   EXPECT_EQ(output.exit.code, 2);
-  EXPECT_THAT(output.err, ::testing::HasSubstr("has no \"void kmem_cache_free(\" in mm/slub.c"));
+  EXPECT_THAT(output.err, ::testing::HasSubstr("has no \"static int bprm_execve(\" in fs/exec.c"));
   EXPECT_FALSE(std::filesystem::exists(home() / "culprit-demo/linux.git"));
   EXPECT_THAT(culprit({"demo", "."}).err, ::testing::HasSubstr("something other than a demo"));
 }

@@ -8,6 +8,7 @@
 #include <random>
 #include <thread>
 
+#include "db/sqlite.h"
 #include "e2e/project.h"
 
 namespace culprit::e2e {
@@ -112,7 +113,8 @@ TEST_F(Survival, NothingOnTheHostBuildsDuringATimedRun) {
   config.build_command =
       R"sh(touch "$PROJECT/busy.$$"; sleep 0.02; rm "$PROJECT/busy.$$"; )sh" + config.build_command;
   config.workload_command =
-      "ls busy.* >> overlaps; touch busy.$$; sleep 0.01; rm busy.$$; ls busy.* >> overlaps\n" +
+      "look() { ls busy.* >> overlaps || :; }; look; touch busy.$$; sleep 0.01; rm busy.$$; "
+      "look\n" +
       config.workload_command;
   vm::Process other = start({"run", "old..new", "--state-dir", "other"});
   EXPECT_THAT(culprits_in(search()), ElementsAre(commits[17], commits[44]));
@@ -183,6 +185,9 @@ TEST_F(FullDisk, DuringACommitToTheDatabase) {
   ::kill(controller.id(), SIGSTOP);
   let_go();
   ASSERT_TRUE(eventually([&] { return workers_left().empty(); }));
+  // Or the commit would fit into the room that the log has already.
+  db::Connection(state() / "culprit.db", db::Connection::Mode::ReadWrite)
+      .execute("PRAGMA wal_checkpoint(TRUNCATE)");
   vm::run({.arguments = {"cp", "/dev/zero", state() / "filler"}});
   ::kill(controller.id(), SIGCONT);
   EXPECT_EQ(controller.wait(std::chrono::minutes(1))->code, 4);

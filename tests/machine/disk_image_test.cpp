@@ -74,7 +74,7 @@ TEST_F(DiskImage, IsLoggedInToDespiteKernelMessagesAndLeftUntouched) {
   workload.check = "modprobe loop && grep -q '^loop ' /proc/modules";
   // Far longer than a terminal's line.
   workload.command =
-      fmt::format(R"(: {}; cat "$CULPRIT_PREPARED/it"; ls tree /idle /left* 2>/dev/null
+      fmt::format(R"(: {}; cat "$CULPRIT_PREPARED/it"; ls tree /idle /left* 2>/dev/null || :
                                     printf '\0\377\r\n' >&2)",
                   std::string(9000, 'x'));
   const auto result = run();

@@ -44,7 +44,7 @@ TEST_P(WithoutQemu, RunsTheStagesInOrderAndTimesOnlyTheCommand) {
 }
 
 TEST_P(WithoutQemu, PreparesOnceOrForEachRevision) {
-  workload.prepare = R"(echo "$CULPRIT_COMMIT" >>"$DIARY")";
+  workload.prepare = R"(echo once >>"$DIARY")";
   const auto run_commits = [&] {
     for (const char* commit : {"a", "b", "a"}) {
       request.commit = commit;
@@ -52,10 +52,11 @@ TEST_P(WithoutQemu, PreparesOnceOrForEachRevision) {
     }
   };
   run_commits();
-  EXPECT_EQ(diary(), "a\n");
+  EXPECT_EQ(diary(), "once\n");
+  workload.prepare = R"(echo "$CULPRIT_COMMIT" >>"$DIARY")";
   workload.prepare_for = config::PrepareFor::EachRevision;
   run_commits();
-  EXPECT_EQ(diary(), "a\na\nb\n");
+  EXPECT_EQ(diary(), "once\na\nb\n");
 }
 
 TEST_P(WithoutQemu, AFailedPrepareLeavesNothingInTheCache) {
@@ -157,9 +158,10 @@ class OnTheHost : public MachineFixture {
 };
 
 TEST_F(OnTheHost, StartsInTheConfigsFolderWithTheArtifact) {
-  workload.command = R"(pwd; echo "$CULPRIT_OUT")";
+  vm::write_file(request.artifact / "it", "built\n");
+  workload.command = R"(pwd; cat "$CULPRIT_OUT/it")";
   const auto result = run();
-  EXPECT_EQ(result.out, folder.string() + "\n" + request.artifact.string() + "\n");
+  EXPECT_EQ(result.out, folder.string() + "\nbuilt\n");
   EXPECT_TRUE(result.conditions.contains("load"));
 }
 

@@ -94,5 +94,12 @@ TEST(Files, AFullDiskIsAnError) {
   EXPECT_THROW(Descriptor::open("/dev/full", O_WRONLY).write("x"), std::system_error);
 }
 
+TEST(Silence, EndsACommandOnlyOnceItStopsPrinting) {
+  const Output output = run(shell("for i in 1 2 3 4 5 6; do echo $i; sleep 0.3; done; sleep 600"),
+                            {.silence = std::chrono::milliseconds(1500)});
+  EXPECT_TRUE(output.exit.timed_out);
+  EXPECT_EQ(output.out, "1\n2\n3\n4\n5\n6\n");
+}
+
 }  // namespace
 }  // namespace culprit::vm

@@ -17,7 +17,7 @@ using ::testing::StartsWith;
 /// "12.5 ms", "absent: HINT", "failed: REASON" or "unreadable: REASON".
 std::string read_by(const Finder& find, const std::string& output, const FigureRules& rules = {}) {
   const Figure figure = figure_of(find(output), rules);
-  if (const auto* quantity = std::get_if<Quantity>(&figure)) {
+  if (const auto* quantity = std::get_if<Found>(&figure)) {
     return fmt::format("{:.10g}{}{}", quantity->value, quantity->unit.empty() ? "" : " ",
                        quantity->unit);
   }
@@ -185,8 +185,8 @@ TEST(Regex, FollowsTheUnitAsAFigureGrows) {
     const Figure first = figure_of(regex_finder(pattern)(small), {});
     const Figure second = figure_of(regex_finder(pattern)(large), {});
     ASSERT_TRUE(first.index() == 0 && second.index() == 0) << small << " and " << large;
-    const auto& before = std::get<Quantity>(first);
-    const auto& after = std::get<Quantity>(second);
+    const auto& before = std::get<Found>(first);
+    const auto& after = std::get<Found>(second);
     EXPECT_NEAR(convert(after, before.unit).value_or(0) / before.value, ratio, 1e-9) << large;
     EXPECT_NEAR(after.value / convert(before, after.unit).value_or(1), ratio, 1e-9) << small;
   }

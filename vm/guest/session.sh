@@ -100,7 +100,7 @@ enter() {
 }
 
 run_script() {
-  (enter /bin/sh "$root/$1")
+  (enter /bin/sh -e "$root/$1")
 }
 
 # step STAGE COMMAND...: an untimed step, which ends the session if it fails.
@@ -121,7 +121,7 @@ warm_up() {
 timed_command() {
   if [ "$(uname -sm)" = "$helpers_run_on" ]; then
     mark command
-    (enter "$root/timer" "$results/times" /bin/sh "$root/command") \
+    (enter "$root/timer" "$results/times" /bin/sh -e "$root/command") \
       </dev/null >"$results/out" 2>"$results/err"
   else
     # Without time(1) the command still runs, and only has no times.
@@ -130,7 +130,7 @@ timed_command() {
     mark command
     # The inner shell stays, to turn a signal into an exit status; time(1) would hide which it was.
     # shellcheck disable=SC2016
-    (enter env "$@" /bin/sh -c '/bin/sh "$0" 2>"$1"; exit $?' "$root/command" "$results/err") \
+    (enter env "$@" /bin/sh -c '/bin/sh -e "$0" 2>"$1"; exit $?' "$root/command" "$results/err") \
       </dev/null >"$results/out" 2>"$results/times"
   fi
 }

@@ -74,18 +74,26 @@ Output run(const Command& command, const Capture& capture) {
   Process child(command, {.in = input.number(), .out = out.child_end(), .err = err.child_end()});
 
   const auto start = std::chrono::steady_clock::now();
+  auto last_heard = start;
   bool timed_out = false;
   std::optional<Exit> exit;
   while (!exit) {
     int patience = -1;
-    if (capture.timeout && !timed_out) {
-      const auto spent = std::chrono::floor<milliseconds>(std::chrono::steady_clock::now() - start);
-      patience = static_cast<int>(std::clamp<long>((*capture.timeout - spent).count(), 0, INT_MAX));
+    for (const auto& [allowed, since] :
+         {std::pair(capture.timeout, start), std::pair(capture.silence, last_heard)}) {
+      if (allowed && !timed_out) {
+        const auto spent =
+            std::chrono::floor<milliseconds>(std::chrono::steady_clock::now() - since);
+        patience = static_cast<int>(
+            std::clamp<long>((*allowed - spent).count(), 0, patience < 0 ? INT_MAX : patience));
+      }
     }
     std::array<pollfd, 3> watched{{{.fd = out.our_end(), .events = POLLIN},
                                    {.fd = err.our_end(), .events = POLLIN},
                                    {.fd = child.exit_descriptor(), .events = POLLIN}}};
-    ::poll(watched.data(), watched.size(), patience);
+    if (::poll(watched.data(), watched.size(), patience) > 0) {
+      last_heard = std::chrono::steady_clock::now();
+    }
     exit = child.wait(milliseconds(0));
     if (!exit && patience == 0) {
       timed_out = true;

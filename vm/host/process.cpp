@@ -133,6 +133,10 @@ double seconds_in(const timeval& time) {
 
 Command shell(const std::string& script) { return {.arguments = {"/bin/sh", "-c", script}}; }
 
+Command strict_shell(const std::string& script) {
+  return {.arguments = {"/bin/sh", "-ec", script}};
+}
+
 std::string shell_quote(const std::string& word) {
   constexpr std::string_view plain =
       "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";

@@ -26,6 +26,8 @@ struct Command {
 
 /// `script` under `sh -c`.
 Command shell(const std::string& script);
+/// A user's, under `sh -ec`: the first command that fails ends it.
+Command strict_shell(const std::string& script);
 
 /// From now on `observer` hears each command that this process starts.
 void observe_commands(std::function<void(const Command&)> observer);
@@ -54,6 +56,8 @@ std::string describe(const Exit& exit);
 struct Capture {
   std::string input;
   std::optional<std::chrono::milliseconds> timeout;
+  std::optional<std::chrono::milliseconds>
+      silence;  ///< It also times out if it prints nothing for so long.
   /// Of each stream, and of the log. Past it the start and the end are kept.
   std::size_t limit = std::size_t{16} << 20U;
   std::optional<std::filesystem::path> log;  ///< Both streams are also appended here as they come.

@@ -57,7 +57,7 @@ class HostRun {
 
  private:
   Command command_for(const std::string& script) const {
-    Command command = shell(script);
+    Command command = strict_shell(script);
     command.folder = folders_.work;
     command.env = env_;
     command.cpus = cpus_;

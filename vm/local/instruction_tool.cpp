@@ -23,7 +23,8 @@ std::string under_perf_stat(const std::string& script, const std::filesystem::pa
   // Most users may not count the kernel's. perf would scale up the count of each kind of core to
   // the whole run.
   return fmt::format(
-      "{0},instructions:k true 2>/dev/null && kernel=,instructions:k\nexec {0}$kernel -- sh -c {1}",
+      "{0},instructions:k true 2>/dev/null && kernel=,instructions:k\nexec {0}$kernel -- sh -ec "
+      "{1}",
       "perf stat --no-scale -x, -o " + shell_quote(folder / "counts") + " -e instructions:u",
       shell_quote(script));
 }
@@ -32,7 +33,7 @@ std::string under_valgrind(const std::string& script, const std::filesystem::pat
   // Through the environment, as valgrind would expand a % in the folder's name.
   return fmt::format(
       "CULPRIT_COUNTS={} exec valgrind --tool=cachegrind --cache-sim=no --trace-children=yes "
-      "--log-file=/dev/null --cachegrind-out-file='%q{{CULPRIT_COUNTS}}/%p' sh -c {}",
+      "--log-file=/dev/null --cachegrind-out-file='%q{{CULPRIT_COUNTS}}/%p' sh -ec {}",
       shell_quote(folder), shell_quote(script));
 }
 

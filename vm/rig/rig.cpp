@@ -61,7 +61,7 @@ class RigRun {
   }
 
   Command command_for(const std::string& hook) const {
-    Command command = shell(hook);
+    Command command = strict_shell(hook);
     command.folder = session_.folders.work;
     command.env = rig_.env;
     return command;

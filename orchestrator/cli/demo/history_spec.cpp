@@ -54,12 +54,13 @@ constexpr Slowdown slab_debugging{
 
 }  // namespace
 
-// The loops' lengths were fitted to Debian 12's kernel and the workload of files/culprit.toml.
+// The loops' lengths were fitted to Debian 12's kernel and the workload of files/culprit.toml. The
+// short history's are called as often on any kernel: the workload decides that.
 HistorySpec short_history() {
   return {.commits = 100,
           .compiled_percent = 25,
           .planted = {{.slowdown = page_wipe, .steps = 525, .position = 17},
-                      {.slowdown = slab_debugging, .steps = 52, .position = 41, .undone_at = 83},
+                      {.slowdown = text_digest, .steps = 22000, .position = 41, .undone_at = 83},
                       {.slowdown = branch_history, .steps = 1300, .position = 68}},
           .breakages = {{.first = 49, .last = 51}}};
 }

@@ -6,6 +6,7 @@
 #include "machine/conditions.h"
 #include "machine/host_tools.h"
 #include "machine/prepare.h"
+#include "machine/working_copy.h"
 #include "model/errors.h"
 #include "vm/host/host_state.h"
 #include "vm/local/host_run.h"
@@ -66,7 +67,14 @@ vm::SessionResult HostMachine::perform(const RunRequest& request, vm::Session se
   const vm::SessionResult prepared =
       prepare(spec(), request, session, PreparedOn::Host,
               [](const vm::Session& preparing) { return vm::run_on_host(preparing); });
-  return prepared.completed() ? vm::run_on_host(session, spec().pin) : prepared;
+  if (!prepared.completed()) {
+    return prepared;
+  }
+  std::optional<WorkingCopy> copy;
+  if (!session.prepared.empty()) {
+    session.prepared = copy.emplace(session.prepared, request.cache).path();
+  }
+  return vm::run_on_host(session, spec().pin);
 }
 
 }  // namespace culprit::machine

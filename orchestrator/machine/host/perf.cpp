@@ -17,7 +17,7 @@ namespace {
 std::string under_perf(const std::string& command, const std::filesystem::path& data) {
   return fmt::format(
       "exec perf record --quiet --no-buildid --no-buildid-cache --event cpu-clock --freq 1999 "
-      "--output {} -- sh -c {}",
+      "--output {} -- sh -ec {}",
       vm::shell_quote(data), vm::shell_quote(command));
 }
 

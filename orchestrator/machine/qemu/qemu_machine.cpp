@@ -7,6 +7,7 @@
 #include "machine/qemu/call_tree.h"
 #include "machine/qemu/guest_parts.h"
 #include "machine/qemu/symbols.h"
+#include "machine/working_copy.h"
 #include "model/errors.h"
 #include "support/text.h"
 #include "vm/host/files.h"
@@ -21,8 +22,9 @@ vm::SessionResult prepare_here_for_guest(const RunRequest& request, vm::Session 
   const bool each_revision = request.workload.prepare_for == config::PrepareFor::EachRevision;
   session.folders.work = session.folders.scratch / "work";
   vm::copy_working_files(session.workload.files, session.folders.work);
+  std::optional<WorkingCopy> artifact;
   if (each_revision) {
-    session.workload.env["CULPRIT_OUT"] = std::filesystem::absolute(request.artifact);
+    session.workload.env["CULPRIT_OUT"] = artifact.emplace(request.artifact, request.cache).path();
   }
   vm::SessionResult result = vm::run_on_host(session);
   if (!each_revision && result.outcome == vm::Outcome::Failed) {

@@ -59,8 +59,8 @@ CountedRun count_run(state::Session& session, const bisect::MeasuredStep& step,
     const auto readings = config::MetricReader(workload).read(result.out, result.err, times);
     for (std::size_t i = 0; i < readings.size(); ++i) {
       const config::Metric& metric = workload.metrics[i];
-      const config::Reading reading = config::in_earlier_unit(readings[i], step.unit, metric);
-      if (metric.judged.name == step.metric && reading.has_value()) {
+      const config::Reading reading = config::in_unit(readings[i], step.unit);
+      if (metric.judged.name == step.metric && reading.has_value() && reading.unit == step.unit) {
         counted.value = reading.value;
       }
     }

@@ -136,7 +136,9 @@ std::string headline(const model::Report& report) {
   if (report.not_reproduced) {
     clauses = {after_total("not reproduced here")};
   } else if (clauses.empty()) {
-    clauses = {after_total(trouble.empty() ? "no step" : trouble)};
+    const std::string nothing =
+        report.blind_spot.empty() ? "no step" : "no step, but " + report.blind_spot;
+    clauses = {after_total(trouble.empty() ? nothing : trouble)};
   } else if (!trouble.empty()) {
     clauses.push_back(trouble);
   }
