@@ -337,6 +337,18 @@ void Store::add_pause(Id probe) const {
   database_.change("INSERT OR IGNORE INTO pauses VALUES (?)", probe);
 }
 
+void Store::add_command_start() const {
+  database_.change("INSERT OR IGNORE INTO command_starts SELECT coalesce(max(id), 0) FROM probes");
+}
+
+std::set<Id> Store::command_starts() const {
+  return all_ids(database_.query("SELECT last_probe FROM command_starts"));
+}
+
+std::size_t Store::count_runs() const {
+  return static_cast<std::size_t>(database_.integer("SELECT count(*) FROM runs"));
+}
+
 std::set<Id> Store::pauses() const {
   return all_ids(database_.query("SELECT probe_id FROM pauses"));
 }

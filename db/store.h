@@ -77,6 +77,10 @@ class Store {
   /// The machine was left alone after this probe, and may have changed.
   void add_pause(Id probe) const;
   std::set<Id> pauses() const;
+  /// Each is the last probe before a command that measures.
+  void add_command_start() const;
+  std::set<Id> command_starts() const;
+  std::size_t count_runs() const;
 
  private:
   Access access_;

@@ -121,6 +121,23 @@ Figure figure_at(const Sighting& sighting, const FigureRules& rules) {
   return figure;
 }
 
+/// By how much the figure changes if its last digit is another.
+double last_digit_of(Sighting sighting, const Found& found, const FigureRules& rules) {
+  static const RE2 up_to_last_digit(R"((?s)(.*\d)\.?[eE][-+]?\d|(.*\d))", RE2::Latin1);
+  std::string before_exponent;
+  std::string plain;
+  if (!RE2::PartialMatch(sighting.text, up_to_last_digit, &before_exponent, &plain)) {
+    return 0;
+  }
+  char& digit = sighting.text[before_exponent.size() + plain.size() - 1];
+  digit = digit == '1' ? '2' : static_cast<char>(digit == '0' ? '1' : digit - 1);
+  const Figure next = figure_at(sighting, rules);
+  const auto* other = std::get_if<Found>(&next);
+  const double worth = other == nullptr ? 0 : std::abs(other->value - found.value);
+  const bool counts = !is_known_unit(found.unit) || convert({1, found.unit}, "B") == 1;
+  return counts && worth == 1 ? 0 : worth;
+}
+
 double combined(std::vector<double> values, Combine how) {
   const double sum = std::accumulate(values.begin(), values.end(), 0.0);
   std::ranges::sort(values);
@@ -207,6 +224,7 @@ Figure figure_of(const Sightings& sightings, const FigureRules& rules) {
   Shape shape{.rows = rows_of(sightings.all, chosen, rules.combine)};
   std::string unit;
   std::vector<double> values;
+  std::vector<double> last_digits;
   for (const Sighting& sighting : chosen) {
     if (depends_on_cut(sighting, rules.combine)) {
       return Unreadable{
@@ -235,6 +253,8 @@ Figure figure_of(const Sightings& sightings, const FigureRules& rules) {
           chosen.size(), values.front(), *value)};
     }
     values.push_back(*value);
+    last_digits.push_back(
+        *convert({last_digit_of(sighting, *quantity, rules), quantity->unit}, unit));
   }
   const double value = combined(std::move(values), rules.combine);
   if (!std::isfinite(value)) {
@@ -249,7 +269,8 @@ Figure figure_of(const Sightings& sightings, const FigureRules& rules) {
       {value, unit},
       std::move(shape),
       fmt::format("{}{}", fmt::join(lines, " | "),
-                  chosen.size() > most_quoted ? fmt::format(" ({} in all)", chosen.size()) : "")};
+                  chosen.size() > most_quoted ? fmt::format(" ({} in all)", chosen.size()) : ""),
+      combined(std::move(last_digits), rules.combine)};
 }
 
 }  // namespace culprit::workloads

@@ -46,7 +46,8 @@ struct Shape {
 
 struct Found : Quantity {
   Shape shape;
-  std::string quote;  ///< Untrusted.
+  std::string quote;      ///< Untrusted.
+  double last_digit = 0;  ///< What that is worth; 0 for a whole count.
 };
 
 using Figure = std::variant<Found, Absent, Failed, Unreadable>;

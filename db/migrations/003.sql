@@ -33,3 +33,7 @@ CREATE TABLE published_files (
   file TEXT PRIMARY KEY,
   watch_id INTEGER NOT NULL REFERENCES watches
 ) STRICT;
+
+-- The last probe before each command that measures. The host's libraries may change in between.
+CREATE TABLE command_starts (last_probe INTEGER PRIMARY KEY) STRICT;
+INSERT INTO command_starts SELECT id FROM probes;

@@ -1,1 +1,1 @@
-culprit_library(bisect PUBLIC culprit_control culprit_confirm)
+culprit_library(bisect PUBLIC culprit_control culprit_search)

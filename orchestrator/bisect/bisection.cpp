@@ -20,16 +20,6 @@ double measured_build_cost(const Gathered& gathered) {
   return std::clamp(cost, cheapest_build, dearest_build);
 }
 
-/// A nightly search whose old end has moved up would else plan over the runs of all its years.
-void forget_runs_before(const model::CommitId& commit, std::vector<search::RunRecord>& runs) {
-  const auto first =
-      std::ranges::find(runs, commit, [](const auto& run) { return run.subject.commit; });
-  if (first != runs.end()) {
-    const std::size_t block = first->observation.block;
-    std::erase_if(runs, [&](const auto& run) { return run.observation.block < block; });
-  }
-}
-
 }  // namespace
 
 Bisection::Bisection(const db::Store& store, const state::Project& project, state::Results& results,
@@ -38,10 +28,7 @@ Bisection::Bisection(const db::Store& store, const state::Project& project, stat
       project_(project),
       results_(results),
       spec_(std::move(spec)),
-      range_(store, project, results, spec_),
-      lines_(project.repository(), [this](const model::CommitId& commit) {
-        return range_.task_of({.targets = {project_.target_at(commit, spec_.variant)}}).subjects[0];
-      }) {}
+      range_(store, project, results, spec_) {}
 
 search::Question Bisection::question_for(const Gathered& gathered, std::size_t slots) const {
   const config::Search& search = project_.settings().search;
@@ -55,23 +42,29 @@ search::Question Bisection::question_for(const Gathered& gathered, std::size_t s
       .only = spec_.only,
       .top = spec_.top,
       .expect = spec_.expect,
+      .expect_sign = spec_.expect_sign,
       .stop_at_merges = spec_.stop_at_merges};
-  return {policy, spec_.suspects, spec_.searched_until, rivals_};
+  return {policy,
+          spec_.suspects,
+          spec_.searched_until,
+          rivals_,
+          {},
+          spec_.failure_rate ? spec_.failure_rate : search.failure_rate};
 }
 
-confirm::Confirmed Bisection::confirmed_plan(const Gathered& gathered, std::size_t slots) {
-  const confirm::Planner planner = [&](search::Record record) {
-    if (spec_.searched_until == spec_.old_end) {
-      forget_runs_before(spec_.old_end, record.runs);
-    }
-    return search::plan_search(range_.graph(), record, question_for(gathered, slots));
-  };
-  if (!spec_.confirms) {
-    return {planner(gathered.record)};
+void Bisection::waive_checks() {
+  for (WorkloadState& state : states_) {
+    model::Report& report = state.answer.report;
+    const model::Report& unchecked = state.answer.unchecked;
+    report.steps = unchecked.steps;
+    report.minor_steps = unchecked.minor_steps;
+    report.failures = unchecked.failures;
+    std::erase_if(report.undecided, [&](const model::Undecided& open) {
+      return std::ranges::any_of(report.steps, [&](const model::Step& step) {
+        return step.span.after == open.span.after && step.span.metric == open.span.metric;
+      });
+    });
   }
-  const auto rate =
-      spec_.failure_rate ? spec_.failure_rate : project_.settings().search.failure_rate;
-  return confirm::plan_and_confirm(gathered, lines_, {slots, rate, spec_.searched_until}, planner);
 }
 
 WorkloadState Bisection::plan_workload(const config::Workload& workload,
@@ -88,10 +81,8 @@ WorkloadState Bisection::plan_workload(const config::Workload& workload,
         state.gathered.record.pending.push_back(range_.task_of(request));
       }
     }
-    auto [answer, purposes] = confirmed_plan(state.gathered, slots);
-    state.answer = std::move(answer);
-    state.purposes = std::move(purposes);
-    state.purposes.resize(state.answer.tasks.size());
+    state.answer = search::plan_search(range_.graph(), state.gathered.record,
+                                       question_for(state.gathered, slots));
   }
   return state;
 }
@@ -132,9 +123,8 @@ std::vector<state::ProbeRequest> Bisection::plan(const std::vector<state::ProbeR
       turns, {}, [](const WorkloadState* state) { return state->gathered.record.runs.size(); });
   std::vector<state::ProbeRequest> requests;
   for (const WorkloadState* state : turns) {
-    for (std::size_t task = 0; task < state->purposes.size(); ++task) {
-      requests.push_back(range_.request_of(state->answer.tasks[task], state->workload));
-      requests.back().purpose = state->purposes[task];
+    for (const search::Task& task : state->answer.tasks) {
+      requests.push_back(range_.request_of(task, state->workload));
     }
   }
   requests.resize(std::min(requests.size(), slots));

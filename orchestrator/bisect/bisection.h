@@ -7,7 +7,6 @@
 #include "bisect/gather.h"
 #include "bisect/search_range.h"
 #include "bisect/search_spec.h"
-#include "confirm/confirm.h"
 #include "model/report.h"
 #include "search/planner.h"
 #include "state/results.h"
@@ -19,7 +18,6 @@ struct WorkloadState {
   std::string workload;
   Gathered gathered;
   search::Answer answer;
-  std::vector<std::string> purposes;  ///< By task.
 };
 
 /// The plan for a range, under each of its workloads, from the results so far.
@@ -32,6 +30,9 @@ class Bisection {
   std::vector<state::ProbeRequest> plan(const std::vector<state::ProbeRequest>& pending = {},
                                         std::size_t slots = 1);
 
+  /// Gives the last plan's report the findings that only wait for their checks.
+  void waive_checks();
+
   const SearchSpec& spec() const { return spec_; }
   const SearchRange& range() const { return range_; }
   /// As of the last plan.
@@ -42,7 +43,6 @@ class Bisection {
                               const std::vector<state::ProbeRequest>& pending, std::size_t slots);
   /// Plans each workload again, now that the steps of the others are known.
   void compete_for_top(const std::vector<state::ProbeRequest>& pending, std::size_t slots);
-  confirm::Confirmed confirmed_plan(const Gathered& gathered, std::size_t slots);
   search::Question question_for(const Gathered& gathered, std::size_t slots) const;
 
   const db::Store& store_;
@@ -50,7 +50,6 @@ class Bisection {
   state::Results& results_;
   SearchSpec spec_;
   SearchRange range_;
-  confirm::Lines lines_;
   std::vector<WorkloadState> states_;
   std::vector<double> rivals_;  ///< Of the workload that is being planned.
 };

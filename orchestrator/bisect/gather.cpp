@@ -84,13 +84,14 @@ class Gatherer {
         for (const config::Reading& reading : run.readings) {
           stale.values.push_back(reading.has_value() ? std::optional(reading.value) : std::nullopt);
         }
-        gathered_.stale_runs.emplace_back(artifact_of({commit, settings}, run.attempt.artifact),
-                                          stale);
+        const search::Subject subject{commit, settings};
+        gathered_.record.stale_runs.push_back(
+            {subject, artifact_of(subject, run.attempt.artifact), stale});
       }
     }
   }
 
-  confirm::Artifact artifact_of(const search::Subject& subject, const std::string& digest) {
+  search::Artifact artifact_of(const search::Subject& subject, const std::string& digest) {
     return artifacts_(digest + (sees_commit_ || digest.empty() ? subject.commit.hex() : ""));
   }
 
@@ -100,18 +101,13 @@ class Gatherer {
     if (!status.state) {
       return;
     }
-    gathered_.record.builds[subject] = {{*status.state, artifact_of(subject, status.artifact)},
-                                        status.reason};
-    if (!status.successes.empty() && !has_fixed_build_cost_) {
-      const db::Attempt& first = status.successes.front()->attempt;
-      gathered_.record.builds[subject].first_order = first.id;
-      gathered_.record.builds[subject].first_seconds = first.seconds;
-    }
-    confirm::BuildHistory& history = gathered_.builds[subject];
+    search::BuildRecord& history = gathered_.record.builds[subject] = {
+        *status.state, artifact_of(subject, status.artifact), status.reason};
     for (const db::BuildRow* build : status.successes) {
       const db::Attempt& attempt = build->attempt;
       history.successes.push_back({attempt.probe_id, artifact_of(subject, attempt.artifact),
-                                   build->fresh(), attempt.started_at});
+                                   build->fresh(), attempt.started_at,
+                                   has_fixed_build_cost_ ? 0 : attempt.seconds});
       if (const db::BuildRow* away = results_.came_back_from(*build);
           away != nullptr && away->attempt.key == attempt.key) {
         const auto other = model::CommitId::from_hex(away->attempt.commit);
@@ -145,13 +141,13 @@ class Gatherer {
     }
     for (std::size_t metric = 0; metric < workload_.metrics.size(); ++metric) {
       const state::Figures figures = state::figures_of(named, workload_, metric);
-      gathered_.record.metrics[metric].unit = figures.unit;
+      figures.describe(gathered_.record.metrics[metric]);
       for (std::size_t i = 0; i < inside.size(); ++i) {
         if (!inside[i]->run->failure) {
           inside[i]->values[metric] = figures.values[i];
         }
         if (!figures.why_none[i].empty()) {
-          gathered_.no_figure[{inside[i]->subject, metric}] =
+          gathered_.record.no_figure[{inside[i]->subject, metric}] =
               workload_.metrics[metric].judged.name + ": " + support::one_line(figures.why_none[i]);
         }
       }
@@ -194,11 +190,11 @@ class Gatherer {
     const state::Run& run = *placed.run;
     search::Record& record = gathered_.record;
     if (run.skipped()) {
-      record.builds[placed.subject].evidence.state = model::BuildState::Skipped;
+      record.builds[placed.subject].state = model::BuildState::Skipped;
       return;
     }
-    gathered_.artifacts.push_back(artifact_of(placed.subject, run.attempt.artifact));
     record.runs.push_back({.subject = placed.subject,
+                           .artifact = artifact_of(placed.subject, run.attempt.artifact),
                            .observation = {.block = blocks_(run.attempt.probe_id),
                                            .host = hosts_(run.attempt.host),
                                            .builds_before = builds_before,

@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "bisect/search_range.h"
-#include "confirm/evidence.h"
+#include "search/record.h"
 
 // From the results to the planner's evidence.
 namespace culprit::bisect {
 
-struct Gathered : confirm::Evidence {
+struct Gathered {
+  search::Record record;
   std::vector<model::Measurement> measurements;
   std::vector<std::string> series;
   std::set<std::string> differing_files;  ///< Between fresh builds of one commit.

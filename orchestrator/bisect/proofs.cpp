@@ -26,15 +26,8 @@ void add_verification(model::Step& step, db::Statement& row, const model::Commit
 
 }  // namespace
 
-std::pair<std::string, std::string> origin_of(const model::Report& report,
-                                              const std::string& metric) {
-  const auto index = metric_index(report, metric);
-  if (!index) {
-    return {};
-  }
-  const std::string& workload = report.metrics[*index].workload;
-  const bool prefixed = report.metrics.front().workload != report.metrics.back().workload;
-  return {workload, metric.substr(prefixed ? workload.size() + 1 : 0)};
+model::MetricId origin_of(const model::Report& report, const model::Step& step) {
+  return step.span.metric.empty() ? step.metric_id : id_of_metric(report, step.span.metric);
 }
 
 void store_explanation(const db::Store& store, const MeasuredStep& step,
@@ -86,8 +79,9 @@ void add_proofs(model::Report& report, const db::Store& store, db::Id search) {
   const state::RecordedKeys keys(store, search);
   const std::string of_step =
       "WHERE before_commit = ? AND after_commit = ? AND series IN (SELECT value FROM json_each(?))";
-  for (model::Step& step : report.steps) {
-    const auto [workload, metric] = origin_of(report, step.span.metric);
+  for (model::Step* each : provable_steps(report)) {
+    model::Step& step = *each;
+    const auto [workload, metric] = origin_of(report, step);
     const std::string series = state::json_text(keys.all_series_of(workload));
     db::Statement profile = store.sql().query(
         "SELECT method, functions, stacks FROM profiles " + of_step + " ORDER BY id DESC",

@@ -21,11 +21,11 @@ struct MeasuredStep {
   std::string metric;  ///< As the workload names it.
   std::string series;
   std::string unit;
+  std::optional<model::BadRuns> bad_runs;
 };
 
-/// The workload of a report's metric, and the metric's name there.
-std::pair<std::string, std::string> origin_of(const model::Report& report,
-                                              const std::string& metric);
+/// What a step of the report was measured by. A failure has only a workload.
+model::MetricId origin_of(const model::Report& report, const model::Step& step);
 
 struct Explanation {
   std::vector<model::FunctionTime> functions;

@@ -96,8 +96,10 @@ RangeSearch::RangeSearch(const state::State& state, const config::Settings& sett
   spec_.only = options.only;
   spec_.top = options.top;
   spec_.expect = options.expect;
+  spec_.expect_sign = options.expect_sign;
   spec_.stop_at_merges = options.stop_at_merges;
-  spec_.failure_rate = options.failure_rate;
+  spec_.failure_rate =
+      options.failure_rate || !same_ends ? options.failure_rate : last->failure_rate;
   for (const std::string& suspect : options.suspects) {
     spec_.suspects.push_back(resolve_suspect(session_->project, spec_, suspect));
   }

@@ -18,6 +18,7 @@ struct SearchOptions {
   std::optional<std::size_t> top;
   std::vector<std::string> suspects;
   std::optional<double> expect;
+  bool expect_sign = false;
   bool stop_at_merges = false;
   std::optional<double> failure_rate;
 };

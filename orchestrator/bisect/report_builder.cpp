@@ -45,6 +45,7 @@ void add_workload(model::Report& report, const model::Report& part) {
   if (part.builds_repeat && report.builds_repeat != false) {
     report.builds_repeat = part.builds_repeat;
   }
+  report.blind_spot = report.blind_spot.empty() ? part.blind_spot : report.blind_spot;
   report.environment_moved_at = std::max(report.environment_moved_at, part.environment_moved_at);
   append_new_to(report.notes, part.notes, std::identity());
   append_new_to(report.points, part.points, &model::Point::position);
@@ -183,15 +184,15 @@ void add_commits(model::Report& report, const history::Repository& repository) {
     add(span.before);
     add(span.after);
   };
-  for (const auto* steps : {&report.steps, &report.minor_steps}) {
-    for (const model::Step& step : *steps) {
-      add_span(step.span);
-      report.commits[step.span.after].files =
-          repository.changed_files(step.span.before, step.span.after);
-      std::ranges::for_each(step.merged_by, add);
-      std::ranges::for_each(step.candidates, add);
-    }
-  }
+  const auto add_step = [&](const model::Step& step) {
+    add_span(step.span);
+    report.commits[step.span.after].files =
+        repository.changed_files(step.span.before, step.span.after);
+    std::ranges::for_each(step.merged_by, add);
+    std::ranges::for_each(step.candidates, add);
+  };
+  std::ranges::for_each(report.steps, add_step);
+  std::ranges::for_each(report.minor_steps, add_step);
   for (const model::Undecided& open : report.undecided) {
     add_span(open.span);
     for (const auto& candidate : open.candidates) {
@@ -200,6 +201,9 @@ void add_commits(model::Report& report, const history::Repository& repository) {
   }
   for (const model::FailedStretch& failure : report.failures) {
     add_span({.before = failure.first, .after = failure.last});
+    if (failure.step) {
+      add_step(*failure.step);
+    }
   }
   for (const model::SettingsSwitch& change : report.switches) {
     add(change.commit);
@@ -211,6 +215,29 @@ void add_commits(model::Report& report, const history::Repository& repository) {
   }
   std::ranges::for_each(report.points, add, &model::Point::commit);
   std::ranges::for_each(report.measurements, add, &model::Measurement::commit);
+}
+
+/// A run that passes the timeout has become slower than that.
+void time_timeouts(model::Report& report, state::Results& results, const state::Project& project,
+                   const std::string& variant) {
+  for (model::Step* step : provable_steps(report)) {
+    if (!step->bad_runs || step->bad_runs->failure != model::FailureKind::Timeout) {
+      continue;
+    }
+    const auto runs_of = [&](const model::CommitId& commit) {
+      return results.runs_of(project.target_at(commit, variant), step->metric_id.workload);
+    };
+    for (const state::Run* run : runs_of(step->span.before)) {
+      if (!run->failure) {
+        // The limit is in the host's time.
+        step->bad_runs->usual =
+            report.setup.instruction_clock ? run->attempt.seconds : run->seconds;
+      }
+    }
+    for (const state::Run* run : runs_of(step->span.after)) {
+      step->bad_runs->slow = run->attempt.time_limit;
+    }
+  }
 }
 
 /// "No step" says little if what changed never reached the workload.
@@ -257,6 +284,11 @@ model::Report findings_of(const state::Project& project, const Bisection& bisect
     for (model::MetricReport& metric : part.metrics) {
       metric.workload = state.workload;
     }
+    for (model::FailedStretch& failure : part.failures) {
+      if (failure.step) {
+        failure.step->metric_id.workload = state.workload;
+      }
+    }
     if (&state == bisection.states().data()) {
       report = std::move(part);
     } else {
@@ -278,13 +310,14 @@ model::Report findings_of(const state::Project& project, const Bisection& bisect
 }
 
 model::Report build_report(const state::State& state, const state::Project& project,
-                           const state::Results& results, const Bisection& bisection,
+                           state::Results& results, const Bisection& bisection,
                            state::SearchId search) {
   model::Report report = findings_of(project, bisection);
   report.cost = state::cost_of(state, search);
   report.compare_options = compare_options_for(project.settings(), bisection.spec());
   describe_switches(report, bisection);
   add_config_changes(report, state, project, results, bisection.spec().variant);
+  time_timeouts(report, results, project, bisection.spec().variant);
   add_blind_spot(report, results, project, bisection.spec().variant);
   add_measurements(report, state.store(), bisection);
   add_counters(report, state.store());

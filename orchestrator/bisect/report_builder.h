@@ -16,7 +16,7 @@ model::Report findings_of(const state::Project& project, const Bisection& bisect
 
 /// Those findings, with the measurements and all else that the state and the repository add.
 model::Report build_report(const state::State& state, const state::Project& project,
-                           const state::Results& results, const Bisection& bisection,
+                           state::Results& results, const Bisection& bisection,
                            state::SearchId search);
 
 }  // namespace culprit::bisect

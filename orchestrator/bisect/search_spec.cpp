@@ -26,8 +26,8 @@ std::vector<std::string> build_ranges_of(const config::Settings& settings) {
 }  // namespace
 
 CULPRIT_STORED(SearchSpec, range, config_range, old_end, new_end, variant, workloads, build_ranges,
-               accelerator, only, top, suspects, expect, stop_at_merges, failure_rate,
-               searched_until, setup, confirms)
+               accelerator, only, top, suspects, expect, expect_sign, stop_at_merges, failure_rate,
+               searched_until, setup)
 
 std::string spec_to_json(const SearchSpec& spec) { return state::json_text(spec); }
 
@@ -46,7 +46,6 @@ void complete_spec(const state::Project& project, SearchSpec& spec) {
   spec.build_ranges = build_ranges_of(settings);
   spec.accelerator = settings.machine.accel;
   spec.setup = project.setup(spec.variant);
-  spec.confirms = true;
 }
 
 bool fits(const config::Settings& settings, const SearchSpec& spec) {

@@ -26,14 +26,12 @@ struct SearchSpec {
   std::optional<std::size_t> top;
   std::vector<model::CommitId> suspects;
   std::optional<double> expect;
+  bool expect_sign = false;
   bool stop_at_merges = false;
   std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
   std::optional<model::CommitId> searched_until;
 
   model::Setup setup;
-  /// False if format 1 stored it. It then named commits without the checks of confirm/, and is
-  /// reported as it was until it is worked on again.
-  bool confirms = false;
 };
 
 std::string spec_to_json(const SearchSpec& spec);

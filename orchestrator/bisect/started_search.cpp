@@ -88,6 +88,13 @@ std::vector<state::ProbeRequest> StartedSearch::next(
     }
     state::refuse_unread_metrics(series, state.answer.report.finished ? 1 : 2);
     refuse_if_nothing_works(state);
+    if (const std::size_t cold = state.answer.cold_runs; cold > 0) {
+      throw model::InputError(fmt::format(
+          "under the workload {}, every build measures differently after its first {}, as when a "
+          "cache fills. Builds that are run more often would seem to differ from the others. "
+          "Empty that cache in the workload's `setup`, or add {} to its `warmups`",
+          state.workload, support::count_of(cold, "run"), cold));
+    }
   }
   const model::Report findings = findings_of(session_.project, bisection_);
   spdlog::debug("planned: {} named, {} open, {} failing; next: {}",

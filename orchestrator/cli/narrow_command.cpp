@@ -37,14 +37,13 @@ const model::Step& step_to_narrow(const report::Culprit& culprit, const std::str
 
 ExitCode narrow_steps(const Common& common, const NarrowOptions& options) {
   constexpr std::size_t lines_shown = 40;
-  ChosenSteps chosen(common, options.search, options.step);
+  ChosenSteps chosen(common, options.search, options.step, WithFailures::Yes);
   state::Session& session = chosen.again.session;
   Progress progress(session);
-  narrow::Budget budget(session, progress.drive(), options.limits);
+  const control::Budget budget(session, progress.drive(), options.limits);
   for (const report::Culprit& culprit : chosen.culprits) {
     const model::Step& step = step_to_narrow(culprit, options.question.metric);
-    const auto [found, patch] =
-        narrow::narrow_step(session, budget, chosen.measured(step), step.kind);
+    const auto [found, patch] = narrow::narrow_step(budget, chosen.measured(step), step.kind);
     report::Blocks blocks = report::describe_narrowing(found, lines_shown);
     if (!patch.empty()) {
       blocks.emplace_back(report::Paragraph{"As a patch:"});
@@ -73,9 +72,8 @@ ExitCode narrow_between_variants(const Common& common, const NarrowOptions& opti
   const auto state = state::State::to_measure(state_folder(common), settings.executor);
   state::Session session(state, settings, state::Source::fetched(settings, state.folders()));
   Progress progress(session);
-  narrow::Budget budget(session, progress.drive(), options.limits);
-  const model::Comparison comparison =
-      narrow::narrow_variants(session, budget, question, progress.lines());
+  const control::Budget budget(session, progress.drive(), options.limits);
+  const model::Comparison comparison = narrow::narrow_variants(budget, question, progress.lines());
   write_result(report::render(comparison, report::Format::Text));
   const bool finished = comparison.finished && comparison.narrowings.back().finished;
   return finished ? ExitCode::Done : ExitCode::Unfinished;

@@ -89,8 +89,11 @@ Action define_run(CLI::App& command) {
   command
       .add_option_function<std::string>(
           "--expect",
-          [&search](const std::string& text) { search.expect = parse_change("--expect", text); },
-          "Stop unless the ends differ by about this much, such as 12%")
+          [&search](const std::string& text) {
+            search.expect = parse_change("--expect", text);
+            search.expect_sign = text.find_first_of("+-") != std::string::npos;
+          },
+          "Stop unless the ends differ by about this much: +12%, -12%, or 12% for either")
       ->type_name("CHANGE");
   command
       .add_option_function<std::string>(

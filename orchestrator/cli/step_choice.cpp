@@ -30,8 +30,15 @@ std::optional<model::CommitId> commit_named(const history::Repository& repositor
 
 std::vector<report::Culprit> chosen_steps(const model::Report& found,
                                           const history::Repository& repository,
-                                          const std::string& step) {
+                                          const std::string& step, WithFailures failures) {
   std::vector<report::Culprit> all = report::culprits_of(found);
+  if (failures == WithFailures::Yes && (step != "all" || all.empty())) {
+    for (const model::FailedStretch& failure : found.failures) {
+      if (failure.step) {
+        all.push_back({all.size() + 1, {&*failure.step}});
+      }
+    }
+  }
   if (all.empty()) {
     throw model::InputError(
         found.finished ? "the search found no step. Search another range with `culprit run`"
@@ -75,13 +82,13 @@ void add_step_argument(CLI::App& command, std::string& step) {
 }
 
 ChosenSteps::ChosenSteps(const Common& common, const std::optional<state::SearchId>& search,
-                         const std::string& step)
+                         const std::string& step, WithFailures failures)
     : again(common, search),
       report(nightly::report_of(again.state, again.search, state::Detail::Findings)),
-      culprits(chosen_steps(report, again.session.project.repository(), step)) {}
+      culprits(chosen_steps(report, again.session.project.repository(), step, failures)) {}
 
 bisect::MeasuredStep ChosenSteps::measured(const model::Step& step) {
-  return proof::measured_step(again.session, again.search, report, step.span);
+  return proof::measured_step(again.session, again.search, report, step);
 }
 
 void ChosenSteps::print(const report::Culprit& culprit, const report::Blocks& blocks) const {

@@ -14,11 +14,14 @@ namespace culprit::cli {
 
 void add_step_argument(CLI::App& command, std::string& step);
 
+/// Whether a commit from which on builds or runs fail can be chosen too.
+enum class WithFailures { No, Yes };
+
 /// The steps that a command was asked about, in the search that found them.
 struct ChosenSteps {
   /// Throws model::InputError, listing the steps that there are.
   ChosenSteps(const Common& common, const std::optional<state::SearchId>& search,
-              const std::string& step);
+              const std::string& step, WithFailures failures = WithFailures::No);
 
   bisect::MeasuredStep measured(const model::Step& step);
   /// Under the step's number, sizes, commit and subject.

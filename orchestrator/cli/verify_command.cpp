@@ -40,10 +40,10 @@ ExitCode verify_layouts(const Common& common, const VerifyOptions& options) {
   ChosenSteps chosen(common, options.search, options.step);
   state::Session& session = chosen.again.session;
   Progress progress(session);
-  narrow::Budget budget(session, progress.drive(), options.limits);
+  const control::Budget budget(session, progress.drive(), options.limits);
   for (const report::Culprit& culprit : chosen.culprits) {
     const model::LayoutCheck check =
-        narrow::check_layouts(session, budget, chosen.measured(culprit.largest()));
+        narrow::check_layouts(budget, chosen.measured(culprit.largest()));
     chosen.print(culprit, report::describe_layouts(check));
     if (!check.finished) {
       return ExitCode::Unfinished;
@@ -53,11 +53,12 @@ ExitCode verify_layouts(const Common& common, const VerifyOptions& options) {
 }
 
 ExitCode verify_steps(const Common& common, const VerifyOptions& options) {
-  ChosenSteps chosen(common, options.search, options.step);
-  state::Session& session = chosen.again.session;
+  ChosenSteps chosen(common, options.search, options.step, WithFailures::Yes);
+  Progress progress(chosen.again.session);
+  const control::Budget budget(chosen.again.session, progress.drive(), options.limits);
   for (const report::Culprit& culprit : chosen.culprits) {
-    const auto outcomes = proof::verify(session, chosen.again.search, chosen.report, culprit.steps,
-                                        options.fix, Progress(session).drive(), options.limits);
+    const auto outcomes =
+        proof::verify(budget, chosen.again.search, chosen.report, culprit.steps, options.fix);
     report::Blocks blocks;
     for (const proof::TrialOutcome& outcome : outcomes) {
       std::ranges::move(describe(chosen.report, outcome), std::back_inserter(blocks));

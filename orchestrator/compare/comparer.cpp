@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -91,7 +92,7 @@ std::vector<state::ProbeRequest> Comparer::next(const std::vector<state::ProbeRe
   review();
   for (const WorkloadTable& judged : tables_) {
     if (std::ranges::all_of(judged.runs.columns, [](const ColumnRuns& column) {
-          return column.given_up || column.good + column.failed > 0;
+          return column.given_up || column.count.runs > 0;
         })) {
       state::refuse_unread_metrics(series_under(judged.runs.workload), judged.open.empty() ? 1 : 2);
     }
@@ -117,10 +118,19 @@ std::optional<std::vector<state::ProbeRequest>> Comparer::builds_to_start(
       started.insert(build_key(request.targets.front()));
     }
   }
+  std::map<db::Id, std::string> artifacts{{0, ""}};
+  for (const Column& entry : layout_.columns) {
+    if (const state::BuildStatus build = session_.results.build_of(entry.target);
+        !build.successes.empty() && !finished()) {
+      artifacts[build.successes.back()->attempt.id] = build.artifact;
+    }
+  }
+  const std::string& newest = artifacts.rbegin()->second;
   std::vector<state::ProbeRequest> requests;
   for (const Column& entry : layout_.columns) {
     const state::BuildStatus build = session_.results.build_of(entry.target);
-    const bool ready = build.state == model::BuildState::Built && build.fresh();
+    const bool ready = build.state == model::BuildState::Built && build.fresh() &&
+                       (newest.empty() || session_.results.built_alike(build.artifact, newest));
     if (!ready && !build_failure_of(build) && started.insert(build_key(entry.target)).second) {
       requests.push_back({state::ProbeRequest::Kind::FreshBuild, {entry.target}});
     }

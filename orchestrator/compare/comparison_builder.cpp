@@ -20,7 +20,7 @@ std::vector<std::string> lost_metrics(const WorkloadRounds& runs, std::size_t fi
   };
   std::vector<std::string> lost;
   for (std::size_t metric = 0; metric < runs.metrics.size(); ++metric) {
-    if (runs.metrics[metric].bisect && runs.columns[column].good > 0 && has(first, metric) &&
+    if (runs.metrics[metric].bisect && runs.columns[column].has_passed() && has(first, metric) &&
         !has(column, metric)) {
       lost.push_back(runs.metrics[metric].name);
     }
@@ -70,9 +70,9 @@ class ComparisonNotes {
         notes_.push_back(
             fmt::format("{} gave no figure for {}.", label(column), fmt::join(lost, ", ")));
       }
-      if (runs.failed > 0) {
+      if (runs.count.failed > 0) {
         notes_.push_back(fmt::format("{}{} failed in {} of {}{}.", prefix_, label(column),
-                                     runs.failed, support::count_of(runs.failed + runs.good, "run"),
+                                     runs.count.failed, support::count_of(runs.count.runs, "run"),
                                      runs.given_up ? ", and was given up" : ""));
       }
     }
@@ -172,12 +172,17 @@ void add_table(model::Comparison& comparison, const WorkloadTable& judged) {
       comparison.columns[column].failure = runs.columns[column].given_up;
     }
   }
+  for (std::size_t place = 0; place < judged.table.columns.size(); ++place) {
+    if (const std::size_t column = judged.table.columns[place]; judged.table.fails_more[place]) {
+      comparison.columns[column].failure = runs.columns[column].last_failure;
+    }
+  }
   std::ranges::copy(runs.measurements, std::back_inserter(comparison.measurements));
 }
 
 bool gets_worse(const Contrast& contrast) {
   for (std::size_t place = 1; place < contrast.columns.size(); ++place) {
-    if (has_verdict(contrast, place, model::Verdict::Worse)) {
+    if (contrast.fails_more[place] || has_verdict(contrast, place, model::Verdict::Worse)) {
       return true;
     }
   }
@@ -191,7 +196,7 @@ bool breaks(const WorkloadRounds& rounds, std::size_t group) {
   bool worked = false;
   for (std::size_t column = 0; column < columns.size(); ++column) {
     const ColumnRuns& runs = columns[column];
-    worked = (worked && column % group != 0) || (!runs.given_up && runs.good > 0);
+    worked = (worked && column % group != 0) || (!runs.given_up && runs.has_passed());
     if ((worked && runs.given_up && !runs.given_up->skipped) ||
         !lost_metrics(rounds, column - column % group, column).empty()) {
       return true;

@@ -32,12 +32,21 @@ Contrast judge_columns(WorkloadTable& judged, const std::vector<std::size_t>& co
   }
   Contrast contrast{columns, std::move(plan.rows)};
   reopen_unmeasured(judged, contrast, limits.least_rounds);
+  for (const std::size_t column : columns) {
+    const model::Verdict verdict = search::compare_failures(
+        judged.runs.columns[columns.front()].count, judged.runs.columns[column].count);
+    contrast.fails_more.push_back(verdict == model::Verdict::Worse);
+    if (verdict == model::Verdict::Undecided && column != columns.front()) {
+      judged.open.insert({columns.front(), column});
+    }
+  }
   return contrast;
 }
 
 /// The table's cells for its first few columns.
 Contrast head_of(Contrast table, std::size_t columns) {
   table.columns.resize(columns);
+  table.fails_more.resize(columns);
   for (model::Row& row : table.rows) {
     row.cells.resize(columns);
   }

@@ -13,6 +13,7 @@ namespace culprit::compare {
 struct Contrast {
   std::vector<std::size_t> columns;
   std::vector<model::Row> rows;  ///< Their cells are by place in `columns`.
+  std::vector<bool> fails_more;  ///< By place: its runs fail more often than the first one's.
 };
 
 /// What the rounds so far say under one workload. Columns that were given up are in no contrast.

@@ -6,13 +6,11 @@
 #include <random>
 #include <set>
 
+#include "search/failures/always_fails.h"
 #include "state/figures.h"
 
 namespace culprit::compare {
 namespace {
-
-/// A column is given up when its failed runs outnumber its good ones by this many.
-constexpr std::size_t run_failures_to_give_up = 3;
 
 /// By column; null where the column was not run.
 using RoundOfRuns = std::vector<const state::Run*>;
@@ -32,8 +30,16 @@ class RoundSorter {
     const std::vector<RoundOfRuns> probes = runs_by_probe();
     read_metrics(probes);
     sorted_.probes = probes.size();
+    model::FailureCount intermittent;
     for (std::size_t column = 0; column < layout_.columns.size(); ++column) {
-      sorted_.columns.push_back(count_runs(column, probes));
+      const ColumnRuns& runs = sorted_.columns.emplace_back(count_runs(column, probes));
+      intermittent.add(runs.has_passed() && runs.last_failure ? runs.count : model::FailureCount());
+    }
+    for (ColumnRuns& runs : sorted_.columns) {
+      if (!runs.given_up && runs.last_failure &&
+          (runs.last_failure->skipped || search::always_fails(runs.count, intermittent))) {
+        runs.given_up = runs.last_failure;
+      }
     }
     const bool contested = std::ranges::count_if(sorted_.columns, [](const ColumnRuns& column) {
                              return !column.given_up;
@@ -65,7 +71,7 @@ class RoundSorter {
         metric.name = workload_.name + "." + metric.name;
       }
       const state::Figures figures = state::figures_of(runs, workload_, i);
-      metric.unit = figures.unit;
+      figures.describe(metric);
       for (std::size_t run = 0; run < runs.size(); ++run) {
         values_[runs[run].run].push_back(figures.values[run]);
       }
@@ -110,10 +116,9 @@ class RoundSorter {
       if (run == nullptr) {
         continue;
       }
-      ++(run->failure ? runs.failed : runs.good);
-      if (run->failure && !runs.given_up &&
-          (run->skipped() || runs.failed >= runs.good + run_failures_to_give_up)) {
-        runs.given_up = {*run->failure, run->attempt.reason, run->skipped()};
+      runs.count.add({run->failure ? 1U : 0U, 1});
+      if (run->failure) {
+        runs.last_failure = {*run->failure, run->attempt.reason, run->skipped()};
       }
     }
     return runs;

@@ -16,9 +16,11 @@ namespace culprit::compare {
 /// How one column has fared under one workload.
 struct ColumnRuns {
   std::vector<search::Rounds> values;  ///< By metric.
-  std::size_t good = 0;
-  std::size_t failed = 0;
+  model::FailureCount count;
+  std::optional<model::Failure> last_failure;
   std::optional<model::Failure> given_up;  ///< Why it is out of the comparison.
+
+  bool has_passed() const { return count.failed < count.runs; }
 };
 
 struct WorkloadRounds {

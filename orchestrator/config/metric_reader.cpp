@@ -89,7 +89,7 @@ std::string why_absent(const Metric& metric, const std::string& hint, bool was_c
 
 workloads::Sighting measured(const model::Times& times, const std::string& name) {
   const double cpu = name == "user" ? times.user : times.sys;
-  return {.text = fmt::format("{} s", name == "real" ? times.real : cpu),
+  return {.text = fmt::format("{:.9f} s", name == "real" ? times.real : cpu),
           .source = "culprit's own timing"};
 }
 
@@ -119,7 +119,8 @@ Reading reading_of(const workloads::Sightings& sightings, const Metric& metric, 
             .value = found->value,
             .unit = found->unit,
             .shape = found->shape,
-            .quote = support::one_line(found->quote)};
+            .quote = support::one_line(found->quote),
+            .last_digit = found->last_digit};
   }
   if (const auto* absent = std::get_if<workloads::Absent>(&figure)) {
     return no_value(Reading::State::Missing, metric, why_absent(metric, absent->hint, was_cut));
@@ -173,6 +174,7 @@ Reading in_unit(Reading reading, const std::string& unit) {
   if (const auto value = workloads::convert({reading.value, reading.unit}, unit);
       value && reading.has_value()) {
     reading.value = *value;
+    reading.last_digit = *workloads::convert({reading.last_digit, reading.unit}, unit);
     reading.unit = unit;
   }
   return reading;

@@ -26,7 +26,8 @@ struct Reading {
   std::string cause;
   std::string message;  ///< `cause`, after the metric's place in the config and its name.
   workloads::Shape shape;
-  std::string quote;  ///< The lines that gave the value. Safe to print.
+  std::string quote;      ///< The lines that gave the value. Safe to print.
+  double last_digit = 0;  ///< See workloads::Found.
 
   bool has_value() const { return state == State::Value; }
 };

@@ -92,7 +92,8 @@ std::vector<const db::Attempt*> FaultJudge::streak_of(const ProbeRequest& work) 
   state::Results& results = session_.results;
   std::vector<const db::Attempt*> streak;
   const auto take = [&](const db::Attempt& attempt) {
-    if (attempt.outcome != db::Outcome::Skipped && !results.in_outage(attempt, !work.runs())) {
+    // Skips count too: a container engine that is down exits with their code.
+    if (!results.in_outage(attempt, !work.runs())) {
       streak.insert(streak.begin(), &attempt);
     }
   };

@@ -169,4 +169,9 @@ AmendedTree amended_tree(const std::filesystem::path& checkout, const model::Com
   return {.id = to_id(tree).hex(), .warnings = std::move(warnings)};
 }
 
+bool tells_of_conflict(std::string_view reason) {
+  return reason.starts_with("the ") &&
+         reason.substr(0, reason.find('\n')).find(" conflicts") != std::string_view::npos;
+}
+
 }  // namespace culprit::history

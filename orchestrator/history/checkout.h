@@ -35,6 +35,9 @@ class CheckoutConflict : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+/// Whether these are its words for an amendment that conflicts.
+bool tells_of_conflict(std::string_view reason);
+
 /// How the warning about one begins.
 inline constexpr auto left_out_submodule = "the submodule";
 

@@ -19,7 +19,7 @@ class CommitGraph {
   std::vector<model::CommitId> parents(const model::CommitId& commit);
   std::int64_t committed_at(const model::CommitId& commit);
 
-  /// As model::Ancestry::path(), but empty if `ancestor` is none.
+  /// As Repository::path(), but empty if `ancestor` is none.
   std::vector<model::CommitId> path(const std::optional<model::CommitId>& ancestor,
                                     const model::CommitId& descendant);
 

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "model/ancestry.h"
 #include "model/commit.h"
 
 struct git_repository;
@@ -33,14 +32,14 @@ enum class WithFiles { No, Yes };
 /// A git repository, which is only ever read. For one thread at a time.
 ///
 /// What the user can cure, such as an unknown revision or a missing object, is a model::InputError.
-class Repository : public model::Ancestry {
+class Repository {
  public:
   /// `path` is a working tree, a linked worktree or a bare repository.
   static Repository open(const std::filesystem::path& path);
 
   Repository(Repository&& other) noexcept;
   Repository& operator=(Repository&& other) noexcept;
-  ~Repository() override;
+  ~Repository();
 
   /// Anything that git can name, or a date in UTC: "2018-04-04", "2018-04-04 12:59:49" or
   /// "2018.04.04.12.59.49". A date is the newest commit among the first parents of `branch` (HEAD
@@ -57,12 +56,15 @@ class Repository : public model::Ancestry {
   /// A commit is its own ancestor.
   bool is_ancestor(const model::CommitId& ancestor, const model::CommitId& descendant) const;
 
-  std::vector<model::CommitId> parents(const model::CommitId& commit) const override;
+  std::vector<model::CommitId> parents(const model::CommitId& commit) const;
+  /// A best common ancestor, or nothing for unrelated histories.
   std::optional<model::CommitId> merge_base(const model::CommitId& one,
-                                            const model::CommitId& other) const override;
-  /// Throws std::invalid_argument if `ancestor` is none.
+                                            const model::CommitId& other) const;
+  /// A chain of parents and children, with both ends, oldest first. Walking back, it takes the
+  /// first parent that still leads to `ancestor`, or without one to a root. Throws
+  /// std::invalid_argument if `ancestor` is none.
   std::vector<model::CommitId> path(const std::optional<model::CommitId>& ancestor,
-                                    const model::CommitId& descendant) const override;
+                                    const model::CommitId& descendant) const;
 
   model::Commit commit(const model::CommitId& id, WithFiles files = WithFiles::No) const;
 

@@ -12,7 +12,7 @@ namespace culprit::model {
 struct Column {
   std::string label;
   std::optional<Commit> commit;
-  std::optional<Failure> failure;  ///< Why it has no figures.
+  std::optional<Failure> failure;  ///< Why it has no figures, or fails more often than the first.
 };
 
 enum class Verdict { Baseline, Better, Worse, WithinNoise, Undecided };

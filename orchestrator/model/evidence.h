@@ -28,10 +28,4 @@ enum class BuildState {
   Skipped,  ///< A person, or exit 125, ruled it out.
 };
 
-struct BuildEvidence {
-  BuildState state = BuildState::Built;
-  /// Equal for commits that the workload cannot tell apart: same bytes, and no sight of the commit.
-  std::size_t artifact = 0;
-};
-
 }  // namespace culprit::model

@@ -27,6 +27,7 @@ struct OpenStep {
     NotAsked,    ///< Left out by `only` or `top`.
     Builds,      ///< It shows between some builds of the two commits, and not between others.
     Settings,    ///< The build settings change there too, and no commit builds both ways.
+    Rounding,    ///< The figure is printed with too few digits to show that it is a step.
   };
 };
 

@@ -18,6 +18,7 @@ struct Policy {
   Only only = Only::Everything;
   std::optional<std::size_t> top;  ///< Settle only this many of the largest steps.
   std::optional<double> expect;    ///< Give up unless the ends differ by about this much.
+  bool expect_sign = false;        ///< And in that direction.
   bool stop_at_merges = false;     ///< Try only commits of the main line.
 };
 

@@ -28,6 +28,47 @@ Metric metric_named(const Report& report, const std::string& name) {
   return index ? report.metrics[*index].metric : Metric{.name = name};
 }
 
+MetricId id_of_metric(const Report& report, const std::string& name) {
+  const auto index = metric_index(report, name);
+  if (!index) {
+    return {};
+  }
+  const std::string& workload = report.metrics[*index].workload;
+  const bool prefixed = report.metrics.front().workload != report.metrics.back().workload;
+  return {workload, name.substr(prefixed ? workload.size() + 1 : 0)};
+}
+
+std::optional<std::string> name_of_metric(const Report& report, const MetricId& id) {
+  const auto found = std::ranges::find(report.metrics, id, [&](const MetricReport& each) {
+    return id_of_metric(report, each.metric.name);
+  });
+  return found == report.metrics.end() ? std::nullopt : std::optional(found->metric.name);
+}
+
+Metric measure_of(const Report& report, const Step& step) {
+  if (!step.bad_runs) {
+    return metric_named(report, step.span.metric);
+  }
+  if (step.bad_runs->failure == FailureKind::Build) {
+    return {.name = "failed builds", .unit = "%"};
+  }
+  return {.name = step.bad_runs->failure ? "failed runs" : "slow runs", .unit = "%"};
+}
+
+std::vector<Step*> provable_steps(Report& report) {
+  std::vector<Step*> steps;
+  steps.reserve(report.steps.size());
+  for (Step& step : report.steps) {
+    steps.push_back(&step);
+  }
+  for (FailedStretch& failure : report.failures) {
+    if (failure.step) {
+      steps.push_back(&*failure.step);
+    }
+  }
+  return steps;
+}
+
 FunctionTime total_of(const std::vector<CallTime>& stacks) {
   FunctionTime total{.name = "all functions"};
   for (const CallTime& call : stacks) {

@@ -66,6 +66,45 @@ struct CounterChange {
   double after = 0;
 };
 
+struct FailureCount {
+  std::size_t failed = 0;
+  std::size_t runs = 0;
+
+  double rate() const {
+    return runs == 0 ? 0 : static_cast<double>(failed) / static_cast<double>(runs);
+  }
+  void add(const FailureCount& more) {
+    failed += more.failed;
+    runs += more.runs;
+  }
+};
+
+/// What goes wrong in all runs from a commit on, or in more of them.
+struct BadRuns {
+  /// Empty if they are slow. With a metric, they complete and lack it.
+  std::optional<FailureKind> failure;
+  FailureCount before;
+  FailureCount after;
+  /// A good run's figure and a slow one's; for a timeout, a good run's seconds and the limit.
+  double usual = 0;
+  double slow = 0;
+
+  /// In percent.
+  Difference shares() const {
+    return {.before = 100 * before.rate(),
+            .after = 100 * after.rate(),
+            .regression = after.rate() > before.rate()};
+  }
+};
+
+/// A metric, whatever other workloads a search has.
+struct MetricId {
+  std::string workload;
+  std::string name;
+
+  bool operator==(const MetricId&) const = default;
+};
+
 struct Step {
   enum class Kind {
     Commit,
@@ -93,6 +132,9 @@ struct Step {
   std::vector<CounterChange> counters;
   std::optional<LayoutCheck> layouts;
   std::size_t generation = 0;  ///< Higher than that of each step among its ancestors.
+  /// Set if it changes how often runs go wrong. Of slow runs, `span` has the change of the mean.
+  std::optional<BadRuns> bad_runs;
+  MetricId metric_id;
 };
 
 struct Undecided {
@@ -105,15 +147,6 @@ struct Undecided {
   OpenStep::Reason reason = OpenStep::Reason::Unfinished;
   std::vector<Suspect> candidates;
   std::size_t more_runs = 0;
-};
-
-struct FailureCount {
-  std::size_t failed = 0;
-  std::size_t runs = 0;
-
-  double rate() const {
-    return runs == 0 ? 0 : static_cast<double>(failed) / static_cast<double>(runs);
-  }
 };
 
 struct FailedStretch {
@@ -130,6 +163,8 @@ struct FailedStretch {
   /// Set where the failures were counted: on the commits before `first`, and from it to `last`.
   std::optional<FailureCount> before;
   std::optional<FailureCount> within;
+  std::string last_reason;   ///< Of `last`, if that is another.
+  std::optional<Step> step;  ///< From its parent to `first`, if that is exact.
 };
 
 /// A place where a [[build.range]] starts or ends.
@@ -240,6 +275,15 @@ void sort_largest_first(Report& report);
 std::optional<std::size_t> metric_index(const Report& report, const std::string& name);
 /// One with default settings if the report does not have it.
 Metric metric_named(const Report& report, const std::string& name);
+
+/// Empty if the report does not have it.
+MetricId id_of_metric(const Report& report, const std::string& name);
+/// What the report calls it; nothing if it has no such metric.
+std::optional<std::string> name_of_metric(const Report& report, const MetricId& id);
+/// The step's metric or, if bad runs are counted in its place, their share in percent.
+Metric measure_of(const Report& report, const Step& step);
+/// The steps, and those that begin failures.
+std::vector<Step*> provable_steps(Report& report);
 
 /// The sum of the calls that have no caller.
 FunctionTime total_of(const std::vector<CallTime>& stacks);

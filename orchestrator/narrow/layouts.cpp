@@ -99,9 +99,9 @@ model::Share share_in(Meter& meter, const bisect::MeasuredStep& step, const Layo
 
 }  // namespace
 
-model::LayoutCheck check_layouts(state::Session& session, Budget& budget,
-                                 const bisect::MeasuredStep& step) {
-  Meter meter(session, budget, pairing_of(session, step));
+model::LayoutCheck check_layouts(const control::Budget& budget, const bisect::MeasuredStep& step) {
+  state::Session& session = budget.session();
+  Meter meter(budget, pairing_of(session, step));
   model::LayoutCheck check;
   try {
     model::Narrowing whole;
@@ -114,7 +114,7 @@ model::LayoutCheck check_layouts(state::Session& session, Budget& budget,
     });
     check.problem = whole.problem;
     check.finished = true;
-  } catch (const OutOfBudget&) {
+  } catch (const control::OutOfBudget&) {
     check.finished = false;
   }
   bisect::store_layout_check(session.state.store(), step, check);

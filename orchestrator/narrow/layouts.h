@@ -7,7 +7,6 @@ namespace culprit::narrow {
 
 /// What `culprit verify --layout` does: builds both sides of a step with their code laid out in
 /// other ways, measures how much of the step each way shows, and stores that.
-model::LayoutCheck check_layouts(state::Session& session, Budget& budget,
-                                 const bisect::MeasuredStep& step);
+model::LayoutCheck check_layouts(const control::Budget& budget, const bisect::MeasuredStep& step);
 
 }  // namespace culprit::narrow

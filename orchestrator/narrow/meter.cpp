@@ -1,6 +1,5 @@
 #include "narrow/meter.h"
 
-#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
@@ -10,24 +9,8 @@
 namespace culprit::narrow {
 namespace {
 
-using NextRequest = std::function<std::optional<state::ProbeRequest>()>;
-
 /// A cache or a reused tree gave a wrong build, so what was concluded so far is void.
 class Misled : public std::exception {};
-
-class OneAtATime : public control::Strategy {
- public:
-  explicit OneAtATime(const NextRequest& next) : next_(next) {}
-
-  std::vector<state::ProbeRequest> next(const std::vector<state::ProbeRequest>& pending,
-                                        std::size_t /*slots*/) override {
-    const auto request = pending.empty() ? next_() : std::nullopt;
-    return request ? std::vector{*request} : std::vector<state::ProbeRequest>();
-  }
-
- private:
-  const NextRequest& next_;
-};
 
 model::Interval between(double one, double other) {
   return {std::min(one, other), std::max(one, other)};
@@ -39,44 +22,6 @@ bool differs(const model::Cell& cell) {
 
 }  // namespace
 
-Budget::Budget(state::Session& session, control::Drive drive, const control::Limits& limits)
-    : session_(session), drive_(std::move(drive)), limits_(limits) {}
-
-std::size_t Budget::runs_stored() const {
-  return static_cast<std::size_t>(
-      session_.state.store().sql().integer("SELECT count(*) FROM runs"));
-}
-
-control::Limits Budget::left() const {
-  control::Limits left = limits_;
-  if (left.time) {
-    *left.time -= std::chrono::duration_cast<std::chrono::milliseconds>(
-        std::chrono::steady_clock::now() - start_);
-  }
-  if (left.runs) {
-    *left.runs -= std::min(*left.runs, runs_stored() - runs_at_start_);
-  }
-  return left;
-}
-
-control::Drive Budget::drive() {
-  return [this](control::Strategy& strategy, const control::Limits& /*limits*/) {
-    return drive_(strategy, left());
-  };
-}
-
-void Budget::work(const NextRequest& next) {
-  if (!next()) {
-    return;
-  }
-  OneAtATime strategy(next);
-  const control::Ending ending = drive_(strategy, left());
-  session_.results.refresh();
-  if (ending == control::Ending::OutOfBudget) {
-    throw OutOfBudget();
-  }
-}
-
 Outcome Bar::outcome_of(const model::Share& share) const {
   if (!share.value) {
     return Outcome::Untestable;
@@ -86,45 +31,21 @@ Outcome Bar::outcome_of(const model::Share& share) const {
 
 proof::Pairing pairing_of(state::Session& session, const bisect::MeasuredStep& step) {
   return {session.project.target_at(step.span.before, step.variant),
-          session.project.target_at(step.span.after, step.variant), step.workload, step.metric};
+          session.project.target_at(step.span.after, step.variant), step.workload, step.metric,
+          step.bad_runs};
 }
 
-Meter::Meter(state::Session& session, Budget& budget, proof::Pairing step)
-    : session_(session),
+Meter::Meter(const control::Budget& budget, proof::Pairing step)
+    : session_(budget.session()),
       budget_(budget),
       step_(std::move(step)),
-      limits_{.confidence = session.project.settings().search.confidence} {}
-
-std::optional<Meter::Gap> Meter::gap_in(const proof::Pairs& pairs) const {
-  if (pairs.values.size() < limits_.least_rounds) {
-    return std::nullopt;
-  }
-  search::Rounds bases;
-  search::Rounds trials;
-  for (const proof::TrialPair& pair : pairs.values) {
-    bases.emplace_back(pair.base);
-    trials.emplace_back(pair.trial);
-  }
-  const auto compare = [&](const search::Rounds& first, const search::Rounds& second) {
-    return search::plan_comparison({pairs.metric}, {{first}, {second}}, limits_).rows[0].cells[1];
-  };
-  Gap gap{compare(bases, trials)};
-  const model::Difference& ahead = gap.cell.difference.value();
-  gap.value = ahead.after - ahead.before;
-  // A change from zero has no interval, but the way back has one.
-  const model::Difference either = ahead.interval ? ahead : *compare(trials, bases).difference;
-  const double unit = ahead.interval ? ahead.before : -either.before;
-  gap.interval = either.interval
-                     ? between(either.interval->low * unit, either.interval->high * unit)
-                     : between(gap.value, gap.value);
-  return gap;
-}
+      limits_{.confidence = session_.project.settings().search.confidence} {}
 
 // Costs add up, so a rate counts as time per operation. And they count against the base's level in
 // the same pairs, since the machine's speed may have changed since the whole step was measured.
 double Meter::cost_of(double amount, double base) const {
   const double first_base = whole_.cell.difference->before;
-  if (first_base == 0) {
+  if (first_base == 0 || step_.bad_runs) {
     return amount;
   }
   const double change = amount / std::abs(base == 0 ? first_base : base);
@@ -139,27 +60,11 @@ model::Share Meter::share_of(const Gap& gap) const {
   return {share(gap.value), between(share(gap.interval.low), share(gap.interval.high))};
 }
 
-std::optional<std::string> Meter::obstacle_to(const proof::Pairing& pairing) const {
-  if (const auto obstacle = proof::obstacle_of(session_, pairing.trial, pairing.workload)) {
-    return "it " + *obstacle;
-  }
-  if (const auto obstacle = proof::obstacle_of(session_, pairing.base, pairing.workload)) {
-    return fmt::format("{} {}", describe(pairing.base), *obstacle);
-  }
-  return std::nullopt;
-}
-
 std::optional<Meter::Gap> Meter::measure(const proof::Pairing& pairing,
                                          const std::function<bool(const Gap&)>& is_enough) {
-  budget_.work([&]() -> std::optional<state::ProbeRequest> {
-    const proof::Pairs pairs = proof::pairs_of(session_, pairing);
-    const auto gap = gap_in(pairs);
-    if ((gap && is_enough(*gap)) || pairs.tried >= limits_.most_rounds || obstacle_to(pairing)) {
-      return std::nullopt;
-    }
-    return proof::next_pair(pairing, pairs);
-  });
-  return gap_in(proof::pairs_of(session_, pairing));
+  proof::add_pairs(budget_, pairing,
+                   [&](const proof::Pairs& pairs) { return is_enough(*gap_in(pairs, limits_)); });
+  return gap_in(proof::pairs_of(session_, pairing), limits_);
 }
 
 bool Meter::find_step(model::Narrowing& found) {
@@ -170,7 +75,7 @@ bool Meter::find_step(model::Narrowing& found) {
             so_far.interval.high - so_far.interval.low <= std::abs(so_far.value));
   });
   if (!gap) {
-    found.problem = obstacle_to(step_).value_or("too few runs gave a value");
+    found.problem = proof::why_no_figure(session_, step_);
     return false;
   }
   whole_ = *gap;
@@ -216,14 +121,13 @@ model::Share Meter::share(const state::Target& base, const state::Target& trial,
   if (base == step_.base && proof::are_alike(session_, step_.trial, trial)) {
     return {1, {1, 1}};
   }
-  const proof::Pairing pairing{base, trial, step_.workload, step_.metric};
+  const proof::Pairing pairing{base, trial, step_.workload, step_.metric, step_.bad_runs};
   const auto gap = measure(pairing, [&](const Gap& so_far) {
     const model::Share share = share_of(so_far);
     return *share.value >= bar.level ? share.interval.low > bar.level - bar.slack
                                      : share.interval.high < bar.level + bar.slack;
   });
-  return gap ? share_of(*gap)
-             : model::Share{.problem = obstacle_to(pairing).value_or("too few runs gave a value")};
+  return gap ? share_of(*gap) : model::Share{.problem = proof::why_no_figure(session_, pairing)};
 }
 
 bool Meter::works(const state::Target& target) {
@@ -232,7 +136,7 @@ bool Meter::works(const state::Target& target) {
                                [](const state::Run* run) { return !run->failure; });
   };
   budget_.work([&]() -> std::optional<state::ProbeRequest> {
-    if (has_run() || proof::obstacle_of(session_, target, step_.workload)) {
+    if (has_run() || proof::obstacle_of(session_, target, step_)) {
       return std::nullopt;
     }
     return {{state::ProbeRequest::Kind::Run, {target}, step_.workload}};

@@ -1,43 +1,15 @@
 #pragma once
 
-#include <chrono>
-#include <exception>
 #include <functional>
 #include <optional>
 #include <string>
 
 #include "bisect/proofs.h"
-#include "control/controller.h"
 #include "model/narrowing.h"
 #include "narrow/reduction.h"
 #include "proof/pairs.h"
-#include "search/comparison.h"
 
 namespace culprit::narrow {
-
-/// --max-time or --max-runs has been reached.
-class OutOfBudget : public std::exception {};
-
-/// One command's limits, over all the times that it sets the controller to work.
-class Budget {
- public:
-  Budget(state::Session& session, control::Drive drive, const control::Limits& limits);
-
-  /// A control::Drive that ignores the limits it is given.
-  control::Drive drive();
-  /// Carries out one request after the other, until `next` gives none. Throws OutOfBudget.
-  void work(const std::function<std::optional<state::ProbeRequest>()>& next);
-
- private:
-  control::Limits left() const;
-  std::size_t runs_stored() const;
-
-  state::Session& session_;
-  control::Drive drive_;
-  control::Limits limits_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::size_t runs_at_start_ = runs_stored();
-};
 
 /// A share counts from `level` on. Within `slack` of that, either answer will do.
 struct Bar {
@@ -55,7 +27,7 @@ proof::Pairing pairing_of(state::Session& session, const bisect::MeasuredStep& s
 class Meter {
  public:
   /// `step` is the whole step, from its base to its trial.
-  Meter(state::Session& session, Budget& budget, proof::Pairing step);
+  Meter(const control::Budget& budget, proof::Pairing step);
 
   /// Measures the whole step, and notes it or why it is not there in `found`. If it is there, calls
   /// `work`, and does all that again if a cache or a reused tree turns out to have misled it.
@@ -74,24 +46,18 @@ class Meter {
   const proof::Pairing& step() const { return step_; }
 
  private:
-  struct Gap {
-    model::Cell cell;
-    double value = 0;
-    model::Interval interval;
-  };
+  using Gap = proof::Gap;
 
   bool find_step(model::Narrowing& found);
-  std::optional<Gap> gap_in(const proof::Pairs& pairs) const;
   /// A round trip shows that a difference is real; only fresh builds, that there is none.
   void rule_out_reuse(const proof::Pairing& pairing, bool differs);
   double cost_of(double amount, double base) const;
-  std::optional<std::string> obstacle_to(const proof::Pairing& pairing) const;
   std::optional<Gap> measure(const proof::Pairing& pairing,
                              const std::function<bool(const Gap&)>& is_enough);
   model::Share share_of(const Gap& gap) const;
 
   state::Session& session_;
-  Budget& budget_;
+  const control::Budget& budget_;
   proof::Pairing step_;
   search::ComparisonLimits limits_;
   Gap whole_;

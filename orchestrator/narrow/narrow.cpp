@@ -21,7 +21,7 @@ void narrow_with(Meter& meter, model::Narrowing& found, const std::function<void
   try {
     meter.examine(found, work);
     found.finished = true;
-  } catch (const OutOfBudget&) {
+  } catch (const control::OutOfBudget&) {
     found.finished = false;
   }
 }
@@ -107,18 +107,19 @@ std::pair<std::string, std::string> origin_among(const std::vector<config::Workl
 
 }  // namespace
 
-NarrowedStep narrow_step(state::Session& session, Budget& budget, const bisect::MeasuredStep& step,
+NarrowedStep narrow_step(const control::Budget& budget, const bisect::MeasuredStep& step,
                          model::Step::Kind kind) {
-  Meter meter(session, budget, pairing_of(session, step));
+  state::Session& session = budget.session();
+  Meter meter(budget, pairing_of(session, step));
   NarrowedStep narrowed{{.metric = step.span.metric}};
   narrow_with(meter, narrowed.narrowing, [&] { narrow_commits(meter, kind, narrowed); });
   bisect::store_narrowing(session.state.store(), step, step.series, narrowed.narrowing);
   return narrowed;
 }
 
-model::Comparison narrow_variants(state::Session& session, Budget& budget,
-                                  const VariantQuestion& question,
+model::Comparison narrow_variants(const control::Budget& budget, const VariantQuestion& question,
                                   std::vector<std::string>& progress) {
+  state::Session& session = budget.session();
   const config::Settings& settings = session.project.settings();
   const history::Repository& repository = session.project.repository();
   const model::CommitId commit =
@@ -130,7 +131,7 @@ model::Comparison narrow_variants(state::Session& session, Budget& budget,
           {.names = {question.revision.empty() ? commit.brief() : question.revision},
            .variants = question.variants,
            .workloads = question.workloads},
-          budget.drive(), {}, progress)
+          budget.drive(), budget.left(), progress)
           .comparison;
   progress.clear();
   if (!comparison.finished) {
@@ -147,11 +148,11 @@ model::Comparison narrow_variants(state::Session& session, Budget& budget,
   const auto [workload, metric] = origin_among(workloads, found.metric);
   const state::Target first = session.project.target_at(commit, question.variants.front());
   const state::Target second = session.project.target_at(commit, question.variants.back());
-  Meter meter(session, budget, {first, second, workload, metric});
+  Meter meter(budget, {first, second, workload, metric});
   narrow_with(meter, found, [&] {
     proof::EnsureBuilt builds(session, {first, second});
-    if (budget.drive()(builds, {}) == control::Ending::OutOfBudget) {
-      throw OutOfBudget();
+    if (budget.drive()(builds, budget.left()) == control::Ending::OutOfBudget) {
+      throw control::OutOfBudget();
     }
     narrow_change(meter, VariantChange(session, first, second), whole_step, found);
   });

@@ -16,7 +16,7 @@ struct NarrowedStep {
   std::filesystem::path patch;  ///< Of the hunks that were found; empty if those are all.
 };
 
-NarrowedStep narrow_step(state::Session& session, Budget& budget, const bisect::MeasuredStep& step,
+NarrowedStep narrow_step(const control::Budget& budget, const bisect::MeasuredStep& step,
                          model::Step::Kind kind);
 
 struct VariantQuestion {
@@ -28,8 +28,7 @@ struct VariantQuestion {
 
 /// Compares the two variants, or finds that comparison finished, and adds the narrowing to it.
 /// Throws model::InputError if they do not differ.
-model::Comparison narrow_variants(state::Session& session, Budget& budget,
-                                  const VariantQuestion& question,
+model::Comparison narrow_variants(const control::Budget& budget, const VariantQuestion& question,
                                   std::vector<std::string>& progress);
 
 }  // namespace culprit::narrow

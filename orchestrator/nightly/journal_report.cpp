@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "nightly/journal.h"
+#include "nightly/matching.h"
 
 namespace culprit::nightly {
 namespace {
@@ -120,7 +121,7 @@ class JournalState {
 
 bisect::Completion earlier_steps_in(const Journal& journal) {
   return [journal](model::Report& report, const history::Repository& repository) {
-    for (const Finding& finding : journal.findings()) {
+    for (const Finding& finding : named_as_in(report, journal.findings())) {
       if (finding.on_branch() && finding.kind == Finding::Kind::Step) {
         add_earlier_step(report, finding, repository);
       }

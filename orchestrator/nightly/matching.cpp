@@ -64,8 +64,17 @@ std::vector<Finding> findings_in(const model::Report& report,
     const model::Commit commit = repository.commit(finding.commit());
     finding.subject = commit.subject;
     finding.author = commit.author;
+    finding.step.metric_id = id_of_metric(report, finding.span().metric);
   }
   return seen;
+}
+
+std::vector<Finding> named_as_in(const model::Report& report, std::vector<Finding> findings) {
+  for (Finding& finding : findings) {
+    std::string& name = finding.step.span.metric;
+    name = name_of_metric(report, finding.step.metric_id).value_or(name);
+  }
+  return findings;
 }
 
 Match match_of(const Finding& known, const Finding& seen, const Lineage& lineage) {

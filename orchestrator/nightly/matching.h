@@ -17,4 +17,8 @@ enum class Match { SamePlace, Rewritten, Suspicion, None };
 
 Match match_of(const Finding& known, const Finding& seen, const Lineage& lineage);
 
+/// With their metrics under the names that this report has for them, which a second workload
+/// changes.
+std::vector<Finding> named_as_in(const model::Report& report, std::vector<Finding> findings);
+
 }  // namespace culprit::nightly

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "bisect/opened_search.h"
+#include "control/budget.h"
 #include "control/interrupt.h"
 #include "history/mirror.h"
 #include "nightly/alert.h"
@@ -31,7 +32,10 @@ class OneNight {
  public:
   OneNight(state::Session& session, const Journal& journal, const control::Drive& drive,
            control::Limits limits, const bisect::StartedSearch::Listener& listener)
-      : session_(session), journal_(journal), drive_(drive), limits_(limits), listener_(listener) {}
+      : session_(session),
+        journal_(journal),
+        budget_(session, drive, limits),
+        listener_(listener) {}
 
   NightResult run() {
     // Nights that are killed never get as far as raising the alert themselves.
@@ -78,8 +82,8 @@ class OneNight {
 
   model::CommitId fetch() const {
     constexpr std::chrono::milliseconds least_patience = std::chrono::minutes(1);
-    const auto patience =
-        limits_.time ? std::optional(std::max(*limits_.time, least_patience)) : std::nullopt;
+    const auto time = budget_.left().time;
+    const auto patience = time ? std::optional(std::max(*time, least_patience)) : std::nullopt;
     return history::fetch_branch(settings_.source.repo, session_.state.folders().mirror(),
                                  settings_.source.branch, patience);
   }
@@ -126,18 +130,6 @@ class OneNight {
     return spec;
   }
 
-  control::Limits limits_left(const model::Cost& cost) const {
-    control::Limits left = limits_;
-    if (left.runs) {
-      *left.runs -= std::min(*left.runs, cost.runs - earlier_cost_->runs);
-    }
-    if (left.time) {
-      *left.time -= std::chrono::duration_cast<std::chrono::milliseconds>(
-          std::chrono::steady_clock::now() - start_);
-    }
-    return left;
-  }
-
   void search(const Lineage& lineage, const NightRange& range) {
     const bisect::SearchSpec spec = spec_for(range);
     std::vector<const state::Series*> series;
@@ -161,8 +153,7 @@ class OneNight {
     bool went_well = false;
     try {
       // A host that fails halfway must not hide what was confirmed until then.
-      went_well =
-          attempt([&] { started.run(drive_, limits_left(started.earlier_cost()), listener); });
+      went_well = attempt([&] { started.run(budget_.drive(), budget_.left(), listener); });
     } catch (const EnvironmentMoved& moved) {
       search(lineage, adopt(after_move_of_environment(range, moved.at)));
       return;
@@ -206,12 +197,10 @@ class OneNight {
 
   state::Session& session_;
   const Journal& journal_;
-  const control::Drive& drive_;
-  control::Limits limits_;
+  control::Budget budget_;
   const bisect::StartedSearch::Listener& listener_;
   const config::Settings& settings_ = session_.project.settings();
   std::vector<NightRange> ranges_ = journal_.ranges();
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::optional<model::Cost> earlier_cost_;  ///< Of the search, before tonight.
   Night night_;
   NightResult result_;

@@ -22,7 +22,8 @@ bool worth_recording(const Finding& was, const Finding& is) {
   constexpr double slight = 0.002;
   const auto facts = [](const Finding& finding) {
     return std::tie(finding.kind, finding.state, finding.step.span.before, finding.step.span.after,
-                    finding.first_is_exact, finding.series, finding.fixed_by);
+                    finding.first_is_exact, finding.series, finding.fixed_by,
+                    finding.step.span.metric, finding.step.metric_id);
   };
   return facts(was) != facts(is) ||
          std::abs(was.span().difference.magnitude - is.span().difference.magnitude) > slight;
@@ -39,8 +40,9 @@ class Tracker {
         range_(range),
         report_(report),
         before_(journal.findings()),
-        findings_(before_.begin(), before_.end()),
-        acceptances_(journal.acceptances()) {}
+        acceptances_(journal.acceptances()) {
+    std::ranges::move(named_as_in(report, before_), std::back_inserter(findings_));
+  }
 
   void track() {
     for (Finding& seen : findings_in(report_, lineage_.repository())) {

@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
+#include <set>
 #include <thread>
 
 #include "build/artifact_cache.h"
@@ -168,6 +169,19 @@ config::Settings settings_for(const ProbeFile& file, std::size_t slot) {
   return settings;
 }
 
+/// Variants may differ in their CPUs or their rig.
+machine::Lease lease_for(const ProbeFile& file) {
+  std::set<std::string> resources;
+  bool whole_host = false;
+  for (std::size_t slot = 0; slot < file.probe.request.targets.size(); ++slot) {
+    const config::Settings settings = settings_for(file, slot);
+    const machine::Lease own = machine::machine_for(settings)->lease();
+    resources.insert(own.resources.begin(), own.resources.end());
+    whole_host = whole_host || own.whole_host;
+  }
+  return {{resources.begin(), resources.end()}, whole_host};
+}
+
 /// Makes the host's fault of a result that the scheduler may have spoilt.
 void allow_for_scheduler(Result& result, bool is_timed, SuspensionWatch& watch) {
   const bool failed = result.attempt.outcome != db::Outcome::Ok;
@@ -195,7 +209,7 @@ void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
     if (is_on_cluster(settings)) {
       watch.emplace();
     } else {
-      lock.emplace(runs ? machine::machine_for(settings)->lease() : machine::Lease(),
+      lock.emplace(runs ? lease_for(file) : machine::Lease(),
                    [&](const std::string& holder) { note_waiting(folder, holder); });
     }
     for (; slot < request.targets.size(); ++slot) {

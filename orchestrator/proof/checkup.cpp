@@ -4,12 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <utility>
 
 #include "build/build.h"
 #include "machine/machine.h"
 #include "model/errors.h"
+#include "search/infer/noise.h"
+#include "search/stats/scale.h"
 #include "state/overrules.h"
 #include "support/text.h"
 
@@ -57,19 +58,19 @@ class Checkup : public control::Strategy {
 
 void diagnose_noise(const model::Metric& metric, const std::string& unit,
                     const std::vector<double>& values, const Diagnose& diagnose) {
-  const auto count = static_cast<double>(values.size());
-  const double mean = std::reduce(values.begin(), values.end()) / count;
-  double squares = 0;
-  for (const double value : values) {
-    squares += (value - mean) * (value - mean);
-  }
-  const std::string level = fmt::format("{}: {}", metric.name, support::format_figure(mean, unit));
-  if (values.size() < 2 || mean == 0) {
-    diagnose(mean == 0 ? Health::Warning : Health::Ok,
+  const double middle = search::median(values);
+  const std::string level =
+      fmt::format("{}: {}", metric.name, support::format_figure(middle, unit));
+  if (values.size() < 2 || middle == 0) {
+    diagnose(middle == 0 ? Health::Warning : Health::Ok,
              level + "; its noise cannot be told from that");
     return;
   }
-  const double noise = std::sqrt(squares / (count - 1)) / std::abs(mean);
+  const search::Scale scale({.threshold = metric.threshold}, {values});
+  search::Samples runs;
+  std::ranges::transform(values, std::back_inserter(runs),
+                         [&](double value) { return search::Sample{.level = scale.level(value)}; });
+  const double noise = scale.change(search::fit_noise({runs}).observed);
   // Two samples of this size tell a step at the threshold at about four standard errors.
   const double runs_a_side = std::ceil(2 * std::pow(4 * noise / metric.threshold, 2));
   const bool noisy = metric.bisect && noise > metric.threshold / 2;

@@ -5,8 +5,9 @@
 namespace culprit::proof {
 
 bisect::MeasuredStep measured_step(state::Session& session, const bisect::OpenedSearch& search,
-                                   const model::Report& report, const model::Span& span) {
-  const auto [workload, metric] = bisect::origin_of(report, span.metric);
+                                   const model::Report& report, const model::Step& step) {
+  const model::Span& span = step.span;
+  const auto [workload, metric] = bisect::origin_of(report, step);
   const state::Target target = session.project.target_at(span.after, search.spec().variant);
   const std::string series = session.keys.series_of(target, workload);
   if (series !=
@@ -15,7 +16,9 @@ bisect::MeasuredStep measured_step(state::Session& session, const bisect::Opened
         "the config, the tools or the host have changed since the search, so new runs would not "
         "compare with its steps. Change them back, or search again with `culprit run`");
   }
-  return {span, target.variant, workload, metric, series, metric_named(report, span.metric).unit};
+  return {span,         target.variant, workload,
+          metric,       series,         metric_named(report, span.metric).unit,
+          step.bad_runs};
 }
 
 }  // namespace culprit::proof

@@ -4,6 +4,7 @@
 #include <numbers>
 #include <utility>
 
+#include "search/failures/rate_changes.h"
 #include "search/stats/numbers.h"
 #include "search/stats/scale.h"
 
@@ -18,8 +19,18 @@ struct Centre {
   double margin = 0;
 };
 
-Centre centre_of(std::vector<double> levels, double risk) {
-  const TrimmedMean mean = trimmed_mean(std::move(levels));
+/// Outliers are left out, unless there are several, all on one side, that move the mean by a step.
+Centre centre_of(const std::vector<double>& levels, double risk) {
+  TrimmedMean mean = trimmed_mean(levels);
+  const TrimmedMean plain = trimmed_mean(levels, 0);
+  const double shift = plain.mean - mean.mean;
+  const auto outliers = [&](double side) {
+    return std::ranges::count_if(levels,
+                                 [&](double level) { return (level - mean.mean) / side > 2; });
+  };
+  if (std::abs(shift) >= 1 && outliers(shift) > 1 && outliers(-shift) == 0) {
+    mean = plain;
+  }
   return {mean.mean, critical_value(risk, mean.degrees_of_freedom) * mean.error};
 }
 
@@ -99,14 +110,16 @@ class RowJudge {
     const double growth =
         real(limits_->most_rounds) / real(std::max<std::size_t>(limits_->least_rounds, 1));
     const Centre change = centre_of(differences, risk_ / (1 + 4 * std::log(std::max(growth, 1.0))));
-    const double margin =
-        std::hypot(change.margin, critical_value(risk_, 1000) * build_jitter * std::numbers::sqrt2);
+    const double jitter = limits_->jitter ? scale_.distance(*limits_->jitter) : build_jitter;
+    double margin =
+        std::hypot(change.margin, critical_value(risk_, 1000) * jitter * std::numbers::sqrt2);
     // The limit keeps the interval of two discordant rounds finite.
     cell.difference = scale_.difference(base, base + change.level,
                                         std::min(margin, 200 + 2 * std::abs(change.level)));
     if (differences.size() < std::min(limits_->least_rounds, limits_->most_rounds)) {
       return;
     }
+    margin += scale_.blur(base, base + change.level);
     if (std::abs(change.level) > margin &&
         std::abs(cell.difference->after - cell.difference->before) >= metric_->min_change) {
       cell.verdict = cell.difference->regression ? model::Verdict::Worse : model::Verdict::Better;
@@ -122,6 +135,13 @@ class RowJudge {
   double risk_;
 };
 
+/// Its runs agree to the last digit, which is too coarse for more of them to decide anything.
+bool lacks_digits(const model::Metric& metric, const model::Cell& cell) {
+  const double digit = metric.last_digit_of(cell.centre);
+  return cell.interval.high - cell.interval.low < digit &&
+         2 * digit > metric.threshold * std::abs(cell.centre);
+}
+
 /// Whether a column's next round could still tell something.
 bool wants_round(const std::vector<Rounds>& own, const std::vector<model::Row>& rows,
                  std::size_t column, const ComparisonLimits& limits) {
@@ -135,12 +155,23 @@ bool wants_round(const std::vector<Rounds>& own, const std::vector<model::Row>& 
              [&](const model::Row& row) {
                const model::Cell& cell = row.cells[column];
                const bool open = row.metric.bisect && cell.verdict == model::Verdict::Undecided &&
-                                 row.cells.front().runs > 0;
+                                 row.cells.front().runs > 0 && !lacks_digits(row.metric, cell);
                return cell.runs > 0 && (open || cell.runs < limits.least_rounds);
              });
 }
 
 }  // namespace
+
+model::Verdict compare_failures(const model::FailureCount& first,
+                                const model::FailureCount& second) {
+  const double chance =
+      rate_changes({first, second}, {unasked.prior}, usual_least_change).front().chance[Up];
+  if (chance >= sure_of_a_rate) {
+    return model::Verdict::Worse;
+  }
+  return second.failed > 0 && chance > unasked.doubt_left ? model::Verdict::Undecided
+                                                          : model::Verdict::WithinNoise;
+}
 
 ComparisonPlan plan_comparison(const std::vector<model::Metric>& metrics,
                                const std::vector<std::vector<Rounds>>& values,

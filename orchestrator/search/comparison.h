@@ -16,6 +16,8 @@ struct ComparisonLimits {
   double confidence = 0.99;
   std::size_t least_rounds = 3;
   std::size_t most_rounds = 40;
+  /// Between builds of one source, as a share. By default a tenth of the threshold.
+  std::optional<double> jitter;
 };
 
 struct ComparisonPlan {
@@ -24,6 +26,10 @@ struct ComparisonPlan {
   /// Before any round these are all columns; after it, one with no values is never among them.
   std::vector<std::size_t> another_round;
 };
+
+/// Worse if the second fails more often, by about 25 points or more.
+model::Verdict compare_failures(const model::FailureCount& first,
+                                const model::FailureCount& second);
 
 /// Judges each column against the first, from `values[column][metric]`, round against round so that
 /// the machine's speed cancels. The confidence holds over all cells and all the looks taken between

@@ -22,23 +22,13 @@ struct Question {
   /// Answer::magnitudes of the other workloads, with which this one competes for Policy::top.
   std::vector<double> rivals;
   Tuning tuning;
+  std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
 };
 
 /// Where the build settings change on the main line; parallel to Report::switches.
 struct SwitchedSettings {
   std::size_t from = 0;
   std::size_t to = 0;
-};
-
-/// The measured commits that contain the same steps of a metric, and so should measure alike.
-struct Level {
-  enum class Shape {
-    Stair,  ///< It lies between two steps that go the same way.
-    End,    ///< It has steps on one side only.
-    Peak,   ///< A step leads to it and another back, as a few odd builds would make it look.
-  };
-  std::vector<Subject> subjects;
-  Shape shape = Shape::End;
 };
 
 struct Answer {
@@ -55,8 +45,10 @@ struct Answer {
   /// another way too, or a merge took it out again.
   std::vector<model::CommitId> without_effect;
   std::vector<double> magnitudes;  ///< Of the likely steps that Policy::only allows.
-  /// By metric and commit, for the two commits of each step.
-  std::map<std::pair<std::string, model::CommitId>, Level> levels;
+  /// The steps, minor steps and failures that wait for their checks, as `report` would have them.
+  model::Report unchecked;
+  /// If the first runs of every build measure unlike its later ones: how many. Nothing is named.
+  std::size_t cold_runs = 0;
 };
 
 /// What the evidence says, and what to do next. It keeps no state: equal arguments give an equal

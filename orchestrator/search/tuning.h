@@ -78,14 +78,18 @@ inline constexpr double same_size_within = 0.3;
 
 /// No build is run more often than this to settle a step, which is why every search ends.
 inline constexpr std::size_t most_runs = 120;
-/// Where figures repeat exactly, only the two sides of a step are run again, up to so many runs.
+/// Where figures repeat exactly, only the two sides of a step are run again, up to so many runs,
+/// or the second if they have not repeated after all.
 inline constexpr std::size_t most_exact_runs = 4;
+inline constexpr std::size_t most_disagreeing_runs = 12;
 /// A step is confirmed by interleaved runs once it is this likely to lie between the two commits.
 inline constexpr double pair_from = 0.9;
 /// A bisection that has gone the same way so often checks the edge that it is running to.
 inline constexpr std::size_t turns_one_way = 5;
-/// So many runs of the new end show most failures that come and go, and give a first idea of noise.
-inline constexpr std::size_t early_runs_of_new_end = 4;
+/// So many good runs in a row are seen one time in 32 if every other run fails.
+inline constexpr std::size_t runs_of_new_end = 5;
+/// On each side of a step, the runs that agree must outnumber the others by so many.
+inline constexpr double lead_of_agreeing_runs = 3;
 /// How many commits on each side of a step are built to tell it from jitter.
 inline constexpr std::size_t neighbours_against_jitter = 10;
 /// Against jitter, the two builds around a step are measured to this error, and others to this.
@@ -138,12 +142,6 @@ inline constexpr double least_share_shown = 0.4;
 inline constexpr double least_errors_shown = 1.6;
 /// Where runs stray, the better runs of both sides must show this share of that.
 inline constexpr double least_share_in_quartile = 0.3;
-/// A commit is given up once a flaky workload would fail so often in a row only this rarely.
-inline constexpr double risk_of_condemning = 1e-4;
-/// Until runs show otherwise, this share of them is taken to fail, as if seen in so many.
-inline constexpr double usual_flakiness = 0.03;
-inline constexpr double flakiness_prior_runs = 10;
-inline constexpr std::size_t most_failures = 12;
 /// How often a commit is run before it is taken to lack a metric.
 inline constexpr std::size_t runs_for_a_lacking_metric = 3;
 /// A breakage is mended after about this many commits.
@@ -236,6 +234,10 @@ struct Tuning {
   double outlier_caution = 3;
   /// Before a commit is named, large jitter counts as this much likelier.
   double jitter_caution = 300;
+  /// Among small changes, a search may have found the largest of many offsets of jitter. The odds
+  /// of that, for a change up to this size, then count as so many times higher.
+  double largest_by_jitter = 2.4;
+  double selection_caution = 30;
   /// The doubts of other backgrounds count from this weight on.
   double least_background = 0.03;
   /// Noise that rests on few repeats counts as larger: by this many repeats' worth.
@@ -254,6 +256,8 @@ struct Tuning {
   double aim = 0.2;
   /// A commit on a branch is worth this much less than one on the main line: its base may differ.
   double branch_discount = 0.1;
+  /// A change in the share of slow runs is given up at this chance, over their slowness squared.
+  double doubt_about_slow_runs = 8;
 };
 
 }  // namespace culprit::search

@@ -53,6 +53,10 @@ Figures figures_of(const std::vector<NamedRun>& runs, const config::Workload& wo
                           *unlike);
       }
       objections[runs[i].name].push_back(why);
+      // Many programs leave out zeros at the end, so the finest digit counts.
+      const int order = model::Metric::order_of(reading.value);
+      double& finest = figures.last_digits.try_emplace(order, reading.last_digit).first->second;
+      finest = std::min(finest, reading.last_digit);
     }
     figures.values.push_back(reading.has_value() && why.empty() ? std::optional(reading.value)
                                                                 : std::nullopt);

@@ -19,6 +19,13 @@ struct Figures {
   std::string unit;
   std::vector<std::optional<double>> values;  ///< By run.
   std::vector<std::string> why_none;          ///< Likewise; empty for a failed run.
+  std::map<int, double> last_digits;
+
+  /// Tells the metric how its figures are printed.
+  void describe(model::Metric& metric) const {
+    metric.unit = unit;
+    metric.last_digits = last_digits;
+  }
 };
 
 /// A figure of another shape than most have is none. Throws model::InputError, quoting both, if a

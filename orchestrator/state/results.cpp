@@ -147,6 +147,32 @@ bool Results::made_round_trip(const Target& one, const Target& other) const {
   return first.steady && second.steady && (came_back(first, second) || came_back(second, first));
 }
 
+bool Results::built_alike(const std::string& one, const std::string& other) const {
+  std::array<std::vector<db::Id>, 2> probes;
+  std::set<std::string> recipes;
+  for (const db::BuildRow& row : builds_) {
+    if (row.attempt.artifact == one || row.attempt.artifact == other) {
+      probes.at(row.attempt.artifact == one ? 0 : 1).push_back(row.attempt.probe_id);
+      recipes.insert(row.attempt.key);
+    }
+  }
+  std::set<db::Id> starts = store_.command_starts();
+  std::map<std::string, db::Id> first_built;
+  for (const db::BuildRow& row : builds_) {
+    const db::Attempt& build = row.attempt;
+    if (build.outcome == db::Outcome::Ok && recipes.contains(build.key)) {
+      const db::Id first = first_built.try_emplace(build.artifact, build.probe_id).first->second;
+      if (row.fresh() && first < build.probe_id) {
+        starts.erase(starts.lower_bound(first), starts.lower_bound(build.probe_id));
+      }
+    }
+  }
+  const auto command_of = [&](db::Id probe) { return starts.lower_bound(probe); };
+  return probes[0].empty() || probes[1].empty() ||
+         std::ranges::find_first_of(probes[0], probes[1], {}, command_of, command_of) !=
+             probes[0].end();
+}
+
 db::Id Results::last_clean_success() const {
   return clean_successes_.empty() ? 0 : *clean_successes_.rbegin();
 }
@@ -245,7 +271,11 @@ void Results::load_new_runs(const std::string& key, Loaded& loaded) {
         row.attempt.probe_id > cutoff_.last_probe) {
       return;
     }
-    Run run{.attempt = row.attempt, .exit_status = row.exit_status};
+    Run run{row.attempt, row.exit_status, row.real.value_or(row.attempt.seconds)};
+    // A commit that has been tested can be: then 125 is some tool's code for its own failure.
+    if (run.skipped() && loaded.series.completed_commits.contains(row.attempt.commit)) {
+      run.attempt.outcome = db::Outcome::Workload;
+    }
     if (row.attempt.outcome == db::Outcome::Ok) {
       read_metrics(row, loaded, run);
     } else {

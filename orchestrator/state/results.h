@@ -40,6 +40,7 @@ struct BuildStatus {
 struct Run {
   db::Attempt attempt;
   std::optional<std::int64_t> exit_status;
+  double seconds = 0;  ///< Of the workload's command, if that was timed, or else of all.
   /// Also set if the workload exited well and printed none of the metrics that are searched.
   std::optional<model::FailureKind> failure;
   std::vector<config::Reading> readings;  ///< By metric; empty after a failure.
@@ -78,6 +79,9 @@ class Results {
   const db::BuildRow* came_back_from(const db::BuildRow& build) const;
   /// Whether such a round trip has shown that the two artifacts differ as their sources do.
   bool made_round_trip(const Target& one, const Target& other) const;
+  /// Whether two artifacts were built against the same libraries of the host, as far as is known:
+  /// by one command, or by two between which a fresh build kept its bytes.
+  bool built_alike(const std::string& one, const std::string& other) const;
   /// The id of the last clean build that succeeded, or 0.
   db::Id last_clean_success() const;
 

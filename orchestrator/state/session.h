@@ -14,7 +14,11 @@ struct Session {
   Session(const State& locked, config::Settings settings, Source source,
           config::Accel accelerator = config::Accel::Auto)
       : state(locked),
-        project(Project::to_measure(std::move(settings), std::move(source), accelerator)) {}
+        project(Project::to_measure(std::move(settings), std::move(source), accelerator)) {
+    if (state.store().writable()) {
+      state.store().add_command_start();
+    }
+  }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 

@@ -11,7 +11,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(OpenStep::Reason, {{OpenStep::Reason::Unfinished, "
                                                 {OpenStep::Reason::Noise, "noise"},
                                                 {OpenStep::Reason::NotAsked, "not_asked"},
                                                 {OpenStep::Reason::Builds, "builds"},
-                                                {OpenStep::Reason::Settings, "settings"}})
+                                                {OpenStep::Reason::Settings, "settings"},
+                                                {OpenStep::Reason::Rounding, "rounding"}})
 NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::Undecided, "undecided"},
                                        {Verdict::Baseline, "baseline"},
                                        {Verdict::Better, "better"},
@@ -24,7 +25,7 @@ void from_json(const nlohmann::json& from, FailureKind& kind) {
 }
 
 CULPRIT_STORED(Commit, id, parents, author, email, committed_at, subject, body, files)
-CULPRIT_STORED(Metric, name, unit, higher_is_better, threshold, min_change, bisect)
+CULPRIT_STORED(Metric, name, unit, higher_is_better, threshold, min_change, bisect, last_digits)
 CULPRIT_STORED(Interval, low, high)
 CULPRIT_STORED(Difference, before, after, change, interval, magnitude, regression)
 CULPRIT_STORED(Level, position, value)
@@ -41,14 +42,16 @@ CULPRIT_STORED(InnerCommit, submodule, commit, candidates, dropped, mends, share
 CULPRIT_STORED(Part, name, diff, alone, others)
 CULPRIT_STORED(Narrowing, finished, metric, variants, whole, problem, commits, all_parts, parts,
                share)
+CULPRIT_STORED(FailureCount, failed, runs)
+CULPRIT_STORED(BadRuns, failure, before, after, usual, slow)
+CULPRIT_STORED(MetricId, workload, name)
 CULPRIT_STORED(Step, span, kind, confidence, merged_by, candidates, runs_before, runs_after,
                config_changes, verifications, profile, profile_method, accepted, earlier, branch,
-               narrowing, stacks, counters, layouts, generation)
+               narrowing, stacks, counters, layouts, generation, bad_runs, metric_id)
 CULPRIT_STORED(Undecided::Suspect, before, after, chance)
 CULPRIT_STORED(Undecided, span, reason, candidates, more_runs)
-CULPRIT_STORED(FailureCount, failed, runs)
 CULPRIT_STORED(FailedStretch, kind, first, last, commits, first_is_exact, reaches_new_end, reason,
-               id, closed, metric, before, within)
+               id, closed, metric, before, within, last_reason, step)
 CULPRIT_STORED(SettingsSwitch, commit, description, effects)
 CULPRIT_STORED(MachineShift, metric, from, until, change)
 CULPRIT_STORED(Point, commit, position)

@@ -10,20 +10,7 @@ namespace culprit::bench {
 
 using search::real;
 
-namespace {
-
-/// Builds repeat byte for byte.
-confirm::Artifact artifact_of(const search::Subject& subject) {
-  constexpr std::size_t most_settings = 16;
-  return number_of(subject.commit) * most_settings + subject.settings;
-}
-
-}  // namespace
-
-Driver::Driver(World& world, const search::Tuning& tuning)
-    : world_(&world),
-      ancestry_(world),
-      lines_(ancestry_, [](const model::CommitId& commit) { return search::Subject{commit}; }) {
+Driver::Driver(World& world, const search::Tuning& tuning) : world_(&world) {
   record.metrics = {{.name = "value", .higher_is_better = world.scenario().higher_is_better}};
   question.policy.build_cost = world.scenario().build_cost;
   question.tuning = tuning;
@@ -41,32 +28,21 @@ void Driver::end_at(std::size_t tip, search::CommitFacts facts) {
   graph_.emplace(dag, id_of(world_->old_end()), id_of(tip), std::move(facts));
 }
 
-search::Answer Driver::plan() {
-  const auto planner = [this](const search::Record& known) {
-    return search::plan_search(*graph_, known, question);
-  };
-  if (!confirms) {
-    return planner(record);
-  }
-  confirm::Evidence evidence{.record = record, .builds = histories_};
-  for (const search::RunRecord& run : record.runs) {
-    evidence.artifacts.push_back(artifact_of(run.subject));
-  }
-  const confirm::Question asked{question.policy.slots, {}, question.searched_until};
-  return confirm::plan_and_confirm(evidence, lines_, asked, planner).answer;
-}
+search::Answer Driver::plan() { return search::plan_search(*graph_, record, question); }
 
 void Driver::build(const search::Subject& subject) {
-  const bool built = world_->build(number_of(subject.commit));
-  record.builds[subject] = {
-      {built ? model::BuildState::Built : model::BuildState::Broken, artifact_of(subject)}};
+  constexpr std::size_t most_settings = 16;
+  const std::size_t commit = number_of(subject.commit);
+  search::BuildRecord& build = record.builds[subject];
+  const bool built = world_->build(commit);
   const auto order = static_cast<std::int64_t>(world_->builds());
-  confirm::BuildHistory& history = histories_[subject];
+  build.state = built ? model::BuildState::Built : model::BuildState::Broken;
+  build.artifact = world_->bytes_of(commit) * most_settings + subject.settings;
   if (built) {
-    history.successes.push_back({order, artifact_of(subject)});
+    build.successes.push_back({order, build.artifact});
   } else {
-    history.failure_confirmed = history.failing_since.has_value();
-    history.failing_since = history.failing_since.value_or(order);
+    build.failure_confirmed = build.failing_since.has_value();
+    build.failing_since = build.failing_since.value_or(order);
   }
 }
 
@@ -90,7 +66,7 @@ void Driver::carry_out(const search::Task& task, std::size_t host) {
     if (tamper) {
       tamper(subject, run);
     }
-    record.runs.push_back({subject, std::move(run)});
+    record.runs.push_back({subject, record.builds.at(subject).artifact, std::move(run)});
   }
 }
 
@@ -133,8 +109,9 @@ Answer answer_in(const model::Report& report, const World& world) {
       const double truth = world.level(bracket.second) - world.level(bracket.first);
       const bool worse = (truth > 0) != world.scenario().higher_is_better;
       const model::Difference& said = step.span.difference;
-      if (truth == 0 || (steps == &report.steps && said.change.value_or(0) * truth > 0 &&
-                         said.regression == worse)) {
+      if (truth != 0 && (said.change.value_or(0) * truth <= 0 || said.regression != worse)) {
+        answer.emplace_back(bracket.second, bracket.first);
+      } else if (truth == 0 || steps == &report.steps) {
         answer.push_back(bracket);
       }
     }
@@ -149,7 +126,7 @@ void Score::add(const World& world, const Answer& answer) {
     found += std::ranges::count(answer, world.tightest(step)) > 0 ? 1 : 0;
   }
   for (const Bracket& bracket : answer) {
-    wrong += world.is_innocent(bracket) ? 1 : 0;
+    wrong += bracket.first > bracket.second || world.is_innocent(bracket) ? 1 : 0;
   }
   builds += real(world.builds());
   runs += real(world.runs());
@@ -168,9 +145,7 @@ void Score::add(const World& world, const model::Report& report) {
 }
 
 model::Report search_in(World& world, const search::Tuning& tuning) {
-  Driver driver(world, tuning);
-  driver.confirms = true;
-  return driver.search().report;
+  return Driver(world, tuning).search().report;
 }
 
 Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed,

@@ -4,9 +4,8 @@
 #include <functional>
 #include <optional>
 
+#include "bench/commit_numbers.h"
 #include "bench/world.h"
-#include "bench/world_ancestry.h"
-#include "confirm/confirm.h"
 #include "search/planner.h"
 
 namespace culprit::bench {
@@ -36,7 +35,6 @@ class Driver {
   search::Question question;
   /// May change what a run gave, before the planner sees it.
   std::function<void(const search::Subject&, model::Observation&)> tamper;
-  bool confirms = false;  ///< Also makes the checks that precede naming, as culprit does.
   bool host_per_worker = false;
   double elapsed = 0;  ///< In runs.
 
@@ -44,15 +42,12 @@ class Driver {
   void build(const search::Subject& subject);
 
   World* world_;
-  WorldAncestry ancestry_;
-  confirm::Lines lines_;
-  std::map<search::Subject, confirm::BuildHistory> histories_;
   std::optional<search::SearchGraph> graph_;
   std::size_t blocks_ = 0;
   bool paused_ = false;
 };
 
-/// The steps whose direction is right, and any step, minor ones too, where nothing changed.
+/// The steps, and the minor ones where nothing changed. One of the wrong sign is given backwards.
 Answer answer_in(const model::Report& report, const World& world);
 
 /// Sums over searches.
@@ -73,7 +68,6 @@ struct Score {
   double found_share() const { return steps > 0 ? found / steps : 1; }
 };
 
-/// A whole search, with its confirming checks.
 model::Report search_in(World& world, const search::Tuning& tuning = {});
 
 /// The score of such searches on the seeds from `first_seed` on.

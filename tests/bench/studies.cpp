@@ -37,6 +37,8 @@ const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
                            Constant{"least_step", &Tuning::least_step, 1},
                            Constant{"outlier_caution", &Tuning::outlier_caution, 1},
                            Constant{"jitter_caution", &Tuning::jitter_caution, 1},
+                           Constant{"selection_caution", &Tuning::selection_caution, 1},
+                           Constant{"largest_by_jitter", &Tuning::largest_by_jitter},
                            Constant{"least_background", &Tuning::least_background, 1},
                            Constant{"noise_caution", &Tuning::noise_caution, 0},
                            Constant{"lessening", &Tuning::lessening, 0},
@@ -49,7 +51,8 @@ const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
                            Constant{"worth_beside_creep", &Tuning::worth_beside_creep, 1},
                            Constant{"worth_of_seen_doubt", &Tuning::worth_of_seen_doubt, 1},
                            Constant{"aim", &Tuning::aim, 1},
-                           Constant{"branch_discount", &Tuning::branch_discount, 0}};
+                           Constant{"branch_discount", &Tuning::branch_discount, 0},
+                           Constant{"doubt_about_slow_runs", &Tuning::doubt_about_slow_runs, 1e9}};
 
 void print_score(std::string_view name, std::string_view method, const Score& score) {
   const double n = score.searches;
@@ -157,7 +160,6 @@ void study_estimates(const std::vector<Scenario>& scenarios, const Options& opti
     for (std::size_t seed = options.first_seed; seed < options.first_seed + options.seeds; ++seed) {
       World world(scenario, seed);
       Driver driver(world, options.tuning);
-      driver.confirms = true;
       std::vector<std::pair<double, double>> guesses;  // What was spent, and what was to come.
       for (auto answer = driver.plan(); !answer.tasks.empty(); answer = driver.plan()) {
         guesses.emplace_back(world.cost(),

@@ -16,7 +16,6 @@ void print_span(std::string_view kind, const model::Span& span) {
 
 model::Report trace_search(World& world, const search::Tuning& tuning) {
   Driver driver(world, tuning);
-  driver.confirms = true;
   driver.tamper = [](const search::Subject& subject, model::Observation& run) {
     fmt::print(" {}={}", number_of(subject.commit),
                run.failure ? "fails"

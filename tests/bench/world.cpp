@@ -18,6 +18,11 @@ World::World(Scenario scenario, std::uint64_t seed)
     plant_in_graph();
     return;
   }
+  for (std::size_t i = 0; s.shuffled && i < s.steps.size(); ++i) {
+    double& step = scenario_.steps[i];
+    step = dice_.uniform() < 0.5 ? step : 1e4 / (100 + step) - 100;
+    std::swap(step, scenario_.steps[dice_.between(0, i)]);
+  }
   const std::vector<std::size_t> places = draw_places();
   for (std::size_t i = 0; i < places.size(); ++i) {
     add_change(places[i], std::log1p(s.steps[i] / 100), true);
@@ -145,8 +150,16 @@ void World::break_commits(std::size_t first, std::size_t last) {
 }
 
 bool World::build(std::size_t commit) {
-  ++builds_;
+  last_builds_[commit] = ++builds_;
+  odd_.erase(commit);
+  if (scenario_.odd_builds > 0 && dice_.uniform() < scenario_.odd_builds) {
+    odd_.insert(commit);
+  }
   return !unbuildable_.contains(commit);
+}
+
+std::size_t World::bytes_of(std::size_t commit) const {
+  return scenario_.stamped ? last_builds_.at(commit) : 2 * commit + odd_.count(commit);
 }
 
 double World::noise() {
@@ -169,7 +182,8 @@ std::optional<double> World::run(std::size_t commit) {
   }
   const double jitter = s.jitter * Dice(seed_ ^ Dice(commit).bits()).normal();
   const double machine = s.drift * (std::sin(phase_ + cost() / 80) + (runs_ > lurch_ ? 1 : 0));
-  return first_value * std::exp(level(commit) + jitter + machine + noise());
+  return first_value * (odd_.contains(commit) ? 1.08 : 1) *
+         std::exp(level(commit) + jitter + machine + noise());
 }
 
 double World::level(std::size_t commit) const {

@@ -53,6 +53,9 @@ struct Scenario {
   std::shared_ptr<const Shape> shape;  ///< Or it is this one.
   std::vector<double> earlier;         ///< On a graph: steps before the old end.
   std::size_t breakages = 0;           ///< On a graph: each breaks its descendants until a fix.
+  bool shuffled = false;               ///< The steps come in any order, and go either way.
+  double odd_builds = 0;               ///< The share of builds that come out 8% slower.
+  bool stamped = false;                ///< No two builds have the same bytes.
 };
 
 /// The last commit before a step and the first after it.
@@ -70,6 +73,8 @@ class World {
   void break_commits(std::size_t first, std::size_t last);
 
   bool build(std::size_t commit);
+  /// Equal for last builds that have the same bytes.
+  std::size_t bytes_of(std::size_t commit) const;
   /// Empty when the run dies.
   std::optional<double> run(std::size_t commit);
 
@@ -105,6 +110,8 @@ class World {
   std::map<std::size_t, std::vector<bool>> holders_;  ///< By change, on a graph.
   std::set<std::size_t> steps_;
   std::set<std::size_t> unbuildable_;
+  std::map<std::size_t, std::size_t> last_builds_;
+  std::set<std::size_t> odd_;  ///< Commits whose last build is.
   double phase_ = 0;
   std::size_t lurch_ = 0;
   std::size_t replay_start_ = 0;

@@ -124,6 +124,16 @@ TEST_F(Confirming, ARiseOfTheFailureRateIsFoundOnItsBranchWithBothRates) {
   EXPECT_NEAR(failure.within->rate(), 0.5, 0.2);
 }
 
+TEST_F(Confirming, ARiseOfTheFailureRateStopsAtItsMergeIfAskedTo) {
+  grow(10);
+  merge_branch(3, 9);
+  const model::CommitId merge = commits.back();
+  grow(10);
+  Trial trial = trial_with({.flaky_from = commits[15], .later_failure_rate = 0.5});
+  trial.stop_at_merges = true;
+  EXPECT_THAT(search_to_the_end(trial).named(), ElementsAre(merge));
+}
+
 TEST_F(Confirming, ARareFailureIsFoundWhenAskedFor) {
   grow(20);
   Trial trial = trial_with({.flaky_from = commits[13], .later_failure_rate = 0.05});
@@ -137,8 +147,10 @@ TEST_P(MixedFaults, NameNothingInnocentAndLoseNoRun) {
   std::mt19937 random(GetParam());
   const auto below = [&](std::size_t limit) { return random() % limit; };
   grow(3 + below(10));
-  for (std::size_t merges = below(3); merges > 0; --merges) {
+  std::set<model::CommitId> merges;
+  for (std::size_t left = below(3); left > 0; --left) {
     merge_branch(below(commits.size() - 1), 1 + below(8));
+    merges.insert(commits.back());
     grow(1 + below(6));
   }
   const auto any_commit = [&] { return commits[1 + below(commits.size() - 1)]; };
@@ -166,6 +178,17 @@ TEST_P(MixedFaults, NameNothingInnocentAndLoseNoRun) {
   Trial trial = trial_with(faults);
   trial.seed = GetParam();
   trial.search_settings = below(3) == 0 ? "jobs = 3" : "";
+  trial.faults.stalls = below(3) == 0;
+  trial.asked_failure_rate = below(4) == 0 ? std::optional(0.2) : std::nullopt;
+  trial.stop_at_merges = below(4) == 0;
+  if (trial.stop_at_merges) {
+    guilty.merge(merges);
+  }
+  if (below(3) == 0) {
+    repo.git({"checkout", "--quiet", "-B", "stable", commits.front().hex()});
+    grow(1 + below(4));
+    trial.range = "stable..main";
+  }
 
   const Searched searched = search_to_the_end(trial);
   EXPECT_TRUE(searched.report.finished);

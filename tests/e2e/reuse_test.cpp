@@ -104,7 +104,7 @@ TEST_F(Reuse, TheUsersOwnCcacheServesOnlyProbes) {
 
 TEST_F(Reuse, AnEndThatWasOnceAProbeIsBuiltAgain) {
   hide_a_header();
-  ASSERT_EQ(culprit({"run", "old..new", "--max-runs", "7"}).exit.code, 3);
+  ASSERT_EQ(culprit({"run", "old..new", "--max-runs", "8"}).exit.code, 3);
   ASSERT_GT(sql("SELECT count(*) FROM builds WHERE NOT clean"), 0);
   for (const std::size_t end : {3, 4}) {
     ASSERT_TRUE(culprit({"run", "old.." + commits[end]}).exit.ok());

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "bench/world_ancestry.h"
+#include "bench/commit_numbers.h"
 
 namespace culprit::search {
 namespace {
@@ -19,10 +19,10 @@ BuildCosts costs_after_halving(double (*seconds)(double)) {
   }
   Record record;
   std::int64_t order = 0;
-  record.builds[{bench::id_of(0)}] = {.first_order = ++order, .first_seconds = 9000};
+  record.builds[{bench::id_of(0)}] = {.successes = {{.order = ++order, .seconds = 9000}}};
   for (std::uint32_t commit = last; commit >= 4; commit /= 2) {
-    record.builds[{bench::id_of(commit)}] = {.first_order = ++order,
-                                             .first_seconds = seconds(commit)};
+    record.builds[{bench::id_of(commit)}] = {
+        .successes = {{.order = ++order, .seconds = seconds(commit)}}};
   }
   return {SearchGraph(dag, bench::id_of(0), bench::id_of(last)), record};
 }

@@ -88,10 +88,13 @@ model::Report search_for(const MergeGraph& graph, SearchGraph& range, std::size_
     }
     for (const Subject& subject : answer.tasks.front().subjects) {
       if (answer.tasks.front().kind != Task::Kind::Run) {
-        record.builds[subject] = {.evidence = {.artifact = record.builds.size()}};
-        continue;
+        BuildRecord& build = record.builds[subject];
+        build.artifact = build.successes.empty() ? record.builds.size() : build.artifact;
+        build.successes.push_back({static_cast<std::int64_t>(block), build.artifact});
+        break;
       }
       record.runs.push_back({subject,
+                             record.builds.at(subject).artifact,
                              {.block = block,
                               .builds_before = record.builds.size(),
                               .values = {graph.contains(subject.commit, guilty) ? 120 : 100}}});

@@ -238,7 +238,9 @@ TEST_F(Planner, AWrongHintHidesNoStep) {
 TEST_F(Planner, EqualArtifactsShareTheirRuns) {
   driver.end_at(100);
   for (std::size_t commit = 0; commit <= 100; ++commit) {
-    driver.record.builds[{id_of(commit)}] = {{model::BuildState::Built, commit < 43 ? 0U : 1U}};
+    const search::Artifact artifact = commit < 43 ? 0 : 1;
+    driver.record.builds[{id_of(commit)}] = {
+        .artifact = artifact, .successes = {{1, artifact}, {commit < 43 ? 2 : 3, artifact}}};
   }
   step(43, 10);
   EXPECT_EQ(named(), Commits({43}));
@@ -278,7 +280,7 @@ TEST_F(Planner, ALineOnWhichNothingWorksEndsSoon) {
 
 TEST_F(Planner, AStepAmongSkippedCommitsIsARange) {
   for (std::size_t commit = 480; commit <= 520; ++commit) {
-    driver.record.builds[{id_of(commit)}].evidence.state = model::BuildState::Skipped;
+    driver.record.builds[{id_of(commit)}].state = model::BuildState::Skipped;
   }
   step(500, 10);
   ASSERT_EQ(named(), Commits({521}));
@@ -299,7 +301,7 @@ TEST_F(Planner, TellsASwitchOfSettingsFromAStepAtTheSameCommit) {
 TEST_F(Planner, ASwitchThatNoCommitBridgesBlamesNeither) {
   switch_settings_at(333);
   for (const search::Subject bridge : {search::Subject{id_of(332), 1}, {id_of(333), 0}}) {
-    driver.record.builds[bridge].evidence.state = model::BuildState::Broken;
+    driver.record.builds[bridge].state = model::BuildState::Broken;
   }
   EXPECT_EQ(named(), Commits());
   EXPECT_EQ(findings.switches.at(0).effects.at(0).commits, 1U);
@@ -311,12 +313,11 @@ TEST_F(Planner, ExactFiguresAreRunAgainOnlyToConfirm) {
   ASSERT_EQ(named(), Commits({300}));
   EXPECT_NEAR(*findings.steps[0].span.difference.change, 0.11, 1e-9);
   EXPECT_EQ(driver.record.builds.count({id_of(700)}), 0U) << "a change of 2% was chased";
-  // Beyond a run of each build: the new end's early runs, one of the old end, and one to confirm.
-  EXPECT_EQ(world.runs(), world.builds() + (search::early_runs_of_new_end - 1) + 2);
+  // Beyond a run of each build: the new end's, one of the old end, and two of each side.
+  EXPECT_EQ(world.runs(), driver.record.builds.size() + (search::runs_of_new_end - 1) + 1 + 4);
 }
 
 TEST_F(Planner, StepsCloseTogetherShareTheRebuildsOfTheLevelBetweenThem) {
-  driver.confirms = true;
   values([](std::size_t commit) { return commit == 500 || commit == 501 ? 130 : 100; });
   driver.question.suspects = {id_of(500), id_of(502)};
   ASSERT_EQ(named().size(), 2U);

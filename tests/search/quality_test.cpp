@@ -25,16 +25,14 @@ std::string name_of(const ::testing::TestParamInfo<Bar>& each) {
   return name;
 }
 
-/// The cost of these bars leaves out the build that confirms each step.
 class Quality : public ::testing::TestWithParam<Bar> {};
 
 TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
-  constexpr double cost_of_a_build = 5;
   const Score score = play(case_named(GetParam().scenario).scenario, GetParam().seeds);
   EXPECT_LE(score.steps - score.found, 2 + 0.025 * score.steps);
-  EXPECT_LE(score.wrong, 1 + 0.02 * score.searches);
+  EXPECT_LE(score.wrong, 0.002 * score.searches);
   EXPECT_GE(score.covered, 0.95 * (score.intervals - score.wrong) - 1);
-  EXPECT_LE((score.cost - cost_of_a_build * score.steps) / score.searches, GetParam().cost);
+  EXPECT_LE(score.cost / score.searches, GetParam().cost);
 }
 
 INSTANTIATE_TEST_SUITE_P(Slice, Quality,

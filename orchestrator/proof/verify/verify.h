@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bisect/opened_search.h"
-#include "control/controller.h"
+#include "control/budget.h"
 #include "proof/verify/trial.h"
 
 // What `culprit verify` does.
@@ -18,9 +18,8 @@ struct TrialOutcome {
 
 /// Undoes the `steps` of one commit, largest first, or tries `fix`, and stores the outcome: on the
 /// new end, and if that gives no figure, in the other ways that there are.
-std::vector<TrialOutcome> verify(state::Session& session, const bisect::OpenedSearch& search,
+std::vector<TrialOutcome> verify(const control::Budget& budget, const bisect::OpenedSearch& search,
                                  const model::Report& report,
-                                 const std::vector<const model::Step*>& steps, const Fix& fix,
-                                 const control::Drive& drive, const control::Limits& limits);
+                                 const std::vector<const model::Step*>& steps, const Fix& fix);
 
 }  // namespace culprit::proof

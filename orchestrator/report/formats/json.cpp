@@ -155,6 +155,13 @@ std::string_view json_step_kind(model::Step::Kind kind) {
   return kind == model::Step::Kind::Range ? "range" : "interaction";
 }
 
+Json json_bad_runs(const model::BadRuns& runs) {
+  return {{"rate_before", runs.before.rate()},
+          {"rate_after", runs.after.rate()},
+          {"usual", runs.slow == 0 ? Json() : Json(runs.usual)},
+          {"slow", runs.slow == 0 ? Json() : Json(runs.slow)}};
+}
+
 Json json_step(const model::Step& step) {
   Json json{{"metric", step.span.metric}, {"kind", json_step_kind(step.kind)}};
   json.update(json_span(step.span));
@@ -172,6 +179,7 @@ Json json_step(const model::Step& step) {
                    {"counters", json_list(step.counters, json_counter)},
                    {"layouts", json_or_null(step.layouts, json_layouts)},
                    {"narrowing", json_or_null(step.narrowing, json_narrowing)},
+                   {"bad_runs", json_or_null(step.bad_runs, json_bad_runs)},
                    {"earlier", step.earlier},
                    {"accepted", json_or_null(step.accepted)}});
   return json;
@@ -197,6 +205,8 @@ std::string_view json_reason(model::OpenStep::Reason reason) {
       return "builds";
     case model::OpenStep::Reason::Settings:
       return "settings";
+    case model::OpenStep::Reason::Rounding:
+      return "rounding";
     case model::OpenStep::Reason::Unfinished:
       break;
   }
@@ -224,6 +234,8 @@ Json json_failure(const model::FailedStretch& failure) {
        {"first_is_exact", failure.first_is_exact},
        {"reaches_new_end", failure.reaches_new_end},
        {"reason", failure.reason},
+       {"last_reason", failure.last_reason.empty() ? failure.reason : failure.last_reason},
+       {"step", json_or_null(failure.step, json_step)},
        {"metric", failure.metric.empty() ? Json() : Json(failure.metric)},
        {"rate_before", json_or_null(failure.before, &model::FailureCount::rate)},
        {"rate_after", json_or_null(failure.within, &model::FailureCount::rate)}},

@@ -38,6 +38,10 @@ std::string describe_openness(const model::Undecided& open) {
            "be "
            "the settings or a commit. None is blamed.";
   }
+  if (open.reason == Reason::Rounding) {
+    return "The figure's last digit could make this by turning over, so no commit is blamed. Make "
+           "the workload print more digits, or run longer.";
+  }
   if (open.reason == Reason::Noise) {
     return "The noise is too large to decide." + cost;
   }
@@ -107,11 +111,6 @@ Section gradual_section(const model::Report& report) {
                       std::move(items));
 }
 
-std::string share_of_runs(const model::FailureCount& count) {
-  return fmt::format("{} of {} ({:.0f}%)", count.failed, support::count_of(count.runs, "run"),
-                     100 * count.rate());
-}
-
 std::string describe_counted_failure(const model::Report& report,
                                      const model::FailedStretch& failure) {
   std::string text =
@@ -146,6 +145,15 @@ Section failure_section(const model::Report& report) {
     section.blocks.emplace_back(Paragraph{describe_failure(report, failure)});
     if (!failure.reason.empty()) {
       section.blocks.emplace_back(Quote{std::string(fitting(failure.reason, 600))});
+    }
+    if (!failure.last_reason.empty()) {
+      section.blocks.emplace_back(Paragraph{failure.last.brief() + " fails with other words:"});
+      section.blocks.emplace_back(Quote{std::string(fitting(failure.last_reason, 600))});
+    }
+    // A breakage that was mended is no regression, and only stands in the search's way.
+    if (failure.step && (failure.reaches_new_end || failure.kind == model::FailureKind::Timeout)) {
+      std::ranges::move(account_of_failure(report, *failure.step, 10),
+                        std::back_inserter(section.blocks));
     }
   }
   if (!report.failures.empty()) {

@@ -120,6 +120,12 @@ std::string headline(const model::Comparison& comparison) {
       counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
     }
   }
+  if (const auto failing = std::ranges::count_if(
+          comparison.columns,
+          [](const model::Column& column) { return column.failure.has_value(); });
+      failing > 0) {
+    counts.push_back(fmt::format("{} failing", failing));
+  }
   const std::string against =
       others.size() > 3 ? support::count_of(others.size(), "other") : listed(others);
   return fmt::format("{}{}{}{}{}", against, others.empty() ? "" : " against ",

@@ -27,6 +27,10 @@ std::string verdict_on(const model::Report& report, const Culprit& culprit);
 /// Its sizes, its commit, and what verify, narrow and explain found; at most `most` lines of each
 /// list.
 Blocks account_of(const model::Report& report, const Culprit& culprit, std::size_t most);
+/// The commit with which a failure begins, and what verify and narrow found.
+Blocks account_of_failure(const model::Report& report, const model::Step& step, std::size_t most);
+/// "2 of 5 runs (40%)"
+std::string share_of_runs(const model::FailureCount& count);
 /// The command that measures both sides of it again.
 std::string reproduction_of(const model::Report& report, const Culprit& culprit);
 

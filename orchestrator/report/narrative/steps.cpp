@@ -72,6 +72,26 @@ void add_range(const model::Report& report, const model::Step& step, std::size_t
   }
 }
 
+std::string describe_bad_runs(const model::Report& report, const model::Step& step) {
+  const model::BadRuns& runs = *step.bad_runs;
+  if (runs.failure == model::FailureKind::Timeout && runs.after.rate() == 1) {
+    return fmt::format("from {} to over {}", support::format_duration(runs.usual),
+                       support::format_duration(runs.slow));
+  }
+  return fmt::format("{} from {} to {}", measure_of(report, step).name, share(runs.before.rate()),
+                     share(runs.after.rate()));
+}
+
+void add_slow_runs(const model::Report& report, const model::Step& step, Blocks& blocks) {
+  const model::BadRuns& runs = *step.bad_runs;
+  const std::string unit = metric_named(report, step.span.metric).unit;
+  blocks.emplace_back(Paragraph{fmt::format(
+      "This is a change of the mean. Most runs give about {}, and some {}: {} from this commit on, "
+      "and {} before it.",
+      quantity(runs.usual, unit), quantity(runs.slow, unit), share_of_runs(runs.after),
+      share_of_runs(runs.before))});
+}
+
 void add_remarks(const model::Step& step, std::size_t most, Blocks& blocks) {
   if (step.kind == model::Step::Kind::Interaction) {
     blocks.emplace_back(
@@ -105,7 +125,7 @@ void add_proof(const model::Report& report, const Culprit& culprit, std::size_t 
   Bullets trials;
   for (const model::Step* step : culprit.steps) {
     for (const model::Verification& verification : step->verifications) {
-      std::string text = describe_trial(metric_named(report, step->span.metric), verification);
+      std::string text = describe_trial(measure_of(report, *step), verification);
       if (std::ranges::find(trials.items, text) == trials.items.end()) {
         trials.items.push_back(std::move(text));
       }
@@ -142,7 +162,9 @@ std::string verdict_on(const model::Report& report, const Culprit& culprit) {
   std::vector<std::string> sizes;
   for (const model::Step* step : culprit.steps) {
     const model::Metric metric = metric_named(report, step->span.metric);
-    sizes.push_back(metric.name + " " + size_of(step->span.difference, metric.unit));
+    sizes.push_back(step->bad_runs && step->bad_runs->failure
+                        ? describe_bad_runs(report, *step)
+                        : metric.name + " " + size_of(step->span.difference, metric.unit));
   }
   return fmt::format("{}: {}{}", fmt::join(at_most(std::move(sizes), 3), ", "),
                      culprit.tone() == Tone::Worse ? "a regression" : "an improvement",
@@ -180,6 +202,9 @@ Blocks account_of(const model::Report& report, const Culprit& culprit, std::size
         "The branch that {} merged, taken as a whole: {}.", step.merged_by.back().brief(),
         describe_change(metric_named(report, step.span.metric), *step.branch))});
   }
+  if (step.bad_runs) {
+    add_slow_runs(report, step, blocks);
+  }
   add_remarks(step, most, blocks);
   add_proof(report, culprit, most, blocks);
   const model::Commit* commit = find_commit(report, step.span.after);
@@ -190,6 +215,22 @@ Blocks account_of(const model::Report& report, const Culprit& culprit, std::size
         Verbatim{Verbatim::Kind::Trailer, {"Fixes: " + cite(report, step.span.after)}});
   }
   return blocks;
+}
+
+Blocks account_of_failure(const model::Report& report, const model::Step& step, std::size_t most) {
+  Blocks blocks;
+  if (step.bad_runs->failure == model::FailureKind::Timeout) {
+    blocks.emplace_back(
+        Paragraph{"That is a regression, " + describe_bad_runs(report, step) + "."});
+  }
+  add_commit(report, step, most, blocks);
+  add_proof(report, {.steps = {&step}}, most, blocks);
+  return blocks;
+}
+
+std::string share_of_runs(const model::FailureCount& count) {
+  return fmt::format("{} of {} ({:.0f}%)", count.failed, support::count_of(count.runs, "run"),
+                     100 * count.rate());
 }
 
 std::string reproduction_of(const model::Report& report, const Culprit& culprit) {

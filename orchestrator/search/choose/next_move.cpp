@@ -19,7 +19,11 @@ std::size_t runs_of(const Analysis& analysis, const Node& node) {
 }
 
 bool may_repeat(const Analysis& analysis, const Node& node) {
-  return !analysis.samples.noise.exact() && runs_of(analysis, node) < most_runs;
+  if (!analysis.samples.noise.exact()) {
+    return runs_of(analysis, node) < most_runs;
+  }
+  return real(analysis.samples.of(node).size()) > node.pooled.inliers + 0.5 &&
+         runs_of(analysis, node) < most_disagreeing_runs;
 }
 
 /// A repeat of the node that is worth most. An exact figure is only repeated `to_name` a commit, as
@@ -180,8 +184,7 @@ std::optional<Move> pair_move(const Analysis& analysis, const StepCandidate& can
   const auto [before, after] = *candidate.bracket;
   const auto has_runs_left = [&](const Subject& subject) {
     const Node* node = analysis.samples.find(subject);
-    return !node || runs_of(analysis, *node) <
-                        (analysis.samples.noise.exact() ? most_exact_runs : most_runs);
+    return !node || may_repeat(analysis, *node) || runs_of(analysis, *node) < most_exact_runs;
   };
   // A reference build has many runs for other reasons, so one side with runs to spare is enough.
   if (!has_runs_left(before) && !has_runs_left(after)) {

@@ -23,7 +23,8 @@ Expectation judge_expectation(const Analysis& analysis, double change) {
   const Gaussian total = analysis.measured(samples.nodes[samples.main_line.front()],
                                            samples.nodes[samples.main_line.back()]);
   const double margin = analysis.margin(total.variance, analysis.risk);
-  const double seen = std::abs(total.mean);
+  const double seen = analysis.trials.policy().expect_sign ? total.mean * std::copysign(1, change)
+                                                           : std::abs(total.mean);
   if (seen >= expected / 2) {
     return seen > margin ? Expectation::Met : Expectation::Unknown;
   }
@@ -34,8 +35,11 @@ struct RankedMove {
   const StepCandidate* candidate = nullptr;
   Move move;
 
-  /// The last doubts about a step wait for the survey, which often removes them at no cost.
-  bool urgent() const { return !candidate->paired; }
+  /// The last doubts about a small step wait for the survey, which often removes them at no cost.
+  bool urgent() const {
+    return !candidate->paired ||
+           (!candidate->named && std::abs(candidate->change->size.mean) > beyond_jitter);
+  }
   auto rank() const { return std::tuple(urgent(), candidate->regression, candidate->magnitude); }
 };
 
@@ -50,7 +54,13 @@ class Scheduler {
     }
   }
 
-  Choice choose() {
+  Choice choose(const Checks& checks) {
+    if (checks.contains(Stage::Builds)) {
+      check(checks, Stage::Builds);
+      return {batch_.tasks()};
+    }
+    check(checks, Stage::BrokenEnds);
+    check(checks, Stage::Steps);
     measure_ends();
     retry_failures();
     const bool ends_tried =
@@ -65,12 +75,24 @@ class Scheduler {
     if (expectation == Expectation::Met) {
       search();
     }
+    for (const Stage stage : {Stage::LateSteps, Stage::BrokenCommits, Stage::Rates}) {
+      if (batch_.idle() && (stage != Stage::Rates || expectation != Expectation::Unmet)) {
+        check(checks, stage);
+      }
+    }
     return {batch_.tasks(), batch_.idle(), expectation == Expectation::Unmet};
   }
 
  private:
+  void check(const Checks& checks, Stage stage) {
+    for (auto [due, end] = checks.equal_range(stage); due != end; ++due) {
+      batch_.check(due->second,
+                   stage == Stage::Builds || stage == Stage::Steps || stage == Stage::LateSteps);
+    }
+  }
+
   void search() {
-    run_new_end_early();
+    run_new_end();
     try_suspects();
     measure_switches();
     recheck_outliers();
@@ -91,10 +113,10 @@ class Scheduler {
 
   /// The new end gets several runs in any case, to see whether it fails now and then. Made early,
   /// they also tell the noise before the first turn is taken.
-  void run_new_end_early() {
+  void run_new_end() {
     const Trial* end = trials_->new_end();
     if (end != nullptr && !trials_->question().searched_until &&
-        trials_->attempts(end->artifact).all() < early_runs_of_new_end) {
+        trials_->attempts(end->artifact).all() < runs_of_new_end) {
       batch_.measure({end->subject}, 1);
     }
   }
@@ -233,7 +255,8 @@ class Scheduler {
     std::vector<RankedMove> moves;
     for (const Analysis* analysis : searched_) {
       for (const StepCandidate& candidate : analysis->candidates) {
-        if (auto move = candidate.asked ? best_move(*analysis, candidate) : std::nullopt) {
+        if (auto move = candidate.asked && !candidate.rounded ? best_move(*analysis, candidate)
+                                                              : std::nullopt) {
           moves.push_back({&candidate, std::move(*move)});
         }
       }
@@ -301,8 +324,8 @@ class Scheduler {
 
 }  // namespace
 
-Choice choose_tasks(const Trials& trials, const Analyses& analyses) {
-  return Scheduler(trials, analyses).choose();
+Choice choose_tasks(const Trials& trials, const Analyses& analyses, const Checks& checks) {
+  return Scheduler(trials, analyses).choose(checks);
 }
 
 }  // namespace culprit::search

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "search/checks.h"
 #include "search/infer/analysis.h"
 
 /// In which order the open questions are taken up.
@@ -13,6 +14,6 @@ struct Choice {
   bool not_reproduced = false;
 };
 
-Choice choose_tasks(const Trials& trials, const Analyses& analyses);
+Choice choose_tasks(const Trials& trials, const Analyses& analyses, const Checks& checks);
 
 }  // namespace culprit::search

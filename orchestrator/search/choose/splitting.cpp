@@ -11,9 +11,9 @@ namespace culprit::search {
 namespace {
 
 /// The commits of a request that cannot be tested, and what they say of the others.
-class Breakages {
+class Untestable {
  public:
-  Breakages(const Trials& trials, const SplitRequest& request) : graph_(&trials.graph()) {
+  Untestable(const Trials& trials, const SplitRequest& request) : graph_(&trials.graph()) {
     const auto useless = [&](const Trial& trial) {
       return trial.untestable() || (trial.works() && request.samples &&
                                     request.samples->artifacts[trial.artifact].empty());
@@ -83,7 +83,10 @@ class Breakages {
 class Splitter {
  public:
   Splitter(const Trials& trials, const SplitRequest& request)
-      : trials_(&trials), graph_(&trials.graph()), request_(&request), breakages_(trials, request) {
+      : trials_(&trials),
+        graph_(&trials.graph()),
+        request_(&request),
+        untestable_(trials, request) {
     double total = 0;
     for (const SplitRequest::Part& part : request.parts) {
       total += part.chance;
@@ -169,7 +172,7 @@ class Splitter {
     for (const Index commit : {std::max(nearest, first + 1) - 1, nearest}) {
       consider({commit, share(commit)});
     }
-    for (Index quarter = 1; quarter < 4 && breakages_.any(); ++quarter) {
+    for (Index quarter = 1; quarter < 4 && untestable_.any(); ++quarter) {
       const Index commit = first + (end - first) * quarter / 4;
       consider({commit, share(commit)});
     }
@@ -191,7 +194,7 @@ class Splitter {
     if (worth <= best_worth_ || (along <= 0 && !request_->taken.empty())) {
       return;
     }
-    split.works = split.built ? 1 : breakages_.chance_to_work(split.commit);
+    split.works = split.built ? 1 : untestable_.chance_to_work(split.commit);
     if (worth * split.works > best_worth_) {
       best_worth_ = worth * split.works;
       best_ = split;
@@ -201,7 +204,7 @@ class Splitter {
   const Trials* trials_;
   const SearchGraph* graph_;
   const SplitRequest* request_;
-  Breakages breakages_;
+  Untestable untestable_;
   std::vector<double> density_;  ///< By part: the share that a unit of its weight adds.
   double reversed_ = 0;
   double low_ = 0;

@@ -50,9 +50,32 @@ std::vector<Index> TaskBatch::being_tried() const {
   return commits;
 }
 
-void TaskBatch::add(Task task) {
+void TaskBatch::add(Task task, bool of_build) {
+  const ComparableBuilds& builds = trials_->builds();
+  // Its runs would be set aside, and so be asked for again and again.
+  const auto odd = std::ranges::find_if_not(
+      task.subjects, [&](const Subject& subject) { return builds.latest_counts(subject); });
+  if (task.kind == Task::Kind::Run && odd != task.subjects.end() && !of_build) {
+    task = rebuild(*odd, "because its last build is unlike the others");
+  }
+  if (builds.reuse_misled() &&
+      (task.kind == Task::Kind::Build || task.kind == Task::Kind::RoundTrip)) {
+    task = rebuild(task.subjects.front(), task.purpose);
+  }
   if (tasks_.size() < trials_->policy().slots) {
     tasks_.push_back(std::move(task));
+  }
+}
+
+void TaskBatch::check(const Task& task, bool of_build) {
+  const auto is_built = [&](const Subject& subject) { return trials_->record().can_run(subject); };
+  const auto unbuilt = std::ranges::find_if_not(task.subjects, is_built);
+  if (task.kind == Task::Kind::Run && unbuilt != task.subjects.end()) {
+    build(*unbuilt, Task::Kind::Build);
+  } else if (std::ranges::none_of(task.subjects,
+                                  [&](const Subject& each) { return busy_.contains(each); })) {
+    busy_.insert(task.subjects.begin(), task.subjects.end());
+    add(task, of_build);
   }
 }
 

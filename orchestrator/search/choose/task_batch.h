@@ -5,6 +5,7 @@
 #include <set>
 #include <vector>
 
+#include "search/checks.h"
 #include "search/infer/analysis.h"
 
 namespace culprit::search {
@@ -19,6 +20,8 @@ class TaskBatch {
   void measure(const std::vector<Subject>& subjects, std::size_t runs,
                Task::Kind build = Task::Kind::Build);
   void build(const Subject& subject, Task::Kind kind);
+  /// With `of_build`, its runs are wanted even if the build turns out an odd one.
+  void check(const Task& task, bool of_build);
 
   /// More would change neither the tasks nor idle().
   bool full() const { return tasks_.size() >= trials_->policy().slots && !idle(); }
@@ -29,7 +32,7 @@ class TaskBatch {
   const std::vector<Task>& tasks() const { return tasks_; }
 
  private:
-  void add(Task task);
+  void add(Task task, bool of_build = false);
   std::optional<Subject> reference_for(const std::vector<Subject>& subjects) const;
   std::vector<Subject> interleave(std::vector<Subject> subjects, std::size_t runs) const;
 

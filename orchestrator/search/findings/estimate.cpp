@@ -68,7 +68,8 @@ model::Estimate work_for_a_step(const Analysis& analysis, double commits, double
               2 * std::max(1.0, analysis.runs_to_tell(size, aim))};
 }
 
-model::Estimate estimate_work(const Trials& trials, const Analyses& analyses) {
+model::Estimate estimate_work(const Trials& trials, const Analyses& analyses,
+                              const Checks& checks) {
   // Metrics mostly step at the same commits, so the dearest one stands for all.
   model::Estimate most;
   for (const Analysis& analysis : analyses) {
@@ -79,6 +80,9 @@ model::Estimate estimate_work(const Trials& trials, const Analyses& analyses) {
   }
   const double untried = real(trials.graph().last_position() + 1) - real(trials.all().size());
   most.builds = std::min(most.builds, std::max(untried, 0.0));
+  for (const auto& [stage, task] : checks) {
+    (task.kind == Task::Kind::Run ? most.runs : most.builds) += real(task.subjects.size());
+  }
   return most;
 }
 

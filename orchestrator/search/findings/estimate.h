@@ -1,5 +1,6 @@
 #pragma once
 
+#include "search/checks.h"
 #include "search/infer/analysis.h"
 
 namespace culprit::search {
@@ -8,6 +9,6 @@ namespace culprit::search {
 model::Estimate work_for_a_step(const Analysis& analysis, double commits, double size);
 
 /// The work that an unfinished search is likely still to do.
-model::Estimate estimate_work(const Trials& trials, const Analyses& analyses);
+model::Estimate estimate_work(const Trials& trials, const Analyses& analyses, const Checks& checks);
 
 }  // namespace culprit::search

@@ -5,7 +5,9 @@
 #include <map>
 #include <utility>
 
+#include "search/failures/flaky_runs.h"
 #include "search/findings/creep.h"
+#include "search/findings/slow_runs.h"
 #include "search/findings/steps.h"
 
 namespace culprit::search {
@@ -14,20 +16,21 @@ namespace {
 /// Writes down one metric's findings, and accounts for its change from end to end.
 class MetricWriter {
  public:
-  MetricWriter(const Analysis& analysis, Answer& answer)
+  MetricWriter(const Analysis& analysis, const Breakages& breakages, Checks& checks, Answer& answer)
       : analysis_(&analysis),
         graph_(&analysis.trials.graph()),
         samples_(&analysis.samples),
         report_(&answer.report),
-        explained_(add_steps(analysis, answer)) {}
+        explained_(add_steps(analysis, breakages, checks, answer)),
+        slow_(add_slow_runs(analysis, checks, answer.report)) {}
 
   void write() {
     model::MetricReport summary{.metric = analysis_->trials.record().metrics[analysis_->metric],
                                 .noise = samples_->scale.change(samples_->noise.observed),
                                 .jitter = samples_->scale.change(analysis_->beliefs.jitter)};
     for (const std::size_t node : samples_->main_line) {
-      summary.levels.push_back({graph_->position(commit_of(node)),
-                                samples_->scale.value(analysis_->beliefs.levels[node].mean)});
+      const double level = analysis_->beliefs.levels[node].mean + slowness_at(commit_of(node)).mean;
+      summary.levels.push_back({graph_->position(commit_of(node)), samples_->scale.value(level)});
     }
     for (const Creep& creep : find_creeps(*analysis_)) {
       if (creep.certain) {
@@ -46,6 +49,24 @@ class MetricWriter {
 
  private:
   Index commit_of(std::size_t node) const { return samples_->nodes[node].trial->commit; }
+
+  /// What slow runs have added on the way from the old end.
+  Gaussian slowness_at(Index commit) const {
+    Gaussian sum;
+    for (const Explained& part : slow_) {
+      const Index cause = part.commits.highest();
+      if (graph_->contains(commit, cause) != graph_->on_old_side(cause)) {
+        sum = {sum.mean + part.size, sum.variance + part.variance};
+      }
+    }
+    return sum;
+  }
+
+  /// Whether runs of it completed, and none gave the metric.
+  bool lacks_figure(Index commit) const {
+    const Trial* trial = analysis_->trials.find(commit);
+    return trial != nullptr && trial->works() && samples_->find(trial->subject) == nullptr;
+  }
 
   CommitSet commits_between(Index one, Index other) const {
     return (graph_->ancestors(one) - graph_->ancestors(other)) |
@@ -103,9 +124,19 @@ class MetricWriter {
     const Node& last = samples_->nodes[samples_->main_line.back()];
     const Gaussian total = analysis_->measured(first, last);
     const double start = first.pooled.level.mean;
-    const double margin =
-        analysis_->margin(total.variance, 1 - analysis_->trials.policy().confidence);
-    summary.total = samples_->scale.difference(start, start + total.mean, margin);
+    const Gaussian slow = slowness_at(last.trial->commit);
+    const double margin = analysis_->margin(total.variance + slow.variance,
+                                            1 - analysis_->trials.policy().confidence);
+    // The change over the part that has figures must not pass for that of the whole range.
+    if (!lacks_figure(graph_->main_line().front()) && !lacks_figure(graph_->main_line().back())) {
+      summary.total = samples_->scale.difference(start, start + total.mean + slow.mean, margin);
+      if (slow_.empty()) {
+        sharpen(*summary.total, *analysis_, first, last);
+      }
+    }
+    if (analysis_->searched && samples_->scale.blur(start, start + total.mean) > 1) {
+      report_->blind_spot = summary.metric.name + " has too few digits to show one";
+    }
     double remainder = total.mean;
     for (const Explained& part : explained_) {
       remainder -= part.size;
@@ -180,6 +211,7 @@ class MetricWriter {
   const MetricSamples* samples_;
   model::Report* report_;
   std::vector<Explained> explained_;
+  std::vector<Explained> slow_;  ///< Changes of the mean that the levels leave out.
 };
 
 void add_axis(const Trials& trials, Answer& answer) {
@@ -218,14 +250,24 @@ std::size_t longest_unmeasured(const Trials& trials, const Analyses& analyses) {
 
 }  // namespace
 
-Answer state_findings(const Trials& trials, const Analyses& analyses) {
+void state_findings(const Trials& trials, const Analyses& analyses, Checks& checks,
+                    Answer& answer) {
   const SearchGraph& graph = trials.graph();
   const std::vector<Index>& line = graph.main_line();
-  Answer answer{.report = {.old_end = graph.id(line.front()),
-                           .new_end = graph.id(line.back()),
-                           .length = graph.last_position() + 1,
-                           .expected = trials.policy().expect,
-                           .longest_unmeasured = longest_unmeasured(trials, analyses)}};
+  answer.report = {.old_end = graph.id(line.front()),
+                   .new_end = graph.id(line.back()),
+                   .length = graph.last_position() + 1,
+                   .expected = trials.policy().expect,
+                   .longest_unmeasured = longest_unmeasured(trials, analyses),
+                   .builds_repeat = trials.builds().repeat()};
+  if (trials.builds().reuse_misled()) {
+    answer.report.notes.emplace_back(
+        "A commit measured differently once it was built without caches and in an empty tree, so "
+        "only such builds count. Look for a dependency that the build or its cache misses.");
+  }
+  if (const auto& moved = trials.builds().moved_at()) {
+    answer.report.environment_moved_at = moved->started_at;
+  }
   if (graph.turn() > 0) {
     answer.report.merge_base = graph.id(line[graph.turn()]);
   }
@@ -233,8 +275,10 @@ Answer state_findings(const Trials& trials, const Analyses& analyses) {
     answer.report.switches.push_back({.commit = graph.id(line[graph.spans()[i].first])});
     answer.switched.push_back({graph.spans()[i - 1].settings, graph.spans()[i].settings});
   }
+  const Breakages breakages(trials, checks, answer);
+  add_flaky_runs(trials, checks, answer.report);
   for (const Analysis& analysis : analyses) {
-    MetricWriter(analysis, answer).write();
+    MetricWriter(analysis, breakages, checks, answer).write();
   }
   sort_largest_first(answer.report);
   add_axis(trials, answer);
@@ -244,7 +288,6 @@ Answer state_findings(const Trials& trials, const Analyses& analyses) {
   if (trials.new_end() != nullptr && trials.is_untestable(trials.subject(line.back()))) {
     answer.moved_new_end = trials.new_end()->subject.commit;
   }
-  return answer;
 }
 
 }  // namespace culprit::search

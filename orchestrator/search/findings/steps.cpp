@@ -7,7 +7,7 @@
 
 #include "search/choose/next_move.h"
 #include "search/findings/estimate.h"
-#include "search/findings/levels.h"
+#include "search/findings/step_checks.h"
 
 namespace culprit::search {
 namespace {
@@ -31,10 +31,12 @@ struct Named {
 
 class StepWriter {
  public:
-  StepWriter(const Analysis& analysis, Answer& answer)
+  StepWriter(const Analysis& analysis, const Breakages& breakages, Checks& checks, Answer& answer)
       : analysis_(&analysis),
         graph_(&analysis.trials.graph()),
         samples_(&analysis.samples),
+        breakages_(&breakages),
+        checks_(&checks),
         answer_(&answer) {}
 
   std::vector<Explained> write() {
@@ -42,7 +44,7 @@ class StepWriter {
       if (analysis_->only_allows(candidate.regression) && candidate.change->step > 0.5) {
         answer_->magnitudes.push_back(candidate.magnitude);
       }
-      if (candidate.named && candidate.asked) {
+      if (candidate.named && !candidate.rounded) {
         add_named(candidate);
       } else {
         add_undecided(candidate);
@@ -209,15 +211,44 @@ class StepWriter {
         .generation = named.after->trial->commit};
     classify(named, step);
     add_branch(named, step);
-    for (const Node* side : {named.before, named.after}) {
-      answer_->levels[{step.span.metric, side->trial->subject.commit}] =
-          level_of(*analysis_, *side);
-    }
+    sharpen(step.span.difference, *analysis_, *named.before, *named.after);
     // Calling a step minor loses it, so that takes the same care as naming it.
     const double most =
         std::abs(named.size.mean) + analysis_->margin(named.size.variance, analysis_->risk);
     const bool minor = most * named.dilution < 1 || named.candidate->change->step < analysis_->risk;
-    (minor ? answer_->report.minor_steps : answer_->report.steps).push_back(std::move(step));
+    (minor ? answer_->unchecked.minor_steps : answer_->unchecked.steps).push_back(step);
+    // What an earlier question confirmed stays, but this one pays for no more than it asks.
+    Checks unasked_for;
+    Checks& checks = named.candidate->asked ? *checks_ : unasked_for;
+    if (minor) {
+      if (minor_step_stands(analysis_->trials, named.before->trial->subject,
+                            named.after->trial->subject, checks)) {
+        answer_->report.minor_steps.push_back(std::move(step));
+      }
+    } else if (const auto doubt = doubt_about(named, step, checks)) {
+      answer_->report.undecided.push_back({step.span,
+                                           named.candidate->asked ? *doubt : Reason::NotAsked,
+                                           {{step.span.before, step.span.after, step.confidence}}});
+    } else {
+      answer_->report.steps.push_back(std::move(step));
+    }
+  }
+
+  std::optional<Reason> doubt_about(const Named& named, const model::Step& step,
+                                    Checks& checks) const {
+    if (checks_->contains(Stage::Builds) || answer_->cold_runs > 0) {
+      return Reason::Unfinished;
+    }
+    if (auto check = breakages_->to_confirm_around(step)) {
+      checks.emplace(Stage::BrokenEnds, std::move(*check));
+      return Reason::Unfinished;
+    }
+    const bool smaller_ones_wait =
+        std::ranges::any_of(analysis_->candidates, [&](const StepCandidate& other) {
+          return other.asked && !other.paired && other.magnitude < named.candidate->magnitude;
+        });
+    return doubt_about_step(*analysis_, step.span, *named.before, *named.after, smaller_ones_wait,
+                            checks);
   }
 
   /// The nearest commits that lack all of `commits` and that contain all.
@@ -238,11 +269,6 @@ class StepWriter {
     return {before, after};
   }
 
-  double level_before(const Cell& cell, double size) const {
-    const auto holder = std::ranges::find(cell.held_by, true) - cell.held_by.begin();
-    return analysis_->beliefs.levels[holder].mean - size;
-  }
-
   void add_open(const std::vector<Place>& places, const Gaussian& size, Reason reason) {
     const Cell& likeliest = analysis_->cell(places.front());
     model::Undecided open{.reason = reason};
@@ -254,17 +280,22 @@ class StepWriter {
       all = cell.direction == likeliest.direction ? all | cell.commits : all;
     }
     const auto [before, after] = ends_of(all);
-    open.span = span_between(*analysis_, before, after, level_before(likeliest, size.mean), size);
+    open.span = span_between(*analysis_, before, after,
+                             analysis_->level_after(likeliest) - size.mean, size);
     open.more_runs =
         rounded(std::min(work_for_a_step(*analysis_, real(all.count()), size.mean).runs, 1e9));
+    if (reason != Reason::NotAsked) {
+      vet_ends_of(*analysis_, open.span, *checks_);
+    }
     answer_->report.undecided.push_back(std::move(open));
   }
 
   void add_undecided(const StepCandidate& candidate) {
     Reason reason = Reason::NotAsked;
-    if (candidate.asked) {
-      reason =
-          candidate.named || best_move(*analysis_, candidate) ? Reason::Unfinished : Reason::Noise;
+    if (candidate.rounded) {
+      reason = Reason::Rounding;
+    } else if (candidate.asked) {
+      reason = best_move(*analysis_, candidate) ? Reason::Unfinished : Reason::Noise;
     }
     std::vector<Place> places = candidate.change->places;
     std::erase_if(places, [&](const Place& place) {
@@ -297,6 +328,8 @@ class StepWriter {
   const Analysis* analysis_;
   const SearchGraph* graph_;
   const MetricSamples* samples_;
+  const Breakages* breakages_;
+  Checks* checks_;
   Answer* answer_;
   std::vector<Named> named_;
   std::vector<Explained> explained_;
@@ -325,8 +358,26 @@ model::Span span_between(const Analysis& analysis, Index ancestor, Index descend
   return span;
 }
 
-std::vector<Explained> add_steps(const Analysis& analysis, Answer& answer) {
-  return StepWriter(analysis, answer).write();
+void sharpen(model::Difference& difference, const Analysis& analysis, const Node& from,
+             const Node& to) {
+  model::Metric rules = analysis.trials.record().metrics[analysis.metric];
+  if (std::exchange(rules.min_change, 0) == 0 || !difference.change) {
+    return;
+  }
+  const MetricSamples plain = read_samples(analysis.trials, analysis.metric, rules);
+  const double variance = plain.find(from.trial->subject)->pooled.level.variance +
+                          plain.find(to.trial->subject)->pooled.level.variance +
+                          2 * square(analysis.beliefs.jitter);
+  const double margin = analysis.margin(variance, 1 - analysis.trials.policy().confidence);
+  const Scale& scale = plain.scale;
+  difference.interval =
+      scale.difference(scale.level(difference.before), scale.level(difference.after), margin)
+          .interval;
+}
+
+std::vector<Explained> add_steps(const Analysis& analysis, const Breakages& breakages,
+                                 Checks& checks, Answer& answer) {
+  return StepWriter(analysis, breakages, checks, answer).write();
 }
 
 }  // namespace culprit::search

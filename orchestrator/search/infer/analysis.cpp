@@ -74,14 +74,6 @@ void fall_back_on_merge(const Analysis& analysis, StepCandidate& candidate) {
   }
 }
 
-/// The level that a quarter of the node's runs reach or beat.
-double good_quartile(const Analysis& analysis, const Node& node) {
-  Samples runs = analysis.samples.raw[node.trial->artifact];
-  std::ranges::sort(runs, {}, &Sample::level);
-  const std::size_t rank = (runs.size() - 1) / 4;
-  return runs[analysis.samples.scale.is_regression(1) ? rank : runs.size() - 1 - rank].level;
-}
-
 /// This check owes nothing to the model of the machine, and so holds when that is wrong.
 void judge_pairs(const Analysis& analysis, StepCandidate& candidate) {
   const Node* before =
@@ -101,7 +93,9 @@ void judge_pairs(const Analysis& analysis, StepCandidate& candidate) {
                      shown > least_errors_shown * std::sqrt(paired.difference.variance);
   // A slow mode that one side met more often moves the mean, but not the good runs.
   if (analysis.pairs_to_name() > 1 && !analysis.samples.drift.moving) {
-    const double moved = good_quartile(analysis, *after) - good_quartile(analysis, *before);
+    const MetricSamples& samples = analysis.samples;
+    const double moved = samples.good_quartile(samples.raw[after->trial->artifact]) -
+                         samples.good_quartile(samples.raw[before->trial->artifact]);
     candidate.paired = candidate.paired && moved / paired.difference.mean > least_share_in_quartile;
   }
   candidate.named = candidate.paired && 1 - candidate.confidence <= analysis.risk;
@@ -115,6 +109,9 @@ void find_candidates(Analysis& analysis) {
     StepCandidate candidate{
         index, &change, analysis.is_regression(cell, place.size),
         std::log1p(analysis.samples.scale.change(std::abs(place.size))) * cell.dilution};
+    const double after = analysis.level_after(cell);
+    const double blur = analysis.samples.scale.blur(after - place.size, after);
+    candidate.rounded = blur > least_named && std::abs(place.size) - blur < least_named;
     if (cell.direction != 0 && place.chance > 0.5 &&
         !best_split(analysis.trials, {.parts = {{&cell.commits}}, .samples = &analysis.samples})) {
       candidate.bracket = bracket_around(analysis, cell);
@@ -178,7 +175,7 @@ Analysis::Analysis(const Trials& tried, std::size_t number)
       metric(number),
       searched(trials.record().metrics[metric].bisect),
       risk(risk_for_a_metric(trials)),
-      samples(read_samples(trials, metric)),
+      samples(read_samples(trials, metric, trials.record().metrics[metric])),
       cells(find_cells(trials, samples)),
       beliefs(infer_beliefs(trials, samples, cells)) {
   if (searched) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <optional>
 #include <vector>
@@ -26,6 +27,7 @@ struct StepCandidate {
   double confidence = 0;  ///< That the bracket holds it.
   bool paired = false;    ///< Interleaved runs of the bracket show it.
   bool named = false;
+  bool rounded = false;  ///< The turn of a last digit could make it, so it is not bisected.
 };
 
 /// All that is inferred about one metric. Its parts refer to each other, so it stays in place.
@@ -55,6 +57,10 @@ struct Analysis {
   double chance_in(const Change& change, const CommitSet& commits) const;
   /// How two nodes differ, by their own runs alone.
   Gaussian measured(const Node& from, const Node& to) const;
+  /// The level on the far side of a change in the cell.
+  double level_after(const Cell& where) const {
+    return beliefs.levels[std::ranges::find(where.held_by, true) - where.held_by.begin()].mean;
+  }
   /// What the changes other than `own` add between two commits.
   double others_between(const Change& own, Index before, Index after) const;
   /// The half width of an interval that misses with the chance `miss`.

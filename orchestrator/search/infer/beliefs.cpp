@@ -397,7 +397,7 @@ double caution_about(const Change& change, const Beliefs& beliefs, const Cells& 
 
 /// Somebody who expects large jitter has to grant that there is a change, though not just where.
 double nameable_over(const Fits& fits, double best, std::size_t cell, Eigen::Index cells,
-                     double caution) {
+                     double caution, double selection) {
   Mass plain;
   Mass wary;
   for (const auto& fit : fits) {
@@ -405,8 +405,11 @@ double nameable_over(const Fits& fits, double best, std::size_t cell, Eigen::Ind
       const double weight = std::exp(fit->log_evidence - best);
       const auto [here, anywhere] = nameable_in(*fit, static_cast<Eigen::Index>(cell), cells);
       plain = plain + Mass{1, here} * weight;
-      wary = wary + Mass{1, anywhere} *
-                        (fit->background.jitter > large_jitter ? caution * weight : weight);
+      wary =
+          wary + (fit->background.jitter > large_jitter
+                      ? Mass{1, anywhere / std::lerp(selection, 1, anywhere)} * caution * selection
+                      : Mass{1, anywhere}) *
+                     weight;
     }
   }
   return std::min(plain.size(), wary.size());
@@ -503,12 +506,21 @@ Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const 
   Beliefs beliefs = BeliefWriter(trials, samples, cells, *best).write();
   mix_doubts(trials, samples, cells, fits, *best, beliefs);
   beliefs.nameable.resize(cells.all.size());
+  const Tuning& tuning = trials.tuning();
   for (const Change& change : beliefs.changes) {
-    const double caution = caution_about(change, beliefs, cells, trials.tuning());
+    const double caution = caution_about(change, beliefs, cells, tuning);
+    const bool selected =
+        std::abs(change.size.mean) < tuning.largest_by_jitter &&
+        std::ranges::any_of(
+            beliefs.changes,
+            [&](const Change& other) {
+              return &other != &change && std::abs(other.size.mean) < tuning.least_step;
+            });
     for (const Place& place : change.places) {
-      beliefs.nameable[place.cell] = std::max(
-          beliefs.nameable[place.cell],
-          nameable_over(fits, best->log_evidence, place.cell, std::ssize(cells.all), caution));
+      beliefs.nameable[place.cell] =
+          std::max(beliefs.nameable[place.cell],
+                   nameable_over(fits, best->log_evidence, place.cell, std::ssize(cells.all),
+                                 caution, selected ? tuning.selection_caution : 1));
     }
   }
   beliefs.sum_over = [&graph = trials.graph(), all = std::span(cells.all),

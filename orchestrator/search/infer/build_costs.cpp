@@ -13,8 +13,9 @@ namespace culprit::search {
 BuildCosts::BuildCosts(const SearchGraph& graph, const Record& record) {
   std::multimap<std::int64_t, std::pair<Index, double>> in_order;
   for (const auto& [subject, build] : record.builds) {
-    if (const auto commit = graph.find(subject.commit); commit && build.first_order > 0) {
-      in_order.emplace(build.first_order, std::pair(*commit, build.first_seconds));
+    if (const auto commit = graph.find(subject.commit); commit && !build.successes.empty()) {
+      const Build& first = build.successes.front();
+      in_order.emplace(first.order, std::pair(*commit, first.seconds));
     }
   }
   std::vector<double> distances;

@@ -56,6 +56,12 @@ const Node* MetricSamples::find(const Subject& subject) const {
   return found == nodes.end() ? nullptr : &*found;
 }
 
+double MetricSamples::good_quartile(Samples runs) const {
+  std::ranges::sort(runs, {}, &Sample::level);
+  const std::size_t rank = (runs.size() - 1) / 4;
+  return runs[scale.is_regression(1) ? rank : runs.size() - 1 - rank].level;
+}
+
 std::size_t MetricSamples::distinct_builds() const {
   std::set<std::size_t> distinct;
   for (const Node& node : nodes) {
@@ -64,7 +70,7 @@ std::size_t MetricSamples::distinct_builds() const {
   return distinct.size();
 }
 
-MetricSamples read_samples(const Trials& trials, std::size_t metric) {
+MetricSamples read_samples(const Trials& trials, std::size_t metric, const model::Metric& rules) {
   const auto& runs = trials.record().runs;
   std::vector<std::vector<double>> values(trials.artifacts());
   std::vector<Samples> artifacts(trials.artifacts());
@@ -76,7 +82,7 @@ MetricSamples read_samples(const Trials& trials, std::size_t metric) {
       artifacts[trials.artifact_of_run(i)].push_back({i, *value});
     }
   }
-  MetricSamples result{Scale(trials.record().metrics[metric], values), std::move(artifacts)};
+  MetricSamples result{Scale(rules, values), std::move(artifacts)};
   for (Samples& samples : result.artifacts) {
     for (Sample& sample : samples) {
       sample.level = result.scale.level(sample.level);

@@ -30,11 +30,13 @@ struct MetricSamples {
 
   const Samples& of(const Node& node) const { return artifacts[node.trial->artifact]; }
   const Node* find(const Subject& subject) const;
+  /// The level that a quarter of the runs reach or beat.
+  double good_quartile(Samples runs) const;
   /// Commits with the same artifact count once: they tell nothing of the jitter between builds.
   std::size_t distinct_builds() const;
 };
 
-MetricSamples read_samples(const Trials& trials, std::size_t metric);
+MetricSamples read_samples(const Trials& trials, std::size_t metric, const model::Metric& rules);
 
 /// How two nodes differ within the blocks that ran both, where the machine's speed cancels.
 struct Paired {

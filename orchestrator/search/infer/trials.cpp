@@ -3,23 +3,20 @@
 #include <algorithm>
 #include <map>
 
+#include "search/failures/always_fails.h"
 #include "search/stats/numbers.h"
 
 namespace culprit::search {
 namespace {
 
-/// How many failures in a row condemn a commit: more where commits that work fail now and then.
-std::size_t failures_that_condemn(const std::vector<Attempts>& artifacts) {
-  double failed = usual_flakiness * flakiness_prior_runs;
-  double all = flakiness_prior_runs;
-  for (const Attempts& attempts : artifacts) {
-    if (attempts.good > 0) {
-      failed += real(attempts.failed);
-      all += real(attempts.all());
-    }
+/// A nightly search whose old end has moved up would else plan over the runs of all its years.
+void forget_runs_before(const model::CommitId& commit, std::vector<RunRecord>& runs) {
+  const auto first =
+      std::ranges::find(runs, commit, [](const auto& run) { return run.subject.commit; });
+  if (first != runs.end()) {
+    const std::size_t block = first->observation.block;
+    std::erase_if(runs, [&](const auto& run) { return run.observation.block < block; });
   }
-  const double needed = std::ceil(std::log(risk_of_condemning) / std::log(failed / all));
-  return std::clamp<std::size_t>(rounded(needed), 2, most_failures);
 }
 
 Trial::Status status_after(model::BuildState state) {
@@ -32,7 +29,15 @@ Trial::Status status_after(model::BuildState state) {
 }  // namespace
 
 Trials::Trials(const SearchGraph& graph, const Record& record, const Question& question)
-    : graph_(&graph), record_(&record), question_(&question), build_costs_(graph, record) {
+    : graph_(&graph),
+      question_(&question),
+      levels_(record),
+      builds_(record, levels_),
+      record_(builds_.comparable()),
+      build_costs_(graph, record_) {
+  if (question.searched_until == graph.id(graph.main_line().front())) {
+    forget_runs_before(*question.searched_until, record_.runs);
+  }
   gather();
   judge();
   find_nights();
@@ -46,14 +51,14 @@ void Trials::gather() {
     attempts_.resize(attempts_.size() + (is_new ? 1 : 0));
     return entry->second;
   };
-  for (const auto& [subject, build] : record_->builds) {
+  for (const auto& [subject, build] : record_.builds) {
     const auto commit = graph_->find(subject.commit);
     if (commit && graph_->borders_range(*commit)) {
-      const bool built = build.evidence.state == model::BuildState::Built;
+      const bool built = build.state == model::BuildState::Built;
       trials_.push_back({.subject = subject,
                          .commit = *commit,
-                         .status = status_after(build.evidence.state),
-                         .artifact = built ? number(by_artifact, build.evidence.artifact) : 0,
+                         .status = status_after(build.state),
+                         .artifact = built ? number(by_artifact, build.artifact) : 0,
                          .own_settings = subject.settings == graph_->settings_of(*commit),
                          .place = graph_->place_on_main_line(*commit)});
     }
@@ -63,7 +68,7 @@ void Trials::gather() {
     by_subject_[trial.subject] = &trial;
   }
   // Runs of commits outside the range still tell of the noise and the machine.
-  for (const RunRecord& run : record_->runs) {
+  for (const RunRecord& run : record_.runs) {
     const Trial* trial = find(run.subject);
     artifact_of_run_.push_back(trial && !trial->untestable() ? trial->artifact
                                                              : number(unbuilt, run.subject));
@@ -74,7 +79,7 @@ void Trials::gather() {
 }
 
 void Trials::judge() {
-  const std::size_t condemning = failures_that_condemn(attempts_);
+  const std::size_t condemning = failures_that_condemn(levels_.intermittent_failures());
   for (Trial& trial : trials_) {
     if (!trial.untestable() && attempts_[trial.artifact].good > 0) {
       trial.status = Trial::Status::Works;
@@ -107,7 +112,7 @@ void Trials::find_nights() {
   const model::Position searched = surveyed_until_ = graph_->position(*until);
   model::Position tip = 0;
   bool later_night = false;
-  for (const RunRecord& run : record_->runs) {
+  for (const RunRecord& run : record_.runs) {
     later_night = later_night || (run.observation.after_pause && tip > 0);
     const Trial* trial = find(run.subject);
     const model::Position position = trial && trial->place ? graph_->position(trial->commit) : 0;

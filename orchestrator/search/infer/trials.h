@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "search/builds/comparable_builds.h"
 #include "search/infer/build_costs.h"
 #include "search/planner.h"
 
@@ -45,7 +46,10 @@ class Trials {
   Trials& operator=(const Trials&) = delete;
 
   const SearchGraph& graph() const { return *graph_; }
-  const Record& record() const { return *record_; }
+  /// Only the builds that may be compared, and their runs.
+  const Record& record() const { return record_; }
+  const ArtifactLevels& levels() const { return levels_; }
+  const ComparableBuilds& builds() const { return builds_; }
   const Question& question() const { return *question_; }
   const model::Policy& policy() const { return question_->policy; }
   const Tuning& tuning() const { return question_->tuning; }
@@ -55,9 +59,10 @@ class Trials {
   /// Those of the main line under their own settings, from the old end to the new.
   const std::vector<const Trial*>& on_main_line() const { return on_main_line_; }
   const Trial* find(const Subject& subject) const;
-  /// These two take a commit under its own settings.
+  /// These three take a commit under its own settings.
   const Trial* find(Index commit) const;
   Subject subject(Index commit) const { return {graph_->id(commit), graph_->settings_of(commit)}; }
+  Subject subject(const model::CommitId& id) const { return subject(graph_->find(id).value()); }
   bool is_untestable(const Subject& subject) const;
   /// It is known whether it works.
   bool is_tried(const Subject& subject) const;
@@ -88,8 +93,10 @@ class Trials {
   void find_nights();
 
   const SearchGraph* graph_;
-  const Record* record_;
   const Question* question_;
+  ArtifactLevels levels_;
+  ComparableBuilds builds_;
+  Record record_;
   BuildCosts build_costs_;
   std::vector<Trial> trials_;
   std::map<Subject, const Trial*> by_subject_;

@@ -14,9 +14,10 @@ double median(std::vector<double> values) {
   return values[values.size() / 2] / 2 + values[(values.size() - 1) / 2] / 2;
 }
 
-TrimmedMean trimmed_mean(std::vector<double> values) {
+TrimmedMean trimmed_mean(std::vector<double> values, double share) {
   std::ranges::sort(values);
-  const std::size_t cut = values.size() < 7 ? 0 : values.size() / 5;
+  const std::size_t cut =
+      values.size() < 7 ? 0 : static_cast<std::size_t>(real(values.size()) * share);
   const double kept = real(values.size() - 2 * cut);
   const double low = values[cut];
   const double high = values[values.size() - 1 - cut];

@@ -31,9 +31,9 @@ struct TrimmedMean {
   double degrees_of_freedom = 0;
 };
 
-/// Leaves out the highest and the lowest fifth, from seven values on: fewer would leave too few
+/// Leaves out the highest and the lowest `share`, from seven values on: fewer would leave too few
 /// to tell their scatter. Needs two values.
-TrimmedMean trimmed_mean(std::vector<double> values);
+TrimmedMean trimmed_mean(std::vector<double> values, double share = 0.2);
 
 /// How many standard errors wide, each way, an interval is that misses with chance `risk`.
 double critical_value(double risk, double degrees_of_freedom);

@@ -42,8 +42,7 @@ double noise_at_zero(const std::vector<std::vector<double>>& repeats) {
 }  // namespace
 
 Scale::Scale(const model::Metric& metric, const std::vector<std::vector<double>>& repeats)
-    : threshold_(std::log1p(std::max(metric.threshold, 1e-6))),
-      higher_is_better_(metric.higher_is_better) {
+    : metric_(metric), threshold_(std::log1p(std::max(metric.threshold, 1e-6))) {
   double smallest = std::numeric_limits<double>::infinity();
   bool has_zero = false;
   for (const auto& values : repeats) {
@@ -71,7 +70,16 @@ double Scale::value(double level) const {
   return size <= zero_within_ ? 0 : std::copysign(size, level);
 }
 
+double Scale::blur(double one, double other) const {
+  const auto half_a_digit = [this](double at) {
+    const double size = std::abs(value(at));
+    return level(size) - level(size - metric_.last_digit_of(size) / 2);
+  };
+  return half_a_digit(one) + half_a_digit(other);
+}
+
 model::Difference Scale::difference(double before, double after, double margin) const {
+  margin += blur(before, after);
   model::Difference result{.before = value(before), .after = value(after)};
   result.regression = after != before && is_regression(after - before);
   if (result.before == 0) {

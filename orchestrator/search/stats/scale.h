@@ -23,14 +23,18 @@ class Scale {
   double change(double distance) const { return std::expm1(distance * threshold_); }
   double distance(double change) const { return std::log1p(change) / threshold_; }
 
-  /// The difference from one level to another, with an interval of `margin` each way.
+  /// How far the rounding of printed figures can falsify the distance between two levels. Repeats
+  /// do not shrink it.
+  double blur(double one, double other) const;
+
+  /// The difference from one level to another, with an interval of `margin` and blur() each way.
   model::Difference difference(double before, double after, double margin) const;
 
-  bool is_regression(double distance) const { return (distance < 0) == higher_is_better_; }
+  bool is_regression(double distance) const { return (distance < 0) == metric_.higher_is_better; }
 
  private:
-  double threshold_;  ///< As a log ratio.
-  bool higher_is_better_;
+  model::Metric metric_;
+  double threshold_;        ///< As a log ratio.
   double knee_ = 1;         ///< Where linear turns to logarithmic.
   double zero_within_ = 0;  ///< A fitted value nearer to zero than this is zero.
 };

@@ -1,5 +1,5 @@
 // faults_bench [SEEDS [FIRST_SEED [SCENARIO...]]]: how often searches name the right commits, and
-// innocent ones, when builds and hosts misbehave. docs/confirming.md has its table.
+// innocent ones, when builds and hosts misbehave. docs/results.md has its table.
 
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
@@ -66,6 +66,11 @@ std::vector<Scenario> scenarios() {
           {"always-10%", [](Trial& trial, Random& /*random*/) { trial.faults.failure_rate = 0.1; }},
           flaky("0-to-50%", 0, 0.5),
           flaky("5-to-50%", 0.05, 0.5),
+          {"0-to-33%-slow",
+           [](Trial& trial, Random& random) {
+             flaky("", 0, 1.0 / 3).add_faults(trial, random);
+             trial.faults.stalls = true;
+           }},
           flaky("0-to-5%", 0, 0.05, 0.05)};
 }
 

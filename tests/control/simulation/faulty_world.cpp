@@ -61,11 +61,13 @@ class FaultyWorld {
 
   probe::Result run(const Work& work) {
     const auto [level, failure_rate] = artifacts_.at(work.artifact);
-    if (happens(failure_rate)) {
+    const bool is_bad = happens(failure_rate);
+    if (is_bad && !faults_.stalls) {
       return failed(db::Outcome::Boot);
     }
     const double odd = odd_in_next_run_.erase(work.artifact) > 0 ? faults_.odd_factor : 1;
-    return ran(level * odd * (1 + faults_.noise * std::normal_distribution<>()(random_)));
+    return ran(level * (is_bad ? 2 : 1) * odd *
+               (1 + faults_.noise * std::normal_distribution<>()(random_)));
   }
 
   Faults faults_;
@@ -108,7 +110,9 @@ Searched search_to_the_end(const Trial& trial) {
   while (!searched.report.finished && world.runs < most_runs) {
     const auto state = state::State::to_measure(folder.path() / "state", settings.executor);
     bisect::RangeSearch search(state, settings,
-                               {.range = trial.range, .failure_rate = trial.asked_failure_rate});
+                               {.range = trial.range,
+                                .stop_at_merges = trial.stop_at_merges,
+                                .failure_rate = trial.asked_failure_rate});
     ScriptedExecutor executor(state.folders(), std::ref(world));
     const auto drive = [&](control::Strategy& strategy, const control::Limits& limits) {
       return control::drive(search.session(), executor, strategy, limits);

@@ -40,6 +40,7 @@ struct Faults {
   double failure_rate = 0;
   std::optional<model::CommitId> flaky_from;  ///< Those that contain it fail at the next rate.
   double later_failure_rate = 0;
+  bool stalls = false;  ///< In place of failing, a run takes twice as long.
 
   double kills = 0;  ///< The chance at each build and run.
 };
@@ -61,6 +62,7 @@ struct Trial {
   std::uint64_t seed = 1;
   std::string search_settings;  ///< Lines for [search].
   std::optional<double> asked_failure_rate;
+  bool stop_at_merges = false;
 };
 
 /// Gives the command again and again, until the search is finished.

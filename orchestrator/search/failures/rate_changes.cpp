@@ -1,10 +1,10 @@
-#include "confirm/rate_changes.h"
+#include "search/failures/rate_changes.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
-namespace culprit::confirm {
+namespace culprit::search {
 namespace {
 
 using Weights = std::vector<double>;  // By rate.
@@ -113,4 +113,4 @@ std::vector<RateGap> rate_changes(const std::vector<model::FailureCount>& counts
   return gaps;
 }
 
-}  // namespace culprit::confirm
+}  // namespace culprit::search

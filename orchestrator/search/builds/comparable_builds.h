@@ -5,22 +5,22 @@
 #include <optional>
 #include <vector>
 
-#include "confirm/artifact_levels.h"
-#include "confirm/evidence.h"
+#include "search/builds/artifact_levels.h"
+#include "search/checks.h"
 
-namespace culprit::confirm {
+namespace culprit::search {
 
 /// Which builds may be compared. Where two fresh builds of one commit measure differently, either
 /// the build environment has moved, and only the builds since then count; or builds vary by chance,
 /// and a commit is represented by those of its builds that agree with most of the others.
 class ComparableBuilds {
  public:
-  ComparableBuilds(const Evidence& evidence, const ArtifactLevels& levels);
+  ComparableBuilds(const Record& record, const ArtifactLevels& levels);
 
-  /// The evidence without the builds that do not count, and without their runs.
-  Evidence comparable() const;
+  /// The record without the builds that do not count, and without their runs.
+  Record comparable() const;
   /// What must be found out before anything is concluded.
-  const std::vector<Check>& checks() const { return checks_; }
+  const std::vector<Task>& checks() const { return checks_; }
 
   /// Since the environment last moved, oldest first.
   const std::vector<Build>& builds_of(const Subject& subject) const;
@@ -34,7 +34,7 @@ class ComparableBuilds {
   /// Whether fresh builds repeat byte for byte; nothing until a commit was built twice.
   std::optional<bool> repeat() const { return repeat_; }
   /// Whether builds of one commit have measured so differently that chance might make the span.
-  bool vary_as_much_as(const model::Span& span) const;
+  bool vary_as_much_as(const model::Span& span, std::size_t metric) const;
   /// The first build that is known to have met the present environment.
   const std::optional<Build>& moved_at() const { return moved_at_; }
 
@@ -42,7 +42,7 @@ class ComparableBuilds {
   bool built_within(const Subject& subject, const Subject& witness) const;
   bool made_round_trip(const Subject& one, const Subject& other) const;
   /// What it takes for that, or for a fresh build of one to lie within the other's builds.
-  std::optional<Check> to_build_alike(const Subject& one, const Subject& other) const;
+  std::optional<Task> to_build_alike(const Subject& one, const Subject& other) const;
 
  private:
   /// Two fresh builds of one subject in a row, which measure differently.
@@ -56,27 +56,27 @@ class ComparableBuilds {
   struct Witnesses {
     std::size_t changed = 1;
     std::size_t unchanged = 0;
-    std::vector<Check> untried;
+    std::vector<Task> untried;
   };
 
   std::vector<Change> changes() const;
   /// The runs that it takes to tell an odd build from one odd run, if they can still be made.
-  std::optional<Check> to_repeat(const Subject& subject, Artifact artifact) const;
+  std::optional<Task> to_repeat(const Subject& subject, Artifact artifact) const;
   Witnesses witnesses_of(const Change& change) const;
   /// Returns whether builds have varied by chance since the last move.
   bool look_for_moves(bool known_to_vary);
   void choose_typical_builds(const Subject& subject, const std::vector<Build>& builds);
   bool counts(const Subject& subject, Artifact artifact) const;
 
-  const Evidence& evidence_;
+  const Record& record_;
   const ArtifactLevels& levels_;
   std::map<Subject, std::vector<Build>> builds_;
   std::map<Subject, Artifact> typical_;  ///< Only where builds disagree.
-  std::vector<Check> checks_;
+  std::vector<Task> checks_;
   std::optional<Build> moved_at_;
   std::optional<bool> repeat_;
   bool vary_ = false;
   bool reuse_misled_ = false;
 };
 
-}  // namespace culprit::confirm
+}  // namespace culprit::search

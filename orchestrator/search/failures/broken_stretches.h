@@ -7,6 +7,6 @@
 namespace culprit::search {
 
 /// One entry for each breakage: failed commits that may have one cause go together.
-std::vector<model::FailedStretch> find_failures(const Trials& trials);
+std::vector<model::FailedStretch> broken_stretches(const Trials& trials);
 
 }  // namespace culprit::search

@@ -1,4 +1,4 @@
-#include "search/findings/failures.h"
+#include "search/failures/broken_stretches.h"
 
 #include <algorithm>
 #include <utility>
@@ -39,6 +39,16 @@ std::size_t count_between(const SearchGraph& graph, Index first, Index last) {
   return std::max<std::size_t>(count, first == last ? 1 : 2);
 }
 
+std::string reason_of(const Trials& trials, const Trial& failed) {
+  std::string reason = trials.record().builds.at(failed.subject).reason;
+  for (const RunRecord& run : trials.record().runs) {
+    if (run.subject == failed.subject && run.observation.failure == failed.failure) {
+      reason = run.reason;
+    }
+  }
+  return reason;
+}
+
 model::FailedStretch describe(const Trials& trials, const Breakage& breakage) {
   const SearchGraph& graph = trials.graph();
   const Trial& first = *breakage.first;
@@ -55,18 +65,16 @@ model::FailedStretch describe(const Trials& trials, const Breakage& breakage) {
       .first_is_exact = !parents.empty() && works(parents.front()) &&
                         (std::ranges::all_of(parents, works) || trials.policy().stop_at_merges),
       .reaches_new_end = breakage.last->commit == graph.main_line().back(),
-      .reason = trials.record().builds.at(first.subject).reason};
-  for (const RunRecord& run : trials.record().runs) {
-    if (run.subject == first.subject && run.observation.failure == first.failure) {
-      stretch.reason = run.reason;
-    }
+      .reason = reason_of(trials, first)};
+  if (std::string last = reason_of(trials, *breakage.last); last != stretch.reason) {
+    stretch.last_reason = std::move(last);
   }
   return stretch;
 }
 
 }  // namespace
 
-std::vector<model::FailedStretch> find_failures(const Trials& trials) {
+std::vector<model::FailedStretch> broken_stretches(const Trials& trials) {
   std::vector<Breakage> breakages;
   for (const Trial& trial : trials.all()) {
     // Under settings that were not meant for it, a commit's failure is no finding.

@@ -1,12 +1,13 @@
-#include "confirm/artifact_levels.h"
+#include "search/builds/artifact_levels.h"
 
 #include <algorithm>
 #include <cmath>
 #include <set>
 
+#include "search/failures/always_fails.h"
 #include "search/stats/numbers.h"
 
-namespace culprit::confirm {
+namespace culprit::search {
 namespace {
 
 /// The median distance between two normal values, in standard deviations.
@@ -16,7 +17,6 @@ constexpr double errors_that_differ = 2.5;
 /// The middle between a change and none is then two standard errors from either.
 constexpr double errors_in_a_change = 4;
 constexpr double most_runs_to_see = 16;
-constexpr std::size_t failures_of_a_broken_artifact = 4;
 
 }  // namespace
 
@@ -24,12 +24,16 @@ double relative_change(double before, double after) {
   return before == after ? 0 : (after - before) / std::max(std::abs(before), std::abs(after));
 }
 
-ArtifactLevels::ArtifactLevels(const Evidence& evidence) : metrics_(evidence.record.metrics) {
-  for (std::size_t run = 0; run < evidence.artifacts.size(); ++run) {
-    runs_[evidence.artifacts[run]].push_back(&evidence.record.runs[run].observation);
+ArtifactLevels::ArtifactLevels(const Record& record) : metrics_(record.metrics) {
+  for (const auto* runs : {&record.runs, &record.stale_runs}) {
+    for (const RunRecord& run : *runs) {
+      runs_[run.artifact].push_back(&run.observation);
+    }
   }
-  for (const auto& [artifact, run] : evidence.stale_runs) {
-    runs_[artifact].push_back(&run);
+  for (const auto& [artifact, runs] : runs_) {
+    if (const auto count = failures(artifact); count.failed > 0 && count.failed < count.runs) {
+      intermittent_.add(count);
+    }
   }
   for (std::size_t metric = 0; metric < metrics_.size(); ++metric) {
     std::vector<double> distances;
@@ -40,13 +44,8 @@ ArtifactLevels::ArtifactLevels(const Evidence& evidence) : metrics_(evidence.rec
       }
     }
     noise_.push_back(distances.empty() ? metrics_[metric].threshold / 2
-                                       : search::median(std::move(distances)) / median_distance);
+                                       : median(std::move(distances)) / median_distance);
   }
-}
-
-std::size_t ArtifactLevels::metric_of(const model::Span& span) const {
-  return static_cast<std::size_t>(std::ranges::find(metrics_, span.metric, &model::Metric::name) -
-                                  metrics_.begin());
 }
 
 std::vector<double> ArtifactLevels::values(Artifact artifact, std::size_t metric,
@@ -76,25 +75,12 @@ model::FailureCount ArtifactLevels::failures(Artifact artifact) const {
   return {static_cast<std::size_t>(failed), runs.size()};
 }
 
-model::FailureCount ArtifactLevels::intermittent_failures() const {
-  model::FailureCount all;
-  for (const auto& [artifact, runs] : runs_) {
-    if (const auto count = failures(artifact); count.failed > 0 && count.failed < count.runs) {
-      all.failed += count.failed;
-      all.runs += count.runs;
-    }
-  }
-  return all;
-}
-
 int ArtifactLevels::difference(Artifact before, Artifact after) const {
   if (before == after || !known(before) || !known(after)) {
     return 0;
   }
   const auto breaks = [this](Artifact working, Artifact broken) {
-    const model::FailureCount count = failures(broken);
-    return failures(working).failed == 0 && count.failed == count.runs &&
-           count.runs >= failures_of_a_broken_artifact;
+    return failures(working).failed == 0 && always_fails(failures(broken), intermittent_);
   };
   if (breaks(before, after) || breaks(after, before)) {
     return breaks(before, after) ? 1 : -1;
@@ -105,13 +91,13 @@ int ArtifactLevels::difference(Artifact before, Artifact after) const {
     if (!metrics_[metric].bisect || one.empty() || other.empty()) {
       continue;
     }
-    const double was = search::median(one);
-    const double is = search::median(other);
-    const double error =
-        noise_[metric] * std::sqrt(1 / search::real(one.size()) + 1 / search::real(other.size()));
+    const double was = median(one);
+    const double is = median(other);
+    const double error = noise_[metric] * std::sqrt(1 / real(one.size()) + 1 / real(other.size()));
     if (std::abs(relative_change(was, is)) >
             std::max(metrics_[metric].threshold / 2, errors_that_differ * error) &&
-        std::abs(is - was) >= metrics_[metric].min_change / 2) {
+        std::abs(is - was) >=
+            std::max(metrics_[metric].min_change / 2, 1.5 * metrics_[metric].last_digit_of(is))) {
       return static_cast<int>(metric + 2) * (is > was ? 1 : -1);
     }
   }
@@ -125,7 +111,7 @@ std::optional<double> ArtifactLevels::change(Artifact before, Artifact after,
   if (one.empty() || other.empty()) {
     return std::nullopt;
   }
-  return relative_change(search::median(one), search::median(other));
+  return relative_change(median(one), median(other));
 }
 
 std::optional<double> ArtifactLevels::paired_change(Artifact before, Artifact after,
@@ -138,11 +124,11 @@ std::optional<double> ArtifactLevels::paired_change(Artifact before, Artifact af
   if (std::min(one.size(), other.size()) < least) {
     return std::nullopt;
   }
-  return relative_change(search::median(one), search::median(other));
+  return relative_change(median(one), median(other));
 }
 
 std::size_t ArtifactLevels::runs_to_see(double change, std::size_t metric) const {
-  const double runs = 2 * search::square(errors_in_a_change * noise_[metric] / change);
+  const double runs = 2 * square(errors_in_a_change * noise_[metric] / change);
   return static_cast<std::size_t>(std::clamp(std::ceil(runs), 1.0, most_runs_to_see));
 }
 
@@ -157,4 +143,4 @@ std::size_t ArtifactLevels::runs_to_compare() const {
   return runs;
 }
 
-}  // namespace culprit::confirm
+}  // namespace culprit::search

@@ -4,10 +4,10 @@
 #include <optional>
 #include <vector>
 
-#include "confirm/evidence.h"
 #include "model/report.h"
+#include "search/record.h"
 
-namespace culprit::confirm {
+namespace culprit::search {
 
 /// How much larger `after` is, as a share of the larger of the two: it has a value at zero too.
 double relative_change(double before, double after);
@@ -15,15 +15,13 @@ double relative_change(double before, double after);
 /// What the runs of each artifact gave, and whether two artifacts measure alike.
 class ArtifactLevels {
  public:
-  explicit ArtifactLevels(const Evidence& evidence);
+  explicit ArtifactLevels(const Record& record);
 
-  /// The index of the span's metric.
-  std::size_t metric_of(const model::Span& span) const;
   /// Whether it has been run at all.
   bool known(Artifact artifact) const { return runs_.contains(artifact); }
   model::FailureCount failures(Artifact artifact) const;
   /// Of the artifacts that have both passed and failed, taken together.
-  model::FailureCount intermittent_failures() const;
+  model::FailureCount intermittent_failures() const { return intermittent_; }
 
   /// 0 unless they differ by more than noise and half a threshold, or one works and the other does
   /// not. Two pairs that differ in the same way give the same number.
@@ -44,7 +42,8 @@ class ArtifactLevels {
 
   std::vector<model::Metric> metrics_;
   std::map<Artifact, std::vector<const model::Observation*>> runs_;
+  model::FailureCount intermittent_;
   std::vector<double> noise_;  ///< By metric, between runs of one artifact.
 };
 
-}  // namespace culprit::confirm
+}  // namespace culprit::search

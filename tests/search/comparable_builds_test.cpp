@@ -1,9 +1,9 @@
-#include "confirm/comparable_builds.h"
+#include "search/builds/comparable_builds.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
 
-namespace culprit::confirm {
+namespace culprit::search {
 namespace {
 
 class BuildEnvironment : public ::testing::Test {
@@ -13,21 +13,20 @@ class BuildEnvironment : public ::testing::Test {
     for (const auto& [commit, level] : levels) {
       const Subject subject{model::CommitId::from_hex(fmt::format("{:040}", commit))};
       const Artifact artifact = ++builds_made;
-      evidence.builds[subject].successes.push_back({static_cast<std::int64_t>(artifact), artifact});
-      evidence.record.builds[subject].evidence.artifact = artifact;
+      record.builds[subject].successes.push_back({static_cast<std::int64_t>(artifact), artifact});
+      record.builds[subject].artifact = artifact;
       for (int run = 0; run < 3; ++run) {
-        evidence.record.runs.push_back({subject, {.values = {level}}});
-        evidence.artifacts.push_back(artifact);
+        record.runs.push_back({subject, artifact, {.values = {level}}});
       }
     }
   }
 
   bool has_moved() const {
-    const ArtifactLevels levels(evidence);
-    return ComparableBuilds(evidence, levels).moved_at().has_value();
+    const ArtifactLevels levels(record);
+    return ComparableBuilds(record, levels).moved_at().has_value();
   }
 
-  Evidence evidence{.record = {.metrics = {{.name = "value"}}}};
+  Record record{.metrics = {{.name = "value"}}};
   std::size_t builds_made = 0;
 };
 
@@ -44,4 +43,4 @@ TEST_F(BuildEnvironment, HasNotIfAFourthStaysAsItWas) {
 }
 
 }  // namespace
-}  // namespace culprit::confirm
+}  // namespace culprit::search

@@ -1,4 +1,4 @@
-#include "confirm/comparable_builds.h"
+#include "search/builds/comparable_builds.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,7 +6,9 @@
 #include <set>
 #include <utility>
 
-namespace culprit::confirm {
+#include "search/failures/always_fails.h"
+
+namespace culprit::search {
 namespace {
 
 /// So many commits must have changed alike for the environment to have moved: more where builds are
@@ -31,9 +33,9 @@ std::vector<Build> fresh_among(std::vector<Build> builds) {
 
 }  // namespace
 
-ComparableBuilds::ComparableBuilds(const Evidence& evidence, const ArtifactLevels& levels)
-    : evidence_(evidence), levels_(levels) {
-  for (const auto& [subject, history] : evidence.builds) {
+ComparableBuilds::ComparableBuilds(const Record& record, const ArtifactLevels& levels)
+    : record_(record), levels_(levels) {
+  for (const auto& [subject, history] : record.builds) {
     const auto fresh = std::ranges::find_if(history.successes, &Build::fresh);
     reuse_misled_ =
         reuse_misled_ || (fresh != history.successes.end() &&
@@ -86,8 +88,7 @@ std::vector<ComparableBuilds::Change> ComparableBuilds::changes() const {
   return found;
 }
 
-bool ComparableBuilds::vary_as_much_as(const model::Span& span) const {
-  const std::size_t metric = levels_.metric_of(span);
+bool ComparableBuilds::vary_as_much_as(const model::Span& span, std::size_t metric) const {
   const double size = std::abs(relative_change(span.difference.before, span.difference.after));
   return vary_ && std::ranges::any_of(changes(), [&](const Change& change) {
            const auto seen = levels_.change(change.before.artifact, change.after.artifact, metric);
@@ -95,8 +96,8 @@ bool ComparableBuilds::vary_as_much_as(const model::Span& span) const {
          });
 }
 
-std::optional<Check> ComparableBuilds::to_repeat(const Subject& subject, Artifact artifact) const {
-  if (levels_.failures(artifact).runs >= runs_of_a_changed_build || !evidence_.can_run(subject) ||
+std::optional<Task> ComparableBuilds::to_repeat(const Subject& subject, Artifact artifact) const {
+  if (levels_.failures(artifact).runs >= runs_of_a_changed_build || !record_.can_run(subject) ||
       builds_of(subject).back().artifact != artifact) {
     return std::nullopt;
   }
@@ -106,14 +107,14 @@ std::optional<Check> ComparableBuilds::to_repeat(const Subject& subject, Artifac
 ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change) const {
   constexpr auto purpose = "to see whether the build environment has moved";
   Witnesses witnesses;
-  std::map<std::int64_t, Check> untried;
+  std::map<std::int64_t, Task> untried;
   for (const auto& [subject, all] : builds_) {
     const std::vector<Build> builds = fresh_among(all);
     const auto before =
         std::ranges::find_if(builds.rbegin(), builds.rend(), [&](const Build& build) {
           return build.order < change.before.order && levels_.known(build.artifact);
         });
-    if (subject == change.subject || before == builds.rend() || !evidence_.can_run(subject)) {
+    if (subject == change.subject || before == builds.rend() || !record_.can_run(subject)) {
       continue;
     }
     const auto after = std::ranges::find_if(builds, [&](const Build& build) {
@@ -124,7 +125,9 @@ ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change)
       ++(alike ? witnesses.changed : witnesses.unchanged);
     } else if (builds.back().order > change.after.order) {
       // Fewer runs could not show that it no longer works.
-      const std::size_t runs = std::abs(change.difference) == 1 ? 4 : levels_.runs_to_compare();
+      const std::size_t runs = std::abs(change.difference) == 1
+                                   ? failures_that_condemn(levels_.intermittent_failures())
+                                   : levels_.runs_to_compare();
       untried[-before->order] = run_in_turn({subject}, runs, purpose);
     } else {
       untried[before->order] = rebuild(subject, purpose);
@@ -137,7 +140,7 @@ ComparableBuilds::Witnesses ComparableBuilds::witnesses_of(const Change& change)
 }
 
 bool ComparableBuilds::look_for_moves(bool known_to_vary) {
-  for (const auto& [subject, history] : evidence_.builds) {
+  for (const auto& [subject, history] : record_.builds) {
     builds_[subject] = reuse_misled_ ? fresh_among(history.successes) : history.successes;
   }
   moved_at_.reset();
@@ -182,7 +185,7 @@ bool ComparableBuilds::look_for_moves(bool known_to_vary) {
 
 void ComparableBuilds::choose_typical_builds(const Subject& subject,
                                              const std::vector<Build>& builds) {
-  if (!vary_ || builds.size() < 2 || !evidence_.can_run(subject)) {
+  if (!vary_ || builds.size() < 2 || !record_.can_run(subject)) {
     return;
   }
   std::vector<Artifact> measured;
@@ -243,27 +246,24 @@ bool ComparableBuilds::latest_counts(const Subject& subject) const {
   return builds.empty() ? !moved_at_ && !reuse_misled_ : counts(subject, builds.back().artifact);
 }
 
-Evidence ComparableBuilds::comparable() const {
-  Evidence kept = evidence_;
-  std::erase_if(kept.record.builds, [&](const auto& entry) {
-    return entry.second.evidence.state == model::BuildState::Built &&
-           builds_of(entry.first).empty();
+Record ComparableBuilds::comparable() const {
+  Record kept{.metrics = record_.metrics,
+              .builds = record_.builds,
+              .no_figure = record_.no_figure,
+              .pending = record_.pending};
+  std::erase_if(kept.builds, [&](const auto& entry) {
+    return record_.can_run(entry.first) && builds_of(entry.first).empty();
   });
-  for (auto& [subject, build] : kept.record.builds) {
+  for (auto& [subject, build] : kept.builds) {
     if (typical_.contains(subject)) {
-      build.evidence.artifact = typical_.at(subject);
+      build.artifact = typical_.at(subject);
     }
   }
-  kept.record.runs.clear();
-  kept.artifacts.clear();
-  kept.stale_runs.clear();
   bool paused = false;
-  for (std::size_t i = 0; i < evidence_.artifacts.size(); ++i) {
-    const search::RunRecord& run = evidence_.record.runs[i];
+  for (const RunRecord& run : record_.runs) {
     paused = paused || run.observation.after_pause;
-    if (counts(run.subject, evidence_.artifacts[i])) {
-      kept.record.runs.emplace_back(run).observation.after_pause = std::exchange(paused, false);
-      kept.artifacts.push_back(evidence_.artifacts[i]);
+    if (counts(run.subject, run.artifact)) {
+      kept.runs.emplace_back(run).observation.after_pause = std::exchange(paused, false);
     }
   }
   return kept;
@@ -288,8 +288,8 @@ bool ComparableBuilds::made_round_trip(const Subject& one, const Subject& other)
          std::ranges::count(builds_of(other), one, &Build::came_back_from) > 0;
 }
 
-std::optional<Check> ComparableBuilds::to_build_alike(const Subject& one,
-                                                      const Subject& other) const {
+std::optional<Task> ComparableBuilds::to_build_alike(const Subject& one,
+                                                     const Subject& other) const {
   if (made_round_trip(one, other) || built_within(one, other) || built_within(other, one)) {
     return std::nullopt;
   }
@@ -302,4 +302,4 @@ std::optional<Check> ComparableBuilds::to_build_alike(const Subject& one,
   return rebuild_beside(older, newer, "to see that the difference follows the commit");
 }
 
-}  // namespace culprit::confirm
+}  // namespace culprit::search

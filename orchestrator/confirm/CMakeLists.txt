@@ -1,1 +1,0 @@
-culprit_library(confirm PUBLIC culprit_search)
