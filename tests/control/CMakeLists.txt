@@ -1,5 +1,5 @@
 add_subdirectory(simulation)
-culprit_tests(control culprit_simulation culprit_nightly)
+culprit_tests(control culprit_simulation culprit_nightly culprit_report)
 
 add_executable(faults_bench bench/faults_bench.cpp)
 target_link_libraries(faults_bench PRIVATE culprit_simulation culprit_options)

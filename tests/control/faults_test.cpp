@@ -1,6 +1,7 @@
 #include <gmock/gmock.h>
 #include <spdlog/spdlog.h>
 
+#include "report/render.h"
 #include "simulation/faulty_world.h"
 #include "testing/git_repo.h"
 #include "vm/host/files.h"
@@ -191,9 +192,12 @@ TEST_P(MixedFaults, NameNothingInnocentAndLoseNoRun) {
   }
 
   const Searched searched = search_to_the_end(trial);
+  SCOPED_TRACE(report::render(searched.report, report::Format::Text));
   EXPECT_TRUE(searched.report.finished);
   EXPECT_THAT(searched.named(), IsSubsetOf(guilty));
-  EXPECT_FALSE(searched.named().empty());
+  // Steps that one merge brings in may nearly cancel.
+  EXPECT_FALSE(searched.named().empty() &&
+               (!trial.stop_at_merges || searched.report.undecided.empty()));
   EXPECT_EQ(searched.report.cost.runs, searched.runs_made);
 }
 

@@ -75,8 +75,8 @@ TEST_F(Survival, KillsAtRandomMomentsLoseAndDoubleNothing) {
     left -= kill_until_finished(random, left);
     expect_the_right_answer();
     EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT stdout) FROM runs"), 0);
-    EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 2)
-        << "one to confirm each step";
+    EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 4)
+        << "two to confirm each step";
     EXPECT_EQ(sql("SELECT count(*) FROM runs"), sql("SELECT count(*) FROM measurements"));
   }
 }

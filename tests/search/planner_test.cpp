@@ -106,7 +106,8 @@ TEST_F(Planner, TriesASuspectFirst) {
   driver.question.policy.top = 1;
   driver.question.policy.resolution = 1;
   EXPECT_EQ(named(), Commits({321}));
-  EXPECT_EQ(world.builds(), 4U);
+  EXPECT_EQ(driver.record.builds.size(), 4U);
+  EXPECT_EQ(world.builds(), 5U) << "one confirms it";
 }
 
 TEST_F(Planner, StopsWhenTheEndsDoNotDifferAsExpected) {

@@ -36,17 +36,18 @@ TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Slice, Quality,
-                         ::testing::Values(Bar{"netbsd", 8, 265}, Bar{"single", 200, 113},
-                                           Bar{"iperf", 30, 575}, Bar{"flat", 200, 90},
-                                           Bar{"cancelling", 100, 195}, Bar{"broken", 60, 365},
-                                           Bar{"outliers", 60, 270}, Bar{"gradual", 60, 135},
-                                           Bar{"exact", 40, 240}, Bar{"drift", 60, 235},
-                                           Bar{"one-commit", 100, 35}, Bar{"five-commits", 100, 80},
-                                           Bar{"consecutive", 60, 195}, Bar{"very-ends", 30, 320},
-                                           Bar{"threshold", 60, 250}, Bar{"jitter", 60, 320},
-                                           Bar{"jitter-flat", 60, 245}, Bar{"two-modes", 30, 420},
-                                           Bar{"run-order", 60, 250}, Bar{"stray-zeros", 60, 210},
-                                           Bar{"kernel", 60, 350}, Bar{"old-bases", 60, 250}),
+                         ::testing::Values(Bar{"netbsd", 8, 300}, Bar{"single", 200, 124},
+                                           Bar{"iperf", 30, 560}, Bar{"flat", 200, 80},
+                                           Bar{"cancelling", 100, 218}, Bar{"broken", 60, 397},
+                                           Bar{"outliers", 60, 285}, Bar{"gradual", 60, 147},
+                                           Bar{"exact", 40, 268}, Bar{"drift", 60, 238},
+                                           Bar{"one-commit", 100, 40}, Bar{"five-commits", 100, 90},
+                                           Bar{"consecutive", 60, 240}, Bar{"very-ends", 30, 300},
+                                           Bar{"threshold", 150, 230}, Bar{"jitter", 60, 295},
+                                           Bar{"jitter-flat", 60, 235}, Bar{"two-modes", 30, 350},
+                                           Bar{"run-order", 60, 260}, Bar{"stray-zeros", 60, 220},
+                                           Bar{"kernel", 60, 375}, Bar{"lucky-builds", 40, 470},
+                                           Bar{"stamped", 30, 245}, Bar{"old-bases", 60, 250}),
                          name_of);
 
 /// The cost of these bars is a long-run mean, and so few seeds allow no wrong commit.
@@ -62,8 +63,8 @@ TEST_P(QualityOnFewSeeds, FindsTheStepsAtTheUsualCost) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Slice, QualityOnFewSeeds,
-                         ::testing::Values(Bar{"one", 10, 134}, Bar{"four", 5, 342},
-                                           Bar{"breakages", 5, 341}),
+                         ::testing::Values(Bar{"one", 10, 150}, Bar{"four", 5, 370},
+                                           Bar{"breakages", 5, 305}, Bar{"dozen", 2, 1080}),
                          name_of);
 
 TEST(Creep, TwoNoisyStepsBesideALargerOneDoNotPassForIt) {

@@ -12,6 +12,7 @@ namespace {
 /// A slow run is worse than its build's level by so many deviations of the noise, and thresholds.
 constexpr double deviations_of_a_slow_run = 5;
 constexpr double least_slowness = 1.5;
+constexpr std::size_t runs_for_a_quartile = 5;
 
 struct SlowRuns {
   RateQuestion question;
@@ -21,14 +22,17 @@ struct SlowRuns {
 
 SlowRuns find_slow_runs(const Analysis& analysis) {
   const MetricSamples& samples = analysis.samples;
-  const double worse = samples.scale.is_regression(1) ? 1 : -1;
+  const double worse = samples.noise.worse;
   SlowRuns slow;
   slow.question.is_bad.resize(analysis.trials.record().runs.size());
   for (std::size_t i = 0; i < samples.nodes.size(); ++i) {
     const Samples& runs = samples.of(samples.nodes[i]);
-    // The fit alone would take a slow build's runs for slow, and its runs alone, a stray zero's.
-    const double usual = worse * std::max(worse * analysis.beliefs.levels[i].mean,
-                                          worse * samples.good_quartile(runs));
+    const double own = samples.good_quartile(runs);
+    // The best of a few runs may be a stray one, as a zero is.
+    const double fitted = runs.size() < runs_for_a_quartile || samples.scale.value(own) == 0
+                              ? analysis.beliefs.levels[i].mean
+                              : own;
+    const double usual = worse * std::max(worse * own, worse * fitted);
     for (const Sample& run : runs) {
       const double least = std::max(
           least_slowness, deviations_of_a_slow_run * std::sqrt(samples.noise.variance(run)));

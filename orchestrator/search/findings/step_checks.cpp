@@ -21,17 +21,16 @@ constexpr int lead_where_builds_vary = 5;
 constexpr int lead_of_a_peak = 7;
 constexpr int most_rounds_of_builds = 20;
 
-/// How often a commit must come out the same again if no other shares its level. Odd builds make a
-/// peak wherever they fall, but a stair only next to a real step.
-int rebuilds_of_a_lone(Level::Shape shape) {
-  using Shape = Level::Shape;
-  if (shape == Shape::Stair) {
-    return 2;
+/// How often the commits of a level must come out the same again. Odd builds make a peak wherever
+/// they fall, but a stair only next to a real step.
+int rebuilds_of_a_level(Level::Shape shape, bool is_lone) {
+  if (shape == Level::Shape::Stair) {
+    return is_lone ? 2 : 1;
   }
-  return shape == Shape::Peak ? 5 : 4;
+  return (shape == Level::Shape::Peak ? 3 : 2) + (is_lone ? 2 : 0);
 }
-/// A level that more commits share takes fewer: odd builds seldom come in a row.
-constexpr int rebuilds_that_a_commit_spares = 1;
+/// A level that more commits share lacks a rebuild for each: odd builds seldom come in a row.
+constexpr int commits_that_spare_no_rebuild = 2;
 /// But a search seeks out the odd ones, so a peak of up to so many commits still takes one.
 constexpr int narrow_peak = 6;
 /// One odd build beside a step passes for it unless the step is larger than this log ratio, so then
@@ -90,10 +89,11 @@ class StepExperiments {
     const bool is_peak = level.shape == Level::Shape::Peak;
     const int spared =
         is_peak ? 0 : std::max(builds - builds_of_one_bisection, 0) / builds_that_spare_a_rebuild;
-    const int most = is_short ? 1 : std::max(rebuilds_of_a_lone(level.shape) - spared, 1);
+    const int most =
+        is_short ? 1 : std::max(rebuilds_of_a_level(level.shape, commits == 1) - spared, 1);
     const bool is_small = span_.difference.magnitude < largest_oddness && builds_.repeat() != false;
     const int least = !is_short && ((is_peak && commits <= narrow_peak) || is_small) ? 1 : 0;
-    return std::clamp(most - rebuilds_that_a_commit_spares * (commits - 1) - shared, least, most);
+    return std::clamp(most + commits_that_spare_no_rebuild - commits - shared, least, most);
   }
 
   int rebuilds_of(const Subject& subject) const {

@@ -91,7 +91,7 @@ MetricSamples read_samples(const Trials& trials, std::size_t metric, const model
   result.raw = result.artifacts;
   result.drift = fit_drift(trials, result.artifacts);
   remove_drift(result.drift, result.artifacts);
-  result.noise = fit_noise(result.artifacts);
+  result.noise = fit_noise(result.artifacts, result.scale.is_regression(1) ? 1 : -1);
   // A fitted walk takes up some of the noise, so what remains looks too small.
   result.noise.sigma = std::max(result.noise.sigma, result.drift.sigma);
   if (!result.noise.exact()) {

@@ -14,6 +14,17 @@ double inlier_chance(double residual, double variance) {
   return core / (core + outlier_density);
 }
 
+/// Where about half of the runs are slow, the median would leap between the two kinds.
+double usual_level(Samples samples, double worse) {
+  const double middle = median_level(samples);
+  if (samples.size() < 4) {
+    return middle;
+  }
+  const auto good = samples.begin() + std::ssize(samples) / 3;
+  std::ranges::nth_element(samples, good, {}, [&](const Sample& run) { return worse * run.level; });
+  return std::abs(middle - good->level) > widest_start ? good->level : middle;
+}
+
 }  // namespace
 
 double median_level(const Samples& samples) {
@@ -26,7 +37,7 @@ double median_level(const Samples& samples) {
 }
 
 Pooled pool(const Samples& samples, const Noise& noise) {
-  const double guess = median_level(samples);
+  const double guess = usual_level(samples, noise.worse);
   double inliers = 0;
   double precision = 0;
   double shift = 0;
@@ -45,13 +56,13 @@ Pooled pool(const Samples& samples, const Noise& noise) {
   return {{guess + shift / precision, 1 / precision}, inliers};
 }
 
-Noise fit_noise(const std::vector<Samples>& artifacts) {
+Noise fit_noise(const std::vector<Samples>& artifacts, double worse) {
   std::vector<std::pair<const Samples*, double>> repeated;
   double runs = 0;
   double deviation = 0;
   for (const Samples& samples : artifacts) {
     if (samples.size() > 1) {
-      repeated.emplace_back(&samples, median_level(samples));
+      repeated.emplace_back(&samples, usual_level(samples, worse));
       runs += real(samples.size());
       for (const Sample& sample : samples) {
         deviation += std::min(std::abs(sample.level - repeated.back().second), widest_start);
@@ -93,6 +104,7 @@ Noise fit_noise(const std::vector<Samples>& artifacts) {
     }
   }
   noise.sigma = noise.exact() ? exact_noise : noise.sigma;
+  noise.worse = worse;
   return noise;
 }
 

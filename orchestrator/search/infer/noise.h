@@ -23,6 +23,7 @@ struct Noise {
   double outlier_rate = 0;
   double degrees_of_freedom = 0;  ///< How many repeats `sigma` rests on.
   double observed = 0;            ///< The core's scatter as seen, without prior or floor.
+  double worse = 1;               ///< The sign of a change for the worse.
 
   /// Runs repeat to the last digit, as they do where time is counted in instructions.
   bool exact() const { return degrees_of_freedom > 1.5 && observed < 1e-4; }
@@ -35,11 +36,11 @@ struct Pooled {
   double inliers = 0;
 };
 
-Noise fit_noise(const std::vector<Samples>& artifacts);
+Noise fit_noise(const std::vector<Samples>& artifacts, double worse = 1);
 
 double median_level(const Samples& samples);
 
-/// The mean of the runs that agree with their median.
+/// The mean of the runs that agree with their median, or with a third of them that is far better.
 Pooled pool(const Samples& samples, const Noise& noise);
 
 }  // namespace culprit::search
