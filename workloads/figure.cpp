@@ -130,7 +130,7 @@ double last_digit_of(Sighting sighting, const Found& found, const FigureRules& r
     return 0;
   }
   char& digit = sighting.text[before_exponent.size() + plain.size() - 1];
-  digit = digit == '1' ? '2' : static_cast<char>(digit == '0' ? '1' : digit - 1);
+  digit = static_cast<char>(digit == '9' ? '8' : digit + 1);
   const Figure next = figure_at(sighting, rules);
   const auto* other = std::get_if<Found>(&next);
   const double worth = other == nullptr ? 0 : std::abs(other->value - found.value);

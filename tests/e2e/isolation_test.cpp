@@ -57,9 +57,9 @@ TEST_F(Isolation, WhatARunDoesToThePreparedFolderIsGoneToo) {
 TEST_F(Isolation, ASharedPrepareCannotTakeInOneCommit) {
   make_step();
   config.workload_command = "echo value $(cat \"$CULPRIT_PREPARED/cost\")";
-  config.workload = "prepare = 'cp \"$CULPRIT_OUT/cost\" \"$CULPRIT_PREPARED\"'";
+  config.workload = R"(prepare = 'cp "$CULPRIT_OUT/cost" "$CULPRIT_PREPARED"')";
   EXPECT_TRUE(refused(culprit({"run", "old..new"}), "each-revision"));
-  vm::write_file(home() / "link.sh", "cp \"$CULPRIT_OUT/cost\" \"$CULPRIT_PREPARED\"");
+  vm::write_file(home() / "link.sh", R"(cp "$CULPRIT_OUT/cost" "$CULPRIT_PREPARED")");
   config.workload = "prepare = 'sh link.sh'";
   EXPECT_TRUE(refused(culprit({"run", "old..new"}), "each-revision"));
   config.workload += "\nprepare_for = \"each-revision\"";

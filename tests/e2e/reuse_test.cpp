@@ -52,7 +52,7 @@ class Reuse : public Project {
   void make_forgetful_history(const Files& step) {
     make_history(
         3, {{0, {{"Makefile", "copy: main\n\tcat cost* > copy\n"}, {"main", "1"}}}, {3, step}});
-    config.build_command = "make -s && cp copy \"$CULPRIT_OUT/cost\" && cp notes \"$CULPRIT_OUT\"";
+    config.build_command = R"(make -s && cp copy "$CULPRIT_OUT/cost" && cp notes "$CULPRIT_OUT")";
     config.build = "incremental = true";
   }
 

@@ -15,7 +15,7 @@ class Shapes : public Project {
  protected:
   Shapes() {
     config.build_command = "cp out err \"$CULPRIT_OUT\"";
-    config.workload_command = "cat \"$CULPRIT_OUT/out\"; cat \"$CULPRIT_OUT/err\" >&2";
+    config.workload_command = R"(cat "$CULPRIT_OUT/out"; cat "$CULPRIT_OUT/err" >&2)";
   }
 
   void use_metric(const std::string& keys) { config.metrics = "[[metric]]\nname = \"m\"\n" + keys; }

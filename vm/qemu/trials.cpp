@@ -121,8 +121,7 @@ std::optional<std::filesystem::path> write_plugin(const MachineSpec& machine,
                                                   const std::filesystem::path& folder) {
   // The versions of the interface that QEMU takes up to 8.2, from 9.0, and from 11.1.
   for (const int version : {1, 2, 7}) {
-    const auto file =
-        std::filesystem::absolute(folder / ("count-plugin.so." + std::to_string(version)));
+    auto file = std::filesystem::absolute(folder / ("count-plugin.so." + std::to_string(version)));
     write_file(file, helper_programs().at("count-plugin.so"));
     const Command trial{.arguments = {qemu_program(machine), "-machine", "none", "-display", "none",
                                       "-monitor", "stdio", "-plugin",

@@ -64,7 +64,7 @@ std::string HostMachine::instruction_counter() const {
 }
 
 vm::SessionResult HostMachine::perform(const RunRequest& request, vm::Session session) const {
-  const vm::SessionResult prepared =
+  vm::SessionResult prepared =
       prepare(spec(), request, session, PreparedOn::Host,
               [](const vm::Session& preparing) { return vm::run_on_host(preparing); });
   if (!prepared.completed()) {

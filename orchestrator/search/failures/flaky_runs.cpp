@@ -24,9 +24,8 @@ void add_example(model::FailedStretch& stretch, const Record& record, const Rate
 }
 
 /// What counts as a failure is that a run lacks `metric` or, with none, that it fails.
-void add_stretches(const Trials& trials, RateQuestion question, std::optional<std::size_t> metric,
-                   Checks& checks, model::Report& report) {
-  const SearchGraph& graph = trials.graph();
+model::FailureCount mark_failures(const Trials& trials, std::optional<std::size_t> metric,
+                                  RateQuestion& question) {
   model::FailureCount all;
   for (const RunRecord& run : trials.record().runs) {
     const model::Observation& seen = run.observation;
@@ -37,6 +36,13 @@ void add_stretches(const Trials& trials, RateQuestion question, std::optional<st
       all.add({*bad ? 1U : 0U, 1});
     }
   }
+  return all;
+}
+
+void add_stretches(const Trials& trials, RateQuestion question, std::optional<std::size_t> metric,
+                   Checks& checks, model::Report& report) {
+  const SearchGraph& graph = trials.graph();
+  const model::FailureCount all = mark_failures(trials, metric, question);
   if (all.failed == all.runs || (all.failed == 0 && (metric || !trials.question().failure_rate))) {
     return;
   }

@@ -33,9 +33,11 @@ int rebuilds_of_a_level(Level::Shape shape, bool is_lone) {
 constexpr int commits_that_spare_no_rebuild = 2;
 /// But a search seeks out the odd ones, so a peak of up to so many commits still takes one.
 constexpr int narrow_peak = 6;
-/// One odd build beside a step passes for it unless the step is larger than this log ratio, so then
-/// each side takes one.
+/// Odd builds are seldom off by more than this log ratio. Each side of a smaller step takes a
+/// rebuild, and its level so many builds in all: a search that starts from an odd end finds the
+/// longest row of odd builds that there is.
 constexpr double largest_oddness = 0.14;
+constexpr int builds_of_a_near_level = 6;
 /// Had builds been odd often, a long search would have met peaks. So for other levels, beyond
 /// the builds of one bisection, each few further ones spare a rebuild.
 constexpr int builds_of_one_bisection = 17;
@@ -91,9 +93,14 @@ class StepExperiments {
         is_peak ? 0 : std::max(builds - builds_of_one_bisection, 0) / builds_that_spare_a_rebuild;
     const int most =
         is_short ? 1 : std::max(rebuilds_of_a_level(level.shape, commits == 1) - spared, 1);
-    const bool is_small = span_.difference.magnitude < largest_oddness && builds_.repeat() != false;
-    const int least = !is_short && ((is_peak && commits <= narrow_peak) || is_small) ? 1 : 0;
-    return std::clamp(most + commits_that_spare_no_rebuild - commits - shared, least, most);
+    const int least = is_peak && !is_short && commits <= narrow_peak ? 1 : 0;
+    const int rebuilds =
+        std::clamp(most + commits_that_spare_no_rebuild - commits - shared, least, most);
+    if (is_short || span_.difference.magnitude > largest_oddness || builds_.repeat() == false) {
+      return rebuilds;
+    }
+    const int alike = level.shape == Level::Shape::Stair ? 0 : builds_of_a_near_level - spared;
+    return std::max({rebuilds, alike - commits - shared, 1});
   }
 
   int rebuilds_of(const Subject& subject) const {
