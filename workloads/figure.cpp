@@ -121,6 +121,13 @@ Figure figure_at(const Sighting& sighting, const FigureRules& rules) {
   return figure;
 }
 
+/// Things, bytes, or either for each operation.
+bool is_count(const std::string& unit) {
+  const std::string above = unit.substr(0, unit.find('/'));
+  return !is_rate(unit) && !seconds_in_one(above) && !is_multiplier(above) && above != "%" &&
+         convert({1, above}, "B").value_or(1) == 1;
+}
+
 /// By how much the figure changes if its last digit is another.
 double last_digit_of(Sighting sighting, const Found& found, const FigureRules& rules) {
   static const RE2 up_to_last_digit(R"((?s)(.*\d)\.?[eE][-+]?\d|(.*\d))", RE2::Latin1);
@@ -134,8 +141,7 @@ double last_digit_of(Sighting sighting, const Found& found, const FigureRules& r
   const Figure next = figure_at(sighting, rules);
   const auto* other = std::get_if<Found>(&next);
   const double worth = other == nullptr ? 0 : std::abs(other->value - found.value);
-  const bool counts = !is_known_unit(found.unit) || convert({1, found.unit}, "B") == 1;
-  return counts && worth == 1 ? 0 : worth;
+  return is_count(found.unit) && worth == 1 ? 0 : worth;
 }
 
 double combined(std::vector<double> values, Combine how) {

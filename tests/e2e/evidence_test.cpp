@@ -276,5 +276,15 @@ TEST_F(Evidence, ALeastChangeDoesNotWidenTheInterval) {
   EXPECT_LT(interval[1], 0.3);
 }
 
+TEST_F(Evidence, ACountForEachOperationIsExact) {
+  print_each({"3 allocs/op", "3 allocs/op", "4 allocs/op"});
+  EXPECT_THAT(culprits_in(search()), ElementsAre(commits[2]));
+}
+
+TEST_F(Evidence, AWholeNumberOfMillisecondsIsRounded) {
+  print_each({"3 ms/op", "3 ms/op", "4 ms/op"});
+  EXPECT_THAT(culprits_in(search()), IsEmpty());
+}
+
 }  // namespace
 }  // namespace culprit::e2e
