@@ -112,6 +112,10 @@ std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks,
     }
     model::Step& step = report.steps.emplace_back(step_into(graph, change.after, {}, runs));
     step.span = span;
+    if (graph.parents(change.after).size() > 1) {
+      using enum model::Step::Kind;
+      step.kind = analysis.trials.policy().stop_at_merges ? Merge : Interaction;
+    }
     step.confidence = std::min(change.chance, surest);
   }
   if (explained.empty()) {
