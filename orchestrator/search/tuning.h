@@ -251,7 +251,7 @@ struct Tuning {
   /// They are worth more if it leaves a change over, since a few noisy steps can look like creep.
   double worth_beside_creep = 0.5;
   /// A change that was measured, but may be under the threshold, is worth more than a mere chance.
-  double worth_of_seen_doubt = 3.5;
+  double worth_of_seen_doubt = 5;
   /// A search names several steps, so each is worked on until this share of the allowed risk.
   double aim = 0.2;
   /// A commit on a branch is worth this much less than one on the main line: its base may differ.

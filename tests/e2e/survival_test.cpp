@@ -69,14 +69,16 @@ class Survival : public Project {
 TEST_F(Survival, KillsAtRandomMomentsLoseAndDoubleNothing) {
   const char* asked = std::getenv("CULPRIT_TEST_KILLS");
   config.workload_command = "echo run $(date +%s%N) $$; " + config.workload_command;
+  const std::string rebuilds = "SELECT count(*) - count(DISTINCT commit_id) FROM builds";
+  search();
+  const std::int64_t undisturbed = sql(rebuilds);
   std::mt19937 random(1);
   for (int left = asked != nullptr ? std::stoi(asked) : 15; left > 0 && !HasFailure();) {
     vm::remove_tree(home() / ".culprit");
     left -= kill_until_finished(random, left);
     expect_the_right_answer();
     EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT stdout) FROM runs"), 0);
-    EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 4)
-        << "two to confirm each step";
+    EXPECT_EQ(sql(rebuilds), undisturbed);
     EXPECT_EQ(sql("SELECT count(*) FROM runs"), sql("SELECT count(*) FROM measurements"));
   }
 }
