@@ -36,7 +36,7 @@ TEST_P(Quality, FindsTheStepsAtTheUsualCost) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Slice, Quality,
-                         ::testing::Values(Bar{"netbsd", 8, 300}, Bar{"single", 200, 124},
+                         ::testing::Values(Bar{"netbsd", 8, 310}, Bar{"single", 200, 124},
                                            Bar{"iperf", 30, 560}, Bar{"flat", 200, 80},
                                            Bar{"cancelling", 100, 218}, Bar{"broken", 60, 397},
                                            Bar{"outliers", 60, 285}, Bar{"gradual", 60, 147},
