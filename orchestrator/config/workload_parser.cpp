@@ -6,6 +6,7 @@
 
 #include "config/preset.h"
 #include "config/sections.h"
+#include "support/digest.h"
 
 namespace culprit::config {
 namespace {
@@ -97,6 +98,18 @@ void expand_preset(const Preset& preset, Workload& workload, double threshold) {
   }
 }
 
+/// Named by all that goes into it, so that an image from another culprit is not misread.
+std::string precompiled_folder(const Workload& workload) {
+  const auto is_c = [](const auto& file) { return file.first.ends_with(".c"); };
+  const auto compiler = workload.env.find("OPTION_COMPILER");
+  if (compiler == workload.env.end() || std::ranges::none_of(workload.preset_files, is_c)) {
+    return {};
+  }
+  return "/usr/libexec/culprit/" +
+         support::digest_of_bytes(support::digest_of_facts(workload.preset_files) +
+                                  workload.prepare + compiler->second);
+}
+
 Workload parse_workload(Table table, double threshold) {
   Workload workload{.name = "default"};
   const auto name = table.get("name");
@@ -120,6 +133,7 @@ Workload parse_workload(Table table, double threshold) {
   if (name) {
     workload.name = plain_name(name->word(), *name);
   }
+  workload.precompiled = precompiled_folder(workload);
   static const RE2 names_build(R"(\$\{?CULPRIT_(?:OUT|COMMIT)\b)");
   if (workload.prepare_for == PrepareFor::Once &&
       RE2::PartialMatch(workload.prepare, names_build)) {

@@ -13,7 +13,7 @@ export LC_ALL=C
 
 # The defaults of what the session's settings say.
 purpose=measure warmups=0 output_limit=0 helpers_run_on='' loopback='' scratch_disk='' files_disk=''
-address='' is_rig='' lists_modules=''
+address='' is_rig='' lists_modules='' precompiled=''
 # shellcheck source=/dev/null
 . "$root/settings"
 # shellcheck source=vm/guest/devices.sh
@@ -175,7 +175,12 @@ settle() {
 }
 
 pack_prepared() {
-  run_script prepare && (cd "$root/prepared" && to_file "$results/prepared.tar" tar cf - .)
+  if [ -d "$precompiled" ] && ! command -v cc >/dev/null; then
+    cd "$precompiled" || return
+  else
+    run_script prepare && cd "$root/prepared" || return
+  fi
+  to_file "$results/prepared.tar" tar cf - .
 }
 
 step devices set_up_devices "$loopback" "$address" "$scratch_disk"

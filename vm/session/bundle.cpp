@@ -34,6 +34,7 @@ std::string session_settings(const Session& session, const BundleTarget& target)
   return assignments({
       {"purpose", name_of_purpose(session.purpose)},
       {"warmups", std::to_string(session.workload.warmups)},
+      {"precompiled", session.workload.precompiled},
       {"output_limit", std::to_string(output_limit)},
       {"helpers_run_on",
        only_if(target.machine.system().is_like_host, "Linux " + host_architecture())},

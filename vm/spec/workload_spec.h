@@ -46,6 +46,8 @@ inline constexpr std::string_view count_prefix = "culprit-count ";
 /// What a machine needs to know of a workload.
 struct WorkloadSpec {
   std::string prepare;  ///< Fills $CULPRIT_PREPARED, which is cached and which the others can read.
+  /// A folder with what `prepare` would compile, which an image without a compiler may have.
+  std::string precompiled;
   std::string setup;
   std::string command;
   std::string check;  ///< Gets the command's output in the files $CULPRIT_STDOUT, $CULPRIT_STDERR.

@@ -6,6 +6,7 @@
 
 #include "build/artifact.h"
 #include "build/bsd/bsd_recipe.h"
+#include "build/bsd/precompiled.h"
 #include "build/bsd/staging.h"
 #include "model/errors.h"
 #include "vm/host/files.h"
@@ -93,15 +94,16 @@ class FreeBsdRecipe : public BsdRecipe {
     if (whole_release()) {
       facts["modules"] = options().modules ? "yes" : "no";
     }
-    facts[own_settings_fact] = "2";
+    facts[own_settings_fact] = whole_release() ? "3" : "2";
     return facts;
   }
 
   std::string own_settings() const override {
     return fmt::format("{}{}{}{}", freebsd_debugging_off, src_conf(), image_time,
-                       whole_release() ? fmt::format("{}{}{}", freebsd_loader_conf, freebsd_rc_conf,
-                                                     makefs_options)
-                                       : "");
+                       whole_release()
+                           ? fmt::format("{}{}{}{}", precompiled_folders(), freebsd_loader_conf,
+                                         freebsd_rc_conf, makefs_options)
+                           : "");
   }
 
   std::vector<history::Amendment> edits() const override {
@@ -114,7 +116,7 @@ class FreeBsdRecipe : public BsdRecipe {
                  "date -u -d @$SOURCE_DATE_EPOCH")};
   }
 
-  void build(Workspace& workspace, BuildNotes& /*notes*/) const override {
+  void build(Workspace& workspace, BuildNotes& notes) const override {
     const std::filesystem::path work = workspace.builder().work();
     if (workspace.clean()) {
       vm::remove_tree(whole_release() ? objects(workspace) : objects(workspace) / "sys");
@@ -142,7 +144,7 @@ class FreeBsdRecipe : public BsdRecipe {
     deliver_kernel(workspace, objects(workspace) / "sys" / config_name / "kernel");
     if (whole_release()) {
       install_into(workspace, work / "stage");
-      make_image_once([&] { make_image(workspace); });
+      make_image_once([&] { make_image(workspace, notes); });
     }
   }
 
@@ -258,7 +260,17 @@ class FreeBsdRecipe : public BsdRecipe {
     }
   }
 
-  void make_image(const Workspace& workspace) const {
+  /// With the headers and libraries that the world itself was built against.
+  std::string cross_compiler(const Workspace& workspace) const {
+    std::string release;
+    RE2::PartialMatch(workspace.read("sys/conf/newvers.sh"), R"re(REVISION="([\d.]+)")re",
+                      &release);
+    return fmt::format("{} --target={}-unknown-freebsd{} --sysroot={} -fuse-ld=lld",
+                       (cross_bindir() / "clang").string(), machine().arch, release,
+                       (objects(workspace) / "tmp").string());
+  }
+
+  void make_image(const Workspace& workspace, BuildNotes& notes) const {
     const std::filesystem::path stage = workspace.builder().work() / "stage";
     const std::filesystem::path manifest = workspace.builder().work() / "manifest";
     const std::filesystem::path partition = workspace.builder().work() / "root.ufs";
@@ -270,6 +282,7 @@ class FreeBsdRecipe : public BsdRecipe {
     std::string ttys = root.read("etc/ttys");
     RE2::GlobalReplace(&ttys, serial_line, "");
     root.put("etc/ttys", ttys + "ttyu0 \"/usr/libexec/getty 3wire\" vt100 on secure\n");
+    add_precompiled(root, cross_compiler(workspace), workspace, notes);
     vm::write_file(manifest, root.manifest());
 
     workspace.run("makefs", {.arguments = {image_tool(workspace, "makefs"), "-t", "ffs", "-o",

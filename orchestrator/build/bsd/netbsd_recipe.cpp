@@ -8,6 +8,7 @@
 
 #include "build/artifact.h"
 #include "build/bsd/bsd_recipe.h"
+#include "build/bsd/precompiled.h"
 #include "build/bsd/staging.h"
 #include "build/inputs.h"
 #include "build/old_c.h"
@@ -91,15 +92,15 @@ class NetBsdRecipe : public BsdRecipe {
     }
     if (whole_release()) {
       facts["root device"] = vm::first_disk_name(machine());
-      facts[own_settings_fact] = "2";
+      facts[own_settings_fact] = "3";
     }
     return facts;
   }
 
   std::string own_settings() const override {
     return support::digest_of_facts(fixed_variables()) +
-           (whole_release() ? fmt::format("{}{}{}{}", netbsd_boot_cfg, netbsd_rc_conf,
-                                          netbsd_ffs_options, netbsd_disklabel)
+           (whole_release() ? fmt::format("{}{}{}{}{}", precompiled_folders(), netbsd_boot_cfg,
+                                          netbsd_rc_conf, netbsd_ffs_options, netbsd_disklabel)
                             : "");
   }
 
@@ -110,7 +111,7 @@ class NetBsdRecipe : public BsdRecipe {
             edit("usr.sbin/makefs/ffs/buf.c", offset, R"(offset = (off_t)\1)")};
   }
 
-  void build(Workspace& workspace, BuildNotes& /*notes*/) const override {
+  void build(Workspace& workspace, BuildNotes& notes) const override {
     if (workspace.clean()) {
       remove_all_but_tools(workspace);
     }
@@ -130,7 +131,7 @@ class NetBsdRecipe : public BsdRecipe {
       // Another commit's files would get into the image, or fail the check of the set lists.
       vm::remove_tree(destdir(workspace));
       build_sh(workspace, "distribution");
-      make_image_once([&] { make_image(workspace, kernel); });
+      make_image_once([&] { make_image(workspace, kernel, notes); });
     }
   }
 
@@ -272,6 +273,24 @@ class NetBsdRecipe : public BsdRecipe {
     });
   }
 
+  /// By the last part of their names, such as "gcc".
+  static std::map<std::string, std::filesystem::path> cross_tools(const Workspace& workspace) {
+    std::map<std::string, std::filesystem::path> tools;
+    for (const auto& tool : std::filesystem::directory_iterator(tooldir(workspace) / "bin")) {
+      if (std::string name;
+          RE2::FullMatch(tool.path().filename().string(), R"(.*-netbsd.*-([^-]+))", &name)) {
+        tools[name] = tool;
+      }
+    }
+    return tools;
+  }
+
+  static std::string cross_compiler(const Workspace& workspace) {
+    auto tools = cross_tools(workspace);
+    return fmt::format("{} --sysroot={}", tools[tools.contains("gcc") ? "gcc" : "clang"].string(),
+                       destdir(workspace).string());
+  }
+
   /// Puts ccache before the cross compilers. Of make's variables, only those of the command line
   /// outrank <bsd.own.mk>. Each build of a release installs the same compilers anew.
   static void use_ccache(const Workspace& workspace, const std::string& identity) {
@@ -280,19 +299,18 @@ class NetBsdRecipe : public BsdRecipe {
                                                        {"clang", "TOOL_CC.clang"},
                                                        {"clang++", "TOOL_CXX.clang"}};
     std::string conf;
-    for (const auto& tool : std::filesystem::directory_iterator(tooldir(workspace) / "bin")) {
-      const std::string name = tool.path().filename();
-      if (std::string compiler; RE2::FullMatch(name, R"(.*-netbsd.*-([^-]+))", &compiler) &&
-                                variables.contains(compiler)) {
-        conf += fmt::format(".MAKEFLAGS: {}={}\n", variables.at(compiler),
-                            cached(workspace, name, vm::shell_quote(tool.path()), identity));
+    for (const auto& [name, path] : cross_tools(workspace)) {
+      if (variables.contains(name)) {
+        conf += fmt::format(".MAKEFLAGS: {}={}\n", variables.at(name),
+                            cached(workspace, path.filename(), vm::shell_quote(path), identity));
       }
     }
     vm::write_file(make_conf(workspace), conf);
   }
 
   /// One file system that fills the disk, with boot blocks and the label in its first sectors.
-  void make_image(const Workspace& workspace, const std::filesystem::path& kernel) const {
+  void make_image(const Workspace& workspace, const std::filesystem::path& kernel,
+                  BuildNotes& notes) const {
     const std::filesystem::path stage = workspace.builder().work() / "stage";
     const std::filesystem::path manifest = workspace.builder().work() / "manifest";
     const std::filesystem::path image = workspace.builder().out() / artifact::disk;
@@ -309,6 +327,7 @@ class NetBsdRecipe : public BsdRecipe {
     root.put("etc/fstab", fmt::format("/dev/{} / ffs rw,log 1 1\nptyfs /dev/pts ptyfs rw\n",
                                       vm::first_disk_name(machine())));
     root.append("etc/rc.conf", netbsd_rc_conf);
+    add_precompiled(root, cross_compiler(workspace), workspace, notes);
     vm::write_file(manifest, root.manifest());
 
     const std::filesystem::path bin = tooldir(workspace) / "bin";

@@ -30,10 +30,14 @@ std::string StagedRoot::read(const std::string& path) const {
   return std::filesystem::exists(folder_ / path) ? vm::read_file(folder_ / path) : "";
 }
 
-void StagedRoot::put(const std::string& path, const std::string& bytes) {
+void StagedRoot::put(const std::string& path, const std::string& bytes, unsigned mode) {
   std::filesystem::remove(folder_ / path);
   vm::write_file(folder_ / path, bytes);
-  attributes_["./" + path] = " type=file uname=root gname=wheel mode=0644";
+  attributes_["./" + path] = fmt::format(" type=file uname=root gname=wheel mode={:04o}", mode);
+  for (auto above = std::filesystem::path(path).parent_path(); !above.empty();
+       above = above.parent_path()) {
+    attributes_.try_emplace("./" + above.string(), " type=dir uname=root gname=wheel mode=0755");
+  }
 }
 
 void StagedRoot::append(const std::string& path, const std::string& lines) {

@@ -18,8 +18,9 @@ class StagedRoot {
 
   /// Empty if the file is missing.
   std::string read(const std::string& path) const;
-  /// Adds or replaces a file of root's, leaving alone any hard link to the old one.
-  void put(const std::string& path, const std::string& bytes);
+  /// Adds or replaces a file of root's, with its folders, leaving alone any hard link to the old
+  /// one.
+  void put(const std::string& path, const std::string& bytes, unsigned mode = 0644);
   /// Puts `lines` at the end of a file, where they overrule what it says.
   void append(const std::string& path, const std::string& lines);
 
