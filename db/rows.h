@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 // The rows of migrations/*.sql. An id is set by the store.
 namespace culprit::db {
@@ -78,17 +79,22 @@ struct BuildRow {
   bool fresh() const { return clean && !cached; }
 };
 
+/// One timed run of the command.
+struct SampleRow {
+  std::optional<double> real;
+  std::optional<double> user;
+  std::optional<double> sys;
+  std::string out;
+  std::string err;
+};
+
 struct RunRow {
   Attempt attempt;
   std::int64_t slot = 0;
   std::string conditions = "{}";
-  std::optional<double> real;
-  std::optional<double> user;
-  std::optional<double> sys;
   std::optional<std::int64_t> exit_status;
-  std::string out;
-  std::string err;
   std::string counters = "{}";
+  std::vector<SampleRow> samples{1};  ///< Never empty; a failed run has only the output of its end.
 };
 
 struct ReadingRow {

@@ -1,6 +1,7 @@
 #include "db/store.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace culprit::db {
 namespace {
@@ -9,7 +10,7 @@ constexpr auto attempt_columns =
     "commit_id, artifact, outcome, reason, host, started_at, seconds, time_limit, warnings";
 constexpr auto build_columns = "clean, cached, builder, differing_files";
 constexpr auto run_columns =
-    "slot, conditions, real, user, sys, exit_status, stdout, stderr, counters";
+    "slot, conditions, exit_status, counters, real, user, sys, stdout, stderr";
 
 Statement& bind_attempt(Statement& insert, const Attempt& attempt) {
   return insert.bind(attempt.probe_id, attempt.key, attempt.commit, attempt.artifact,
@@ -32,22 +33,33 @@ Attempt read_attempt(Statement& row) {
           .warnings = row.text()};
 }
 
-RunRow read_run(Statement& row) {
-  return {.attempt = read_attempt(row),
-          .slot = row.integer(),
-          .conditions = row.text(),
-          .real = row.optional_real(),
-          .user = row.optional_real(),
-          .sys = row.optional_real(),
-          .exit_status = row.optional_integer(),
-          .out = row.text(),
-          .err = row.text(),
-          .counters = row.text()};
+Statement& bind_sample(Statement& insert, const SampleRow& sample) {
+  return insert.bind(sample.real, sample.user, sample.sys, Blob{sample.out}, Blob{sample.err});
 }
 
-std::string select_runs(std::string_view condition) {
-  return fmt::format("SELECT id, probe_id, series, {}, {} FROM runs WHERE {} ORDER BY id",
-                     attempt_columns, run_columns, condition);
+SampleRow read_sample(Statement& row) {
+  return {row.optional_real(), row.optional_real(), row.optional_real(), row.text(), row.text()};
+}
+
+template <typename... Values>
+void visit_runs_where(const Connection& database, const std::function<void(const RunRow&)>& visit,
+                      std::string_view condition, const Values&... values) {
+  Statement row = database.query(
+      fmt::format("SELECT id, probe_id, series, {}, {} FROM runs WHERE {} ORDER BY id",
+                  attempt_columns, run_columns, condition),
+      values...);
+  Statement earlier = database.query(
+      "SELECT real, user, sys, stdout, stderr FROM earlier_samples WHERE run_id = ? ORDER BY "
+      "number");
+  while (row.step()) {
+    RunRow run{read_attempt(row),      row.integer(), row.text(),
+               row.optional_integer(), row.text(),    {}};
+    for (earlier.bind(run.attempt.id); earlier.step();) {
+      run.samples.push_back(read_sample(earlier));
+    }
+    run.samples.push_back(read_sample(row));
+    visit(run);
+  }
 }
 
 std::set<Id> all_ids(Statement rows) {
@@ -234,14 +246,21 @@ std::optional<Id> Store::add_build(const BuildRow& build) const {
 }
 
 std::optional<Id> Store::add_run(const RunRow& run) const {
+  Transaction transaction(database_);
   Statement insert = database_.query(
       fmt::format("INSERT INTO runs (probe_id, series, {}, {}) "
                   "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
                   "ON CONFLICT DO NOTHING RETURNING id",
                   attempt_columns, run_columns));
-  return returned_id(bind_attempt(insert, run.attempt)
-                         .bind(run.slot, run.conditions, run.real, run.user, run.sys,
-                               run.exit_status, Blob{run.out}, Blob{run.err}, run.counters));
+  bind_attempt(insert, run.attempt).bind(run.slot, run.conditions, run.exit_status, run.counters);
+  const auto id = returned_id(bind_sample(insert, run.samples.back()));
+  for (std::size_t number = 1; id && number < run.samples.size(); ++number) {
+    Statement earlier =
+        database_.query("INSERT INTO earlier_samples VALUES (?, ?, ?, ?, ?, ?, ?)", *id, number);
+    bind_sample(earlier, run.samples[number - 1]).step();
+  }
+  transaction.commit();
+  return id;
 }
 
 void Store::set_readings(const std::vector<ReadingRow>& readings) const {
@@ -293,14 +312,27 @@ std::vector<BuildRow> Store::builds(Id after) const {
 
 void Store::visit_runs(const std::string& series, Id after,
                        const std::function<void(const RunRow&)>& visit) const {
-  Statement row = database_.query(select_runs("series = ? AND id > ?"), series, after);
-  while (row.step()) {
-    visit(read_run(row));
-  }
+  visit_runs_where(database_, visit, "series = ? AND id > ?", series, after);
 }
 
 std::vector<RunRow> Store::runs_of_commit(const std::string& commit) const {
-  return all_rows(database_.query(select_runs("commit_id = ?"), commit), read_run);
+  std::vector<RunRow> runs;
+  visit_runs_where(
+      database_, [&](const RunRow& run) { runs.push_back(run); }, "commit_id = ?", commit);
+  return runs;
+}
+
+std::vector<std::string> Store::ready_made_artifacts() const {
+  return all_rows(
+      database_.query("SELECT DISTINCT artifact FROM runs WHERE commit_id = '' AND artifact != ''"),
+      [](Statement& row) { return row.text(); });
+}
+
+std::vector<std::string> Store::counters_of(const std::vector<Id>& runs) const {
+  return all_rows(database_.query("SELECT counters FROM runs WHERE counters != '{}' AND id IN "
+                                  "(SELECT value FROM json_each(?))",
+                                  fmt::format("{}", runs)),
+                  [](Statement& row) { return row.text(); });
 }
 
 void Store::add_overrule(const std::string& commit, bool skip, const std::string& note) const {

@@ -69,6 +69,10 @@ class Store {
   void visit_runs(const std::string& series, Id after,
                   const std::function<void(const RunRow&)>& visit) const;
   std::vector<RunRow> runs_of_commit(const std::string& commit) const;
+  /// The digests of the ready-made artifacts that have been run.
+  std::vector<std::string> ready_made_artifacts() const;
+  /// The JSON of those of these runs that have counters.
+  std::vector<std::string> counters_of(const std::vector<Id>& runs) const;
 
   void add_overrule(const std::string& commit, bool skip, const std::string& note) const;
   std::vector<OverruleRow> overrules(Id after = 0) const;

@@ -37,3 +37,15 @@ CREATE TABLE published_files (
 -- The last probe before each command that measures. The host's libraries may change in between.
 CREATE TABLE command_starts (last_probe INTEGER PRIMARY KEY) STRICT;
 INSERT INTO command_starts SELECT id FROM probes;
+
+-- With `repeats`, a run's row holds its last sample, and these are the others.
+CREATE TABLE earlier_samples (
+  run_id INTEGER NOT NULL REFERENCES runs,
+  number INTEGER NOT NULL,  -- From 1.
+  real REAL,
+  user REAL,
+  sys REAL,
+  stdout BLOB NOT NULL,
+  stderr BLOB NOT NULL,
+  PRIMARY KEY (run_id, number)
+) STRICT;

@@ -30,13 +30,14 @@ Bisection::Bisection(const db::Store& store, const state::Project& project, stat
       spec_(std::move(spec)),
       range_(store, project, results, spec_) {}
 
-search::Question Bisection::question_for(const Gathered& gathered, std::size_t slots) const {
+search::Question Bisection::question_for(const WorkloadState& state, std::size_t slots) const {
+  const auto leads = leads_.find(model::without_point(state.workload));
   const config::Search& search = project_.settings().search;
   const auto workloads = static_cast<double>(spec_.workloads.size());
   const model::Policy policy{
       .confidence = 1 - (1 - search.confidence) / workloads,
       .resolution = search.resolution,
-      .build_cost = search.build_cost.value_or(measured_build_cost(gathered)),
+      .build_cost = search.build_cost.value_or(measured_build_cost(state.gathered)),
       .seed = search.seed,
       .slots = slots,
       .only = spec_.only,
@@ -49,7 +50,8 @@ search::Question Bisection::question_for(const Gathered& gathered, std::size_t s
           spec_.searched_until,
           rivals_,
           {},
-          spec_.failure_rate ? spec_.failure_rate : search.failure_rate};
+          spec_.failure_rate ? spec_.failure_rate : search.failure_rate,
+          leads == leads_.end() ? std::vector<model::CommitId>() : leads->second};
 }
 
 void Bisection::waive_checks() {
@@ -77,12 +79,15 @@ WorkloadState Bisection::plan_workload(const config::Workload& workload,
     state.gathered =
         gather(store_, project_.settings_of(spec_.variant), results_, range_, spec_, workload);
     for (const state::ProbeRequest& request : pending) {
-      if (!request.runs() || request.workload == workload.name) {
+      const config::Settings& settings = project_.settings();
+      if (!request.runs() || request.workload == workload.name ||
+          (settings.machine.share_boots &&
+           place_of(settings, request.workload) > place_of(settings, workload.name))) {
         state.gathered.record.pending.push_back(range_.task_of(request));
       }
     }
-    state.answer = search::plan_search(range_.graph(), state.gathered.record,
-                                       question_for(state.gathered, slots));
+    state.answer =
+        search::plan_search(range_.graph(), state.gathered.record, question_for(state, slots));
   }
   return state;
 }
@@ -103,28 +108,66 @@ void Bisection::compete_for_top(const std::vector<state::ProbeRequest>& pending,
   }
 }
 
+bool Bisection::note_leads() {
+  std::map<std::string, std::vector<model::CommitId>> leads;
+  for (const WorkloadState& state : states_) {
+    for (const model::Step& step : state.answer.report.steps) {
+      if (!model::point_of(state.workload).empty() && step.span.commits == 1) {
+        leads[model::without_point(state.workload)].push_back(step.span.after);
+      }
+    }
+  }
+  return std::exchange(leads_, leads) != leads;
+}
+
+// Workloads take turns, so that each shows its ends early and they reuse each other's builds. After
+// that, the point of a sweep whose ends differ most goes ahead, and finds the commits for the rest.
+std::vector<const WorkloadState*> Bisection::turns() const {
+  std::map<std::string, std::size_t> runs;
+  std::vector<const WorkloadState*> turns;
+  for (const WorkloadState& state : states_) {
+    runs[model::without_point(state.workload)] += state.gathered.record.runs.size();
+    turns.push_back(&state);
+  }
+  std::ranges::stable_sort(turns, {}, [&](const WorkloadState* state) {
+    const std::string sweep = model::without_point(state->workload);
+    std::optional<double> change;
+    for (const model::MetricReport& metric : state->answer.report.metrics) {
+      if (metric.total && metric.metric.bisect && sweep != state->workload) {
+        change = std::min(change.value_or(0), -metric.total->magnitude);
+      }
+    }
+    return std::pair(runs.at(sweep), change);
+  });
+  return turns;
+}
+
 std::vector<state::ProbeRequest> Bisection::plan(const std::vector<state::ProbeRequest>& pending,
                                                  std::size_t slots) {
-  states_.clear();
-  for (const std::string& name : spec_.workloads) {
-    states_.push_back(plan_workload(
-        state::workload_named(project_.settings_of(spec_.variant), name), pending, slots));
+  const auto plan_each = [&] {
+    states_.clear();
+    for (const std::string& name : spec_.workloads) {
+      states_.push_back(plan_workload(
+          state::workload_named(project_.settings_of(spec_.variant), name), pending, slots));
+    }
+  };
+  plan_each();
+  if (note_leads()) {
+    plan_each();
   }
   if (spec_.top && states_.size() > 1) {
     compete_for_top(pending, slots);
   }
-  // Workloads take turns, so that each shows its ends early and they reuse each other's builds.
-  std::vector<const WorkloadState*> turns;
-  turns.reserve(states_.size());
+  // A shared boot goes on to the last workload that has anything left to learn.
+  std::string last_open;
   for (const WorkloadState& state : states_) {
-    turns.push_back(&state);
+    last_open = state.answer.report.finished ? last_open : state.workload;
   }
-  std::ranges::stable_sort(
-      turns, {}, [](const WorkloadState* state) { return state->gathered.record.runs.size(); });
+  const bool shares_boots = project_.settings().machine.share_boots && !last_open.empty();
   std::vector<state::ProbeRequest> requests;
-  for (const WorkloadState* state : turns) {
+  for (const WorkloadState* state : turns()) {
     for (const search::Task& task : state->answer.tasks) {
-      requests.push_back(range_.request_of(task, state->workload));
+      requests.push_back(range_.request_of(task, shares_boots ? last_open : state->workload));
     }
   }
   requests.resize(std::min(requests.size(), slots));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -43,7 +44,10 @@ class Bisection {
                               const std::vector<state::ProbeRequest>& pending, std::size_t slots);
   /// Plans each workload again, now that the steps of the others are known.
   void compete_for_top(const std::vector<state::ProbeRequest>& pending, std::size_t slots);
-  search::Question question_for(const Gathered& gathered, std::size_t slots) const;
+  search::Question question_for(const WorkloadState& state, std::size_t slots) const;
+  /// Notes the commits that the points of each sweep have named. Returns whether any is new.
+  bool note_leads();
+  std::vector<const WorkloadState*> turns() const;
 
   const db::Store& store_;
   const state::Project& project_;
@@ -52,6 +56,7 @@ class Bisection {
   SearchRange range_;
   std::vector<WorkloadState> states_;
   std::vector<double> rivals_;  ///< Of the workload that is being planned.
+  std::map<std::string, std::vector<model::CommitId>> leads_;  ///< By sweep.
 };
 
 }  // namespace culprit::bisect

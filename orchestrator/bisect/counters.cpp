@@ -26,20 +26,18 @@ std::vector<double> values_of(const CountedRuns& runs, const std::string& name) 
   return values;
 }
 
-CountedRuns counters_of(const model::Report& report, const db::Store& store,
-                        const model::CommitId& commit, const std::string& metric) {
+template <typename Selects>
+CountedRuns counters_of(const std::vector<model::Measurement>& measurements, const db::Store& store,
+                        const std::string& metric, Selects selects) {
   std::vector<db::Id> ids;
-  for (const model::Measurement& run : report.measurements) {
-    if (run.commit == commit && run.metric == metric) {
+  for (const model::Measurement& run : measurements) {
+    if (run.metric == metric && selects(run)) {
       ids.push_back(run.run_id);
     }
   }
-  db::Statement rows = store.sql().query(
-      "SELECT counters FROM runs WHERE id IN (SELECT value FROM json_each(?)) AND counters != '{}'",
-      state::json_text(ids));
   CountedRuns runs;
-  while (rows.step()) {
-    runs.push_back(nlohmann::json::parse(rows.text()).get<CountedRuns::value_type>());
+  for (const std::string& json : store.counters_of(ids)) {
+    runs.push_back(nlohmann::json::parse(json).get<CountedRuns::value_type>());
   }
   return runs;
 }
@@ -89,7 +87,9 @@ void add_counters(model::Report& report, const db::Store& store) {
     const auto runs_of = [&](const model::CommitId& commit) -> const CountedRuns& {
       const auto [entry, is_new] = read.try_emplace({commit, span.metric});
       if (is_new) {
-        entry->second = counters_of(report, store, commit, span.metric);
+        entry->second =
+            counters_of(report.measurements, store, span.metric,
+                        [&](const model::Measurement& run) { return run.commit == commit; });
       }
       return entry->second;
     };
@@ -100,6 +100,17 @@ void add_counters(model::Report& report, const db::Store& store) {
       }
     }
     step.counters = moved_counters(runs_of(span.before), runs_of(span.after), ends);
+  }
+}
+
+void add_counters(model::Comparison& comparison, const db::Store& store) {
+  const auto runs_of = [&](const model::Column& column) {
+    return counters_of(comparison.measurements, store, comparison.rows.at(0).metric.name,
+                       [&](const model::Measurement& run) { return run.label == column.label; });
+  };
+  const CountedRuns baseline = runs_of(comparison.columns.front());
+  for (std::size_t i = 1; i < comparison.columns.size(); ++i) {
+    comparison.columns[i].counters = moved_counters(baseline, runs_of(comparison.columns[i]), {});
   }
 }
 

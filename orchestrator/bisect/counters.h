@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "db/store.h"
+#include "model/comparison.h"
 #include "model/report.h"
 
 // The system's counters, such as page faults, that moved with a step.
@@ -21,5 +22,6 @@ std::vector<model::CounterChange> moved_counters(const CountedRuns& before,
 
 /// The report must have its measurements.
 void add_counters(model::Report& report, const db::Store& store);
+void add_counters(model::Comparison& comparison, const db::Store& store);
 
 }  // namespace culprit::bisect

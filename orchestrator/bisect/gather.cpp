@@ -48,7 +48,7 @@ class Gatherer {
         has_fixed_build_cost_(settings.search.build_cost.has_value()) {
     for (const config::Metric& metric : workload.metrics) {
       model::Metric& judged = gathered_.record.metrics.emplace_back(metric.judged);
-      judged.name = spec.workloads.size() > 1 ? workload.name + "." + judged.name : judged.name;
+      judged.name = model::label_of({workload.name, judged.name}, spec.workloads);
     }
     for (std::size_t way = 0; way < range.settings_count(); ++way) {
       add_settings(way, range.target_of({spec.old_end, way}));

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "bisect/counters.h"
+#include "bisect/sweeps.h"
 #include "build/artifact_cache.h"
 #include "history/checkout.h"
 #include "support/digest.h"
@@ -321,6 +322,7 @@ model::Report build_report(const state::State& state, const state::Project& proj
   add_blind_spot(report, results, project, bisection.spec().variant);
   add_measurements(report, state.store(), bisection);
   add_counters(report, state.store());
+  add_sweeps(report);
   add_commits(report, project.repository());
   return report;
 }

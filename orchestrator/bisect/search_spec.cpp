@@ -37,11 +37,7 @@ SearchSpec spec_from_json(const std::string& json) {
 
 void complete_spec(const state::Project& project, SearchSpec& spec) {
   const config::Settings& settings = project.settings_of(spec.variant);
-  if (spec.workloads.empty()) {
-    for (const config::Workload& workload : settings.workloads) {
-      spec.workloads.push_back(workload.name);
-    }
-  }
+  spec.workloads = state::workloads_named(settings, spec.workloads);
   spec.config_range = settings.source.range;
   spec.build_ranges = build_ranges_of(settings);
   spec.accelerator = settings.machine.accel;

@@ -1,19 +1,15 @@
 #include "build/root.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cstdlib>
 #include <set>
 #include <string_view>
 #include <vector>
 
 #include "model/errors.h"
-#include "model/result.h"
-#include "support/digest.h"
+#include "support/roots.h"
 #include "support/text.h"
 #include "vm/host/disk_space.h"
 #include "vm/host/files.h"
@@ -32,66 +28,12 @@ bool comes_from_root(const fs::path& root, const std::string& name) {
          (name == "opt" && fs::is_directory(root / name) && !fs::is_empty(root / name));
 }
 
-fs::path cache_of_roots() {
-  const char* cache = std::getenv("XDG_CACHE_HOME");
-  const char* home = std::getenv("HOME");
-  if (cache == nullptr && home == nullptr) {
-    throw model::InputError("build.root needs a cache folder; set HOME or XDG_CACHE_HOME");
-  }
-  return (cache != nullptr ? fs::path(cache) : fs::path(home) / ".cache") / "culprit/roots";
-}
-
-/// The archive, or all that a build can see of the folder.
-std::vector<fs::path> files_of_root(const fs::path& source) {
-  if (!fs::is_directory(source)) {
-    return {source};
-  }
-  std::vector<fs::path> files;
-  for (fs::recursive_directory_iterator entry(source,
-                                              fs::directory_options::skip_permission_denied);
-       entry != fs::recursive_directory_iterator(); ++entry) {
-    if (entry.depth() == 0 && !comes_from_root(source, entry->path().filename())) {
-      entry.disable_recursion_pending();
-    } else {
-      files.push_back(entry->path());
-    }
-  }
-  return files;
-}
-
-/// Reading a whole system takes seconds, so the answer is kept until a file is touched.
-std::string digest_of_root(const fs::path& source) {
-  const std::vector<fs::path> files = files_of_root(source);
-  model::Facts states;
-  for (const fs::path& file : files) {
-    struct stat status{};
-    lstat(file.c_str(), &status);
-    states[file] = fmt::format("{} {} {}.{}", status.st_ino, status.st_size, status.st_ctim.tv_sec,
-                               status.st_ctim.tv_nsec);
-  }
-  const fs::path memo = cache_of_roots() / (support::digest_of_facts(states) + ".digest");
-  if (!fs::exists(memo)) {
-    model::Facts contents;
-    for (const fs::path& file : files) {
-      std::string& entry = contents[file.lexically_relative(source)];
-      if (fs::is_symlink(file)) {
-        entry = "link " + fs::read_symlink(file).string();
-      } else if (fs::is_regular_file(file) && access(file.c_str(), R_OK) == 0) {
-        entry = support::digest_of_path(file);
-      }
-    }
-    fs::create_directories(memo.parent_path());
-    vm::publish_file(memo, support::digest_of_facts(contents));
-  }
-  return vm::read_file(memo);
-}
-
 fs::path unpacked(const fs::path& archive, const std::string& digest) {
-  fs::path folder = cache_of_roots() / digest;
+  fs::path folder = support::cache_of_roots() / digest;
   if (fs::exists(folder)) {
     return folder;
   }
-  const vm::TemporaryFolder transit(cache_of_roots());
+  const vm::TemporaryFolder transit(support::cache_of_roots());
   fs::create_directory(transit.path() / digest);
   // Only root could make the device nodes, and the host's are used.
   const vm::Output output = vm::run(
@@ -125,7 +67,9 @@ std::string cure_for_apparmor() {
 }  // namespace
 
 Root::Root(const fs::path& source)
-    : folder_(fs::canonical(source)), digest_(digest_of_root(folder_)) {
+    : folder_(fs::canonical(source)),
+      digest_(support::digest_of_root(
+          folder_, [this](const std::string& name) { return comes_from_root(folder_, name); })) {
   if (!fs::is_directory(folder_)) {
     folder_ = unpacked(folder_, digest_);
   }

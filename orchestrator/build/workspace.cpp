@@ -1,13 +1,13 @@
 #include "build/workspace.h"
 
 #include <fcntl.h>
-#include <sched.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "support/digest.h"
 #include "vm/host/files.h"
+#include "vm/host/host_state.h"
 
 namespace culprit::build {
 
@@ -21,11 +21,7 @@ Workspace::Workspace(const Request& request, const Builder& builder,
       compiler_cache_(builder, toolchain, request.build.system.has_value(), !request.uncached),
       deadline_(std::chrono::steady_clock::now() + request.build.timeout) {}
 
-unsigned Workspace::parallelism() const {
-  cpu_set_t allowed{};
-  const int cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
-  return request_->build.jobs.value_or(static_cast<unsigned>(cpus));
-}
+unsigned Workspace::parallelism() const { return request_->build.jobs.value_or(vm::usable_cpus()); }
 
 void Workspace::run(std::string_view what, vm::Command command) const {
   constexpr std::size_t log_limit = std::size_t{4} << 20U;

@@ -39,7 +39,8 @@ Action define_doctor(CLI::App& command) {
   const auto options = std::make_shared<DoctorOptions>();
   command.description(
       "Build, boot and measure one commit; say what is missing and how noisy it is");
-  command.add_option("commit", options->commit, "The commit (default: the range's new end)");
+  command.add_option("commit", options->commit,
+                     "The commit, or a ready-made kernel or image (default: the range's new end)");
   command.add_option("--runs", options->runs, "How often to run each workload (default: 5)")
       ->check(at_least_one())
       ->type_name("N");

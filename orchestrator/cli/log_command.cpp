@@ -8,6 +8,7 @@
 #include "cli/wiring.h"
 #include "model/errors.h"
 #include "state/logs.h"
+#include "state/named_target.h"
 #include "support/text.h"
 
 namespace culprit::cli {
@@ -25,12 +26,17 @@ void print_logs(const Common& common, const LogOptions& options) {
   if (options.search) {
     state::chosen_search(state, common.config, options.search, state::all_kinds);
   }
-  const model::CommitId commit =
-      state::Source::configured(settings, state.folders())
-          .read_or_mirror(state.folders(), [&](const history::Repository& repository) {
-            return repository.resolve(options.commit, settings.source.branch);
-          });
-  const auto logs = state::logs_of(state, commit, options.probe, options.search);
+  state::Target target;
+  const auto resolve = [&] {
+    target.commit =
+        state::Source::configured(settings, state.folders())
+            .read_or_mirror(state.folders(), [&](const history::Repository& repository) {
+              return repository.resolve(options.commit, settings.source.branch);
+            });
+  };
+  target.ready_made =
+      state::ready_made_named(state, settings, resolve, options.commit).value_or("");
+  const auto logs = state::logs_of(state, target, options.probe, options.search);
   if (logs.empty()) {
     throw model::InputError(fmt::format(
         "{} has not been built or run{}. `culprit report --format csv` lists the commits that have",
@@ -46,7 +52,10 @@ void print_logs(const Common& common, const LogOptions& options) {
 Action define_log(CLI::App& command) {
   const auto options = std::make_shared<LogOptions>();
   command.description("Print a commit's build logs, console logs and workload output");
-  command.add_option("commit", options->commit, "The commit")->required();
+  command
+      .add_option("commit", options->commit,
+                  "The commit, or the path or id of a ready-made kernel or image")
+      ->required();
   command.add_option("--probe", options->probe, "Only those of this probe")->type_name("ID");
   add_search_option(command, options->search)->description("Only those that this search uses");
   return [options](const Common& common) {

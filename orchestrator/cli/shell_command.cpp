@@ -8,6 +8,7 @@
 #include "cli/wiring.h"
 #include "model/errors.h"
 #include "proof/direct_run.h"
+#include "state/named_target.h"
 
 namespace culprit::cli {
 namespace {
@@ -19,23 +20,22 @@ struct ShellOptions {
   std::optional<state::SearchId> search;
 };
 
-state::Target shell_target(const state::Project& project, const ShellOptions& options,
-                           const std::string& variant) {
-  const config::Settings& settings = project.settings();
-  machine::machine_for(settings)->check_shell();
-  if (!options.workload.empty()) {
-    state::workload_named(settings, options.workload);
-  }
-  return project.target_at(project.repository().resolve(options.commit, settings.source.branch),
-                           variant);
+std::string shell_workload(const state::Project& project, const ShellOptions& options) {
+  return options.workload.empty()
+             ? project.settings().workloads.front().name
+             : state::workloads_named(project.settings(), {options.workload}).front();
 }
 
-std::string shell_workload(const state::Project& project, const ShellOptions& options) {
-  return options.workload.empty() ? project.settings().workloads.front().name : options.workload;
+state::Target shell_target(const state::State& state, const state::Project& project,
+                           const ShellOptions& options, const std::string& variant) {
+  const config::Settings& settings = project.settings();
+  machine::machine_for(settings)->check_shell();
+  shell_workload(project, options);
+  return state::target_named(state, project, options.commit, variant);
 }
 
 void open_shell(const proof::DirectRun& run) {
-  spdlog::info("booting {:.12}; leave with `exit` or Ctrl-]", run.request().commit);
+  spdlog::info("booting {}; leave with `exit` or Ctrl-]", run.name());
   run.require_completed(run.machine().shell(run.request()));
 }
 
@@ -48,7 +48,7 @@ void shell_beside_search(const Common& common, const ShellOptions& options) {
   state::RecordedKeys keys(reading.state.store(), search.row().id);
   proof::DirectRun run(
       reading.state, project, state::Results(reading.state.store(), project, keys),
-      shell_target(project, options,
+      shell_target(reading.state, project, options,
                    options.variant.empty() ? search.spec().variant : options.variant),
       shell_workload(project, options), "shell");
   run.use_accelerator(search.spec().accelerator);
@@ -59,7 +59,7 @@ void shell_beside_search(const Common& common, const ShellOptions& options) {
 std::unique_ptr<proof::DirectRun> build_for_shell(state::Session& session,
                                                   const ShellOptions& options) {
   const state::Target target =
-      shell_target(session.project, options, session.project.settings().variant);
+      shell_target(session.state, session.project, options, session.project.settings().variant);
   proof::EnsureBuilt build(session, {target});
   Progress(session).drive()(build, {});
   return std::make_unique<proof::DirectRun>(session.state, session.project, session.results, target,
@@ -83,7 +83,10 @@ std::unique_ptr<proof::DirectRun> prepare_shell(const Common& common, const Shel
 Action define_shell(CLI::App& command) {
   const auto options = std::make_shared<ShellOptions>();
   command.description("Boot a commit with the workload's files in place, and open a shell in it");
-  command.add_option("commit", options->commit, "Built first, if it has not been")->required();
+  command
+      .add_option("commit", options->commit,
+                  "Built first, if it has not been; or a ready-made kernel or image")
+      ->required();
   command
       .add_option("--workload", options->workload,
                   "Whose files the guest gets (default: the first)")

@@ -27,7 +27,8 @@ struct Layout {
 /// `workloads` means all that the config has; an empty variant is the config without any. Throws
 /// model::InputError.
 Layout lay_out_columns(state::Session& session, const std::vector<std::string>& names,
-                       std::vector<std::string> variants, std::vector<std::string> workloads);
+                       std::vector<std::string> variants,
+                       const std::vector<std::string>& workloads);
 
 /// Equal for columns whose runs of this workload cannot be told apart.
 std::string identity_of(state::Session& session, const Column& entry, const std::string& workload);

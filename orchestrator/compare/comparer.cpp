@@ -21,9 +21,11 @@ Comparer::Comparer(state::Session& session, Layout layout, std::size_t most_roun
   limits_.most_rounds = most_rounds;
   limits_.least_rounds = std::min(limits_.least_rounds, most_rounds);
   std::vector<std::string> labels;
+  std::vector<state::Target> targets;
   std::string columns;
   for (const Column& entry : layout_.columns) {
     labels.push_back(entry.label);
+    targets.push_back(entry.target);
     for (const std::string& workload : layout_.workloads) {
       columns += identity_of(session, entry, workload) + " ";
     }
@@ -39,7 +41,8 @@ Comparer::Comparer(state::Session& session, Layout layout, std::size_t most_roun
   id_ = state::resume_search(
       session.state, session.project.settings(), state::SearchKind::Compare,
       fmt::format("{}/{}", identity_, earlier),
-      state::json_text({{"columns", labels}, {"workloads", layout_.workloads}}));
+      state::json_text(
+          {{"columns", labels}, {"targets", targets}, {"workloads", layout_.workloads}}));
   session.keys.record(id_);
   transaction.commit();
   review();
@@ -150,6 +153,9 @@ std::vector<state::ProbeRequest> Comparer::rounds_to_start(
     if (judged.open.empty()) {
       continue;
     }
+    if (session_.project.settings().machine.share_boots) {
+      wishes.clear();  // The rounds of the last open workload run the others too.
+    }
     // The first round goes alone, to show mistakes. Later, spare jobs work up to half as far ahead.
     const std::size_t ahead = runs.rounds == 0 ? 1 : std::max<std::size_t>(2, runs.rounds / 2);
     const std::size_t allowed = std::min(ahead, limits_.most_rounds - runs.rounds);
@@ -174,8 +180,12 @@ state::ProbeRequest Comparer::round_for(const WorkloadTable& judged, std::size_t
   const std::string& workload = judged.runs.workload;
   // Columns that are the same thing share their runs out by lot, so they run together.
   std::set<std::string> wanted;
-  for (const std::size_t column : judged.open) {
-    wanted.insert(identity_of(session_, layout_.columns[column], workload));
+  for (const WorkloadTable& other : tables_) {
+    if (&other == &judged || session_.project.settings().machine.share_boots) {
+      for (const std::size_t column : other.open) {
+        wanted.insert(identity_of(session_, layout_.columns[column], workload));
+      }
+    }
   }
   state::ProbeRequest request{.kind = state::ProbeRequest::Kind::Run, .workload = workload};
   for (const std::size_t column :

@@ -7,6 +7,7 @@
 #include "compare/bisect_commands.h"
 #include "compare/comparer.h"
 #include "compare/comparison_builder.h"
+#include "model/errors.h"
 #include "state/saved_reports.h"
 #include "state/stored_json.h"
 #include "support/text.h"
@@ -66,6 +67,23 @@ Compared run_comparison(state::Session& session, const CompareOptions& options,
   state.store().stop_search(*comparer.search(), comparison.finished);
   transaction.commit();
   return {std::move(comparison), shows_regression(comparer)};
+}
+
+std::array<state::Target, 2> against_baseline(const state::Session& session,
+                                              const state::Target& ready_made) {
+  for (const db::SearchRow& search : session.state.store().searches()) {
+    const auto targets =
+        nlohmann::json::parse(search.details).value("targets", std::vector<state::Target>());
+    for (std::size_t column = 1; column < targets.size(); ++column) {
+      if (targets[column].ready_made == ready_made.ready_made &&
+          (ready_made.variant.empty() || targets[column].variant == ready_made.variant)) {
+        return {targets.front(), targets[column]};
+      }
+    }
+  }
+  throw model::InputError(fmt::format(
+      "no comparison has set {} against a baseline. Name both, as in `culprit explain ./old ./new`",
+      describe(ready_made)));
 }
 
 std::string title_of(const state::StoredSearch& comparison) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <string>
 #include <vector>
@@ -32,5 +33,10 @@ Compared run_comparison(state::Session& session, const CompareOptions& options,
 
 /// Its columns, for a list of searches.
 std::string title_of(const state::StoredSearch& comparison);
+
+/// The first column of the last comparison that has this ready-made artifact in another, and that
+/// other column. Throws model::InputError if there is none.
+std::array<state::Target, 2> against_baseline(const state::Session& session,
+                                              const state::Target& ready_made);
 
 }  // namespace culprit::compare

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <map>
 
+#include "bisect/counters.h"
 #include "support/text.h"
 
 namespace culprit::compare {
@@ -71,9 +72,12 @@ class ComparisonNotes {
             fmt::format("{} gave no figure for {}.", label(column), fmt::join(lost, ", ")));
       }
       if (runs.count.failed > 0) {
-        notes_.push_back(fmt::format("{}{} failed in {} of {}{}.", prefix_, label(column),
-                                     runs.count.failed, support::count_of(runs.count.runs, "run"),
-                                     runs.given_up ? ", and was given up" : ""));
+        notes_.push_back(
+            fmt::format("{}{} failed in {} of {}{}", prefix_, label(column), runs.count.failed,
+                        support::count_of(runs.count.runs, "run"),
+                        runs.given_up ? ", and was given up."
+                                      : fmt::format(". The last time: {:.300}",
+                                                    support::one_line(runs.last_failure->reason))));
       }
     }
     const std::vector<std::size_t>& working = judged.table.columns;
@@ -224,6 +228,7 @@ model::Comparison build_comparison(state::Session& session, const Comparer& comp
   for (const WorkloadTable& judged : comparer.tables()) {
     add_table(comparison, judged);
   }
+  bisect::add_counters(comparison, session.state.store());
   return comparison;
 }
 

@@ -67,9 +67,7 @@ class RoundSorter {
     }
     for (std::size_t i = 0; i < workload_.metrics.size(); ++i) {
       model::Metric& metric = sorted_.metrics.emplace_back(workload_.metrics[i].judged);
-      if (layout_.workloads.size() > 1) {
-        metric.name = workload_.name + "." + metric.name;
-      }
+      metric.name = model::label_of({workload_.name, metric.name}, layout_.workloads);
       const state::Figures figures = state::figures_of(runs, workload_, i);
       figures.describe(metric);
       for (std::size_t run = 0; run < runs.size(); ++run) {

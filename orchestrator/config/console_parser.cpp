@@ -27,6 +27,7 @@ vm::Console parse_console(Table table, const Workload& workload) {
   read_pattern(table, "ready", console.ready);
   read_pattern(table, "until", console.until);
   read_pattern(table, "failure", console.failure);
+  read_pattern(table, "panic", console.panic);
   table.refuse_unknown_keys();
   const bool types = !workload.command.empty() || !workload.setup.empty();
   if (console.ready.empty() && (types || console.until.empty())) {
@@ -45,7 +46,8 @@ Metric interval_metric(const std::string& name, double threshold, const std::str
 
 void read_console(Table& table, Workload& workload) {
   if (const Table console = table.section("console"); console.exists()) {
-    table.refuse_any_of({"preset", "prepare", "check", "files", "programs", "env", "download"},
+    table.refuse_any_of({"preset", "prepare", "check", "files", "programs", "env", "download",
+                         "reset", "repeats", "sweep", "packages"},
                         "this needs a shell, and `console` is for a guest without one. Remove it.");
     boost::trim(workload.command);
     if (workload.command.find('\n') != std::string::npos) {

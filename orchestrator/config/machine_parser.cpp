@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 
+#include <re2/re2.h>
 #include "config/quantities.h"
 #include "config/sections.h"
 #include "vm/host/host_state.h"
@@ -70,6 +71,24 @@ void read_hardware(Table& table, Machine& machine) {
               {"unsafe", "unsafe"}});
 }
 
+void read_root(Table& table, RootSource& root) {
+  read_packages(table, "packages", root.packages);
+  if (const auto distribution = table.get("distribution")) {
+    root.distribution = boost::to_lower_copy(distribution->word());
+    if (!RE2::FullMatch(root.distribution, R"([a-z][\w.-]*)")) {
+      distribution->refuse(
+          R"(this is no release's name. Write one like "bookworm" or "unstable".)");
+    }
+  }
+  table.read("mirror", root.mirror);
+  table.read("packages_edition", root.edition);
+  if (const auto tree = table.get("root")) {
+    root.tree = tree->existing_path();
+    table.refuse_any_of({"packages", "distribution", "mirror", "packages_edition"},
+                        "nothing is installed into a `root` of your own. Remove one of the two.");
+  }
+}
+
 std::vector<unsigned> pinned_cpus(Table& table) {
   std::vector<unsigned> pinned;
   for (const Value& element : table.list("pin")) {
@@ -87,16 +106,26 @@ std::vector<unsigned> pinned_cpus(Table& table) {
 void check_machine(Table& table, const Machine& machine) {
   if (machine.kind != MachineKind::Qemu) {
     const std::string needs_qemu = R"(this needs kind = "qemu". Remove it, or change the kind.)";
-    table.refuse_any_of({"qemu", "qemu_machine", "qemu_args", "kernel_args", "cpus", "cpu_model",
-                         "memory", "image", "disk_model", "network_card", "scratch_disk",
-                         "scratch_cache", "user", "password", "firmware"},
-                        needs_qemu);
+    table.refuse_any_of(
+        {"qemu",         "qemu_machine",  "qemu_args",    "kernel_args", "cpus",
+         "cpu_model",    "memory",        "image",        "disk_model",  "network_card",
+         "scratch_disk", "scratch_cache", "user",         "password",    "firmware",
+         "packages",     "root",          "distribution", "mirror",      "packages_edition"},
+        needs_qemu);
     if (machine.clock == Clock::Instructions) {
       table.refuse_any_of({"clock"}, needs_qemu);
     }
     if (machine.accel == Accel::Kvm) {
       table.refuse_any_of({"accel"}, needs_qemu);
     }
+  }
+  if (machine.image || machine.os != vm::Os::Linux) {
+    table.refuse_any_of({"packages", "root"},
+                        machine.image ? "an `image` has its own programs. Remove one of the two."
+                                      : "this is for a Linux guest. Remove it.");
+  }
+  if (machine.share_boots && machine.kind == MachineKind::Host) {
+    table.refuse_any_of({"share_boots"}, "nothing boots on the host. Remove this.");
   }
   if (machine.kind != MachineKind::Command) {
     table.refuse_any_of({"install", "boot", "verify", "run", "power_cycle"},
@@ -112,6 +141,17 @@ void check_machine(Table& table, const Machine& machine) {
 }
 
 }  // namespace
+
+void read_packages(Table& table, const std::string& key, std::set<std::string>& packages) {
+  static const RE2 package(R"([a-z0-9][a-z0-9+.-]*(?:[=/][\w.+:~-]+)?)");
+  for (const Value& entry : table.list(key)) {
+    const std::string name = boost::to_lower_copy(entry.word());
+    if (!RE2::FullMatch(name, package)) {
+      entry.refuse(R"(this is not one package's name. Write a list like ["gcc", "libc6-dev"].)");
+    }
+    packages.insert(name);
+  }
+}
 
 Machine parse_machine(Table table, const std::optional<Build>& build) {
   Machine machine;
@@ -131,6 +171,8 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
   }
   read_emulator(table, machine);
   read_hardware(table, machine);
+  read_root(table, machine.root);
+  table.read("share_boots", machine.share_boots);
   machine.pin = pinned_cpus(table);
   table.read("user", machine.user);
   table.read("password", machine.password);

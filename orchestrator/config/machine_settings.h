@@ -1,5 +1,9 @@
 #pragma once
 
+#include <filesystem>
+#include <set>
+#include <string>
+
 #include "vm/spec/machine_spec.h"
 
 namespace culprit::config {
@@ -9,9 +13,22 @@ using vm::Clock;
 
 enum class MachineKind { Qemu, Host, Command };
 
+/// Where a guest's programs come from, if not from busybox or a disk image.
+struct RootSource {
+  std::filesystem::path tree;      ///< A folder or a tar archive, in place of all the rest.
+  std::set<std::string> packages;  ///< With those that the workloads ask for.
+  std::string distribution;        ///< These two are empty for the default.
+  std::string mirror;
+  std::string edition;  ///< Any text; another one has the packages fetched again.
+
+  bool exists() const { return !tree.empty() || !packages.empty(); }
+};
+
 /// [machine]. Its `os` is by default that of build.system.
 struct Machine : vm::MachineSpec {
   MachineKind kind = MachineKind::Qemu;
+  RootSource root;
+  bool share_boots = false;
 
   /// If so, the kernel must have drivers for QEMU's devices.
   bool is_qemu_guest() const { return kind == MachineKind::Qemu; }

@@ -6,6 +6,7 @@
 
 #include "config/metric_reader.h"
 #include "config/sections.h"
+#include "model/metric_names.h"
 #include "workloads/units.h"
 
 namespace culprit::config {
@@ -160,7 +161,7 @@ std::optional<Metric> metric_for(const Workload& workload, const Value& entry, d
   if (name && !has_origin(Table(entry)) && !is_time_name(name->text())) {
     return std::nullopt;
   }
-  return parse_metric(entry, threshold);
+  return parse_metric(Table(entry), threshold);
 }
 
 bool applies_to(const Value& entry, const Workload& workload, const std::vector<Workload>& all) {
@@ -171,7 +172,7 @@ bool applies_to(const Value& entry, const Workload& workload, const std::vector<
   std::vector<std::string> names;
   names.reserve(all.size());
   for (const Workload& other : all) {
-    names.push_back(other.name);
+    names.push_back(model::without_point(other.name));
   }
   bool applies = false;
   for (const Value& name : tie->list()) {
@@ -180,7 +181,7 @@ bool applies_to(const Value& entry, const Workload& workload, const std::vector<
       name.refuse(fmt::format(R"(no workload is called "{}". {})", name.text(),
                               suggestion(name.text(), names)));
     }
-    applies = applies || is_named(workload.name);
+    applies = applies || is_named(model::without_point(workload.name));
   }
   return applies;
 }
@@ -189,6 +190,7 @@ bool applies_to(const Value& entry, const Workload& workload, const std::vector<
   Metric unknown{.regex = "(.*)"};
   read_metric(Table(entry), unknown);  // A mistyped "regex" is the likelier cause.
   std::vector<std::string> known = time_names();
+  known.emplace_back("peak_memory");
   for (const Workload& workload : workloads) {
     for (const Metric& metric : workload.metrics) {
       if (!metric.is_time() && applies_to(entry, workload, workloads)) {
@@ -226,7 +228,7 @@ bool asks_for_built_in(const std::string& name, const std::vector<Value>& metric
     const auto tie = metric.at("workload");
     return own && same_word(own->text(), name) && !has_origin(Table(metric)) &&
            (!tie || std::ranges::any_of(tie->list(), [&](const Value& tied) {
-             return same_word(tied.text(), workload.name);
+             return same_word(tied.text(), model::without_point(workload.name));
            }));
   };
   return std::ranges::any_of(metrics, asks) &&
@@ -235,8 +237,8 @@ bool asks_for_built_in(const std::string& name, const std::vector<Value>& metric
          });
 }
 
-void add_instruction_metrics(Workload& workload, const std::vector<Value>& metrics,
-                             double threshold, const std::string& place) {
+void add_counted_metrics(Workload& workload, const std::vector<Value>& metrics, double threshold,
+                         const std::string& place) {
   for (const char* name : {"instructions", "user_instructions", "kernel_instructions"}) {
     if (asks_for_built_in(name, metrics, workload)) {
       workload.counts_instructions = true;
@@ -245,11 +247,19 @@ void add_instruction_metrics(Workload& workload, const std::vector<Value>& metri
                                   .place = place});
     }
   }
+  if (asks_for_built_in("peak_memory", metrics, workload)) {
+    workload.counts_memory = true;
+    workload.metrics.push_back(
+        {.judged = {.name = "peak_memory", .unit = "MiB", .threshold = threshold},
+         .regex = fmt::format(R"({}peak_memory: (\d+))", vm::count_prefix),
+         .place = place,
+         .bare_unit = "B"});
+  }
 }
 
-Metric parse_metric(const Value& metric, double threshold) {
+Metric parse_metric(const Table& metric, double threshold) {
   Metric parsed{.judged = {.threshold = threshold}};
-  read_metric(Table(metric), parsed);
+  read_metric(metric, parsed);
   if (parsed.is_time()) {
     boost::to_lower(parsed.judged.name);
   }

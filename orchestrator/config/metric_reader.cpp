@@ -5,6 +5,7 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "support/text.h"
 #include "vm/host/bounded_text.h"
@@ -77,6 +78,9 @@ std::string why_absent(const Metric& metric, const std::string& hint, bool was_c
     return "the output has no report from time(1), and this machine cannot measure the command. "
            "Run it under `time -p`";
   }
+  if (metric.regex.starts_with(vm::count_prefix)) {
+    return "this machine cannot count that. Print it in the command, and give the metric a regex";
+  }
   const std::string fix = was_cut ? "The middle of the output was too long to keep: print less"
                                   : "Change the metric to fit what the workload prints";
   if (metric.regex.empty()) {
@@ -131,6 +135,37 @@ Reading reading_of(const workloads::Sightings& sightings, const Metric& metric, 
   return no_value(Reading::State::Problem, metric, std::get<workloads::Unreadable>(figure).reason);
 }
 
+Reading mean_of(const std::vector<Reading>& samples, const Metric& metric) {
+  Reading mean = samples.front();
+  std::vector<double> values;
+  for (const Reading& sample : samples) {
+    const Reading reading = in_unit(sample, mean.unit);
+    if (!reading.has_value()) {
+      return reading;
+    }
+    if (const auto unlike = why_unlike(mean, reading)) {
+      return no_value(
+          Reading::State::Problem, metric,
+          fmt::format(R"(two samples of one run, "{}" and "{}", cannot be compared. {})",
+                      mean.quote, reading.quote, *unlike));
+    }
+    values.push_back(reading.value);
+    mean.last_digit = std::min(mean.last_digit, reading.last_digit);
+  }
+  // From the first, so that equal samples give exactly their value.
+  const auto count = static_cast<double>(values.size());
+  double squares = 0;
+  for (const double value : values) {
+    mean.value += (value - values.front()) / count;
+  }
+  for (const double value : values) {
+    squares += std::pow(value - mean.value, 2);
+  }
+  mean.scatter =
+      squares > 0 && mean.value != 0 ? std::sqrt(squares / (count - 1)) / std::abs(mean.value) : 0;
+  return mean;
+}
+
 }  // namespace
 
 struct MetricReader::Compiled {
@@ -168,6 +203,21 @@ std::vector<Reading> MetricReader::read(std::string_view out, std::string_view e
     readings.push_back(reading_of(sightings, metric, parts.size() > 2));
   }
   return readings;
+}
+
+std::vector<Reading> MetricReader::read(const std::vector<model::Sample>& samples) const {
+  std::vector<std::vector<Reading>> by_metric(compiled_->metrics.size());
+  for (const model::Sample& sample : samples) {
+    std::vector<Reading> readings = read(sample.out, sample.err, sample.times);
+    for (std::size_t i = 0; i < readings.size(); ++i) {
+      by_metric[i].push_back(std::move(readings[i]));
+    }
+  }
+  std::vector<Reading> means;
+  for (std::size_t i = 0; i < by_metric.size(); ++i) {
+    means.push_back(mean_of(by_metric[i], compiled_->metrics[i].first));
+  }
+  return means;
 }
 
 Reading in_unit(Reading reading, const std::string& unit) {

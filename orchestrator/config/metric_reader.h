@@ -28,6 +28,7 @@ struct Reading {
   workloads::Shape shape;
   std::string quote;      ///< The lines that gave the value. Safe to print.
   double last_digit = 0;  ///< See workloads::Found.
+  double scatter = 0;     ///< Of the samples that `value` is the mean of, as a share of it.
 
   bool has_value() const { return state == State::Value; }
 };
@@ -41,6 +42,8 @@ class MetricReader {
   /// were stored, which shows whether they were cut.
   std::vector<Reading> read(std::string_view out, std::string_view err,
                             const std::optional<model::Times>& times) const;
+  /// The mean of each. If one sample gives no figure, or one of another shape, the run gives none.
+  std::vector<Reading> read(const std::vector<model::Sample>& samples) const;
 
  private:
   struct Compiled;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/case_conv.hpp>
 #include <system_error>
 
@@ -52,11 +53,16 @@ std::map<std::string, std::string> read_preset_folder(const Value& name) {
   return files;
 }
 
-enum class OptionKind { Text, Count, Flag, Size, Rate, Duration, Path };
+enum class OptionKind { Text, Count, Tasks, Flag, Size, Rate, Duration, Path };
 
 /// The one spelling that a script sees, however the user wrote it.
 std::string option_text(const Value& value, OptionKind kind) {
   switch (kind) {
+    case OptionKind::Tasks:
+      if (const auto percent = cpu_share_in(value)) {
+        return fmt::format("{}%", *percent);
+      }
+      [[fallthrough]];
     case OptionKind::Count:
       return std::to_string(value.whole_number(1, 1'000'000'000));
     case OptionKind::Flag:
@@ -83,6 +89,7 @@ std::optional<std::string> resolve_option(Table definition, const std::optional<
   definition.read("kind", kind,
                   {{"text", OptionKind::Text},
                    {"count", OptionKind::Count},
+                   {"tasks", OptionKind::Tasks},
                    {"flag", OptionKind::Flag},
                    {"size", OptionKind::Size},
                    {"rate", OptionKind::Rate},
@@ -102,9 +109,37 @@ std::optional<std::string> resolve_option(Table definition, const std::optional<
   return choices.empty() ? option_text(*value, kind) : value->choice(choices);
 }
 
+/// The value that the sweep or else `options` gives the option.
+std::optional<Value> given_value(const std::string& option, Table& options, Point& point) {
+  const auto given = options.get(option);
+  const auto swept = std::ranges::find_if(
+      point, [&](const auto& entry) { return same_word(entry.first, option); });
+  if (swept == point.end()) {
+    return given;
+  }
+  if (given) {
+    given->refuse("the sweep gives this option its values. Remove it here.");
+  }
+  const Value value = swept->second;
+  point.erase(swept);
+  return value;
+}
+
+/// `when = { test = ["a", "b"] }` keeps a metric to those values of an option.
+bool is_for_options(Table& metric, const std::map<std::string, std::string>& options) {
+  const auto when = metric.get("when");
+  return std::ranges::all_of(when ? when->entries() : Entries(), [&](const auto& condition) {
+    const auto& [option, values] = condition;
+    if (!options.contains(option)) {
+      values.refuse("the preset has no such option. Name one that it has.");
+    }
+    return std::ranges::count(values.list(), options.at(option), &Value::text) > 0;
+  });
+}
+
 }  // namespace
 
-Preset::Preset(const Value& name, Table options) {
+Preset::Preset(const Value& name, Table options, Point& point) {
   std::filesystem::path folder;
   if (name.word().find('/') != std::string::npos) {
     folder = name.path();
@@ -125,26 +160,36 @@ Preset::Preset(const Value& name, Table options) {
   Table root(Value(document_.root, document_, ""));
   const auto definitions = root.get("option");
   workload_ = root.section("workload");
-  metrics_ = root.list("metric");
+  const std::vector<Value> metrics = root.list("metric");
   root.refuse_unknown_keys();
 
   std::vector<std::string> required;
   for (const auto& [option, definition] : definitions ? definitions->entries() : Entries()) {
-    const auto text = resolve_option(Table(definition), options.get(option));
+    const auto given = given_value(option, options, point);
+    const auto text = resolve_option(Table(definition), given);
     if (!text) {
       required.push_back(option);
     }
     document_.placeholders[option] = text.value_or("");
     // A path means nothing in a guest, and moving the project must not start a new series.
     const auto kind = definition.at("kind");
+    const std::string variable = "OPTION_" + boost::to_upper_copy(option);
     if (!kind || !same_word(kind->text(), "path")) {
-      env_["OPTION_" + boost::to_upper_copy(option)] = text.value_or("");
+      env_[variable] = text.value_or("");
+    }
+    if (kind && same_word(kind->text(), "tasks") && text && text->ends_with('%')) {
+      cpu_shares_[variable] = static_cast<unsigned>(std::stoul(*text));
     }
   }
   options.refuse_unknown_keys();
   if (!required.empty()) {
     name.refuse(fmt::format(R"(this preset needs more settings. Add options = {{ {} = "..." }}.)",
                             fmt::join(required, R"( = "...", )")));
+  }
+  for (const Value& entry : metrics) {
+    if (Table metric(entry); is_for_options(metric, document_.placeholders)) {
+      metrics_.push_back(std::move(metric));
+    }
   }
 }
 

@@ -11,6 +11,10 @@ namespace culprit::config {
 Source parse_source(Table table);
 Build parse_build(Table table);
 Machine parse_machine(Table table, const std::optional<Build>& build);
+/// Adds the names of packages that a key lists.
+void read_packages(Table& table, const std::string& key, std::set<std::string>& packages);
+/// Gives the machine the root that its workloads need, and those that share a boot what they share.
+void fit_together(Table table, Machine& machine, std::vector<Workload>& workloads);
 Executor parse_executor(Table table);
 Cache parse_cache(Table table);
 Notify parse_notify(Table table);
@@ -30,9 +34,9 @@ void read_console(Table& table, Workload& workload);
 bool asks_for_built_in(const std::string& name, const std::vector<Value>& metrics,
                        const Workload& workload);
 
-/// Gives the workload those counts of instructions that `metrics` ask of it.
-void add_instruction_metrics(Workload& workload, const std::vector<Value>& metrics,
-                             double threshold, const std::string& place);
+/// Gives the workload those counts, of instructions or of memory, that `metrics` ask of it.
+void add_counted_metrics(Workload& workload, const std::vector<Value>& metrics, double threshold,
+                         const std::string& place);
 
 /// Gives the workload a metric for each time that is read off the console. A [[metric]] called
 /// "boot" among `metrics` asks for that interval.
@@ -49,7 +53,7 @@ std::string plain_name(const std::string& name, const Value& place);
 bool is_time_name(const std::string& name);
 
 /// A [[metric]] that inherits nothing.
-Metric parse_metric(const Value& metric, double threshold);
+Metric parse_metric(const Table& metric, double threshold);
 
 /// Replaces each workload's default metrics by those of `metrics` that apply to it, if any do.
 void assign_metrics(std::vector<Workload>& workloads, const std::vector<Value>& metrics,

@@ -23,43 +23,38 @@ List bounded(List entries, const Table& root, const std::string& what) {
   return entries;
 }
 
-void check_clock(Table machine, const Settings& settings) {
-  for (const Workload& workload : settings.workloads) {
-    if (workload.download && settings.machine.clock == Clock::Instructions) {
-      machine.refuse_any_of(
-          {"clock"}, fmt::format(R"(workload "{}" downloads at a rate set by the host's clock, )"
-                                 R"(which this guest would not follow. Set clock = "real".)",
-                                 workload.name));
-    }
-  }
-}
-
-/// Sets the build and the machine, with `variant`'s keys laid over the file's.
-void read_subject(Table root, Table variant, Settings& settings) {
+/// Sets the build, the machine and the workloads on it, with `variant`'s keys laid over the file's.
+void read_subject(Table root, Table variant, const std::vector<Workload>& workloads,
+                  Settings& settings) {
   Table build = root.section("build");
   Table machine = root.section("machine");
   build.overlay(variant.section("build"));
+  variant.section("machine").refuse_any_of(
+      {"share_boots"},
+      "variants are run side by side, so all or none share boots. Move this to [machine].");
   machine.overlay(variant.section("machine"));
   variant.refuse_unknown_keys();
   settings.build = build.exists() ? std::optional(parse_build(build)) : std::nullopt;
   settings.machine = parse_machine(machine, settings.build);
-  check_clock(machine, settings);
+  settings.workloads = workloads;
+  fit_together(machine, settings.machine, settings.workloads);
 }
 
 /// Checks every variant, so that a mistake in one shows before hours are spent on another.
 void read_variants(const Table& root, const Entries& variants, Settings& settings) {
-  read_subject(root, {}, settings);
+  const std::vector<Workload> workloads = settings.workloads;
+  read_subject(root, {}, workloads, settings);
   Table chosen;
   for (const auto& [name, variant] : variants) {
     settings.variants.push_back(plain_name(name, variant));
-    read_subject(root, Table(variant), settings);
+    read_subject(root, Table(variant), workloads, settings);
     if (name == settings.variant) {
       chosen = Table(variant);
     }
   }
   if (is_mixed_variant(settings.variant)) {
     const Document mixed = parse_document(vm::read_file(settings.variant), settings.file);
-    read_subject(root, Table(Value(mixed.root, mixed, "")), settings);
+    read_subject(root, Table(Value(mixed.root, mixed, "")), workloads, settings);
     return;
   }
   if (!settings.variant.empty() && !chosen.exists()) {
@@ -67,7 +62,7 @@ void read_variants(const Table& root, const Entries& variants, Settings& setting
                             suggestion(settings.variant, settings.variants)));
   }
   if (!variants.empty()) {
-    read_subject(root, chosen, settings);
+    read_subject(root, chosen, workloads, settings);
   }
 }
 
@@ -96,7 +91,8 @@ Settings settings_in(const Document& document, const std::filesystem::path& file
                 "or start from `culprit init`.");
   }
   settings.workloads =
-      parse_workloads(workloads, bounded(root.list("metric"), root, "metrics"), threshold);
+      bounded(parse_workloads(workloads, bounded(root.list("metric"), root, "metrics"), threshold),
+              root, "workloads and points of sweeps");
   const auto variants = root.get("variant");
   read_variants(root, bounded(variants ? variants->entries() : Entries(), root, "variants"),
                 settings);
@@ -121,6 +117,11 @@ Settings load(const std::filesystem::path& file, const std::string& variant) {
   Document document = parse_document(bytes, file);
   document.check_files = true;
   return settings_in(document, file, variant);
+}
+
+std::size_t place_of(const Settings& settings, const std::string& workload) {
+  return static_cast<std::size_t>(std::ranges::find(settings.workloads, workload, &Workload::name) -
+                                  settings.workloads.begin());
 }
 
 vm::Variables variables_of(const Settings& settings, const Workload& workload) {

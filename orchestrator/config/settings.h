@@ -80,6 +80,9 @@ Settings load(const std::filesystem::path& file, const std::string& variant = {}
 Settings parse(const std::string& text, const std::filesystem::path& file,
                const std::string& variant = {});
 
+/// Among `settings.workloads`, or their number if none has that name.
+std::size_t place_of(const Settings& settings, const std::string& workload);
+
 /// All that a build and a run of the workload can have got from `env` or by name from the shell.
 vm::Variables variables_of(const Settings& settings, const Workload& workload);
 

@@ -6,6 +6,7 @@
 
 #include "config/preset.h"
 #include "config/sections.h"
+#include "model/metric_names.h"
 #include "support/digest.h"
 
 namespace culprit::config {
@@ -62,8 +63,10 @@ void read_steps_and_inputs(Table& table, Workload& workload) {
   table.read("prepare_for", workload.prepare_for,
              {{"once", PrepareFor::Once}, {"each-revision", PrepareFor::EachRevision}});
   read_step(table, "setup", workload.setup);
+  read_step(table, "reset", workload.reset);
   read_step(table, "check", workload.check);
   table.read("warmups", workload.warmups, 0, 1000);
+  table.read("repeats", workload.repeats, 1, most_repeats);
   table.read("timeout", workload.timeout);
   for (const Value& entry : table.list("files")) {
     if (const auto file = parse_guest_file(entry)) {
@@ -74,6 +77,7 @@ void read_steps_and_inputs(Table& table, Workload& workload) {
     const bool on_path = program.word().find('/') == std::string::npos;
     workload.programs.push_back(on_path ? program.word() : program.path().string());
   }
+  read_packages(table, "packages", workload.packages);
   table.read("env", workload.env);
   table.read("network", workload.needs_network);
   if (const Table download = table.section("download"); download.exists()) {
@@ -86,10 +90,15 @@ void expand_preset(const Preset& preset, Workload& workload, double threshold) {
   workload.name = workload.preset = preset.name();
   workload.preset_files = preset.files();
   workload.env = preset.env();
+  workload.cpu_shares = preset.cpu_shares();
   Table table = preset.workload();
   read_steps_and_inputs(table, workload);
+  read_packages(table, "needs_in_root", workload.needs_in_root);
+  if (const auto space = table.get("disk_space")) {
+    workload.disk_space = space->size();
+  }
   table.refuse_unknown_keys();
-  for (const Value& metric : preset.metrics()) {
+  for (const Table& metric : preset.metrics()) {
     workload.metrics.push_back(parse_metric(metric, threshold));
     const Metric& added = workload.metrics.back();
     if (added.is_time() && !is_time_name(added.judged.name)) {
@@ -110,7 +119,20 @@ std::string precompiled_folder(const Workload& workload) {
                                   workload.prepare + compiler->second);
 }
 
-Workload parse_workload(Table table, double threshold) {
+void set_swept_variables(const Point& point, Workload& workload) {
+  for (const auto& [name, value] : point) {
+    if (!workload.env.try_emplace(name, value.word()).second) {
+      value.refuse("`env` sets this variable too. Remove it there.");
+    }
+    if (const auto percent = cpu_share_in(value)) {
+      workload.cpu_shares[name] = *percent;
+    }
+  }
+}
+
+Workload parse_workload(Table table, Point point, double threshold) {
+  const std::string point_name = name_of(point);
+  table.get("sweep");
   Workload workload{.name = "default"};
   const auto name = table.get("name");
   const auto preset = table.get("preset");
@@ -118,12 +140,13 @@ Workload parse_workload(Table table, double threshold) {
   if (preset) {
     table.refuse_any_of({"command"},
                         "a workload has either a preset or a command. Remove one of them.");
-    expand_preset(Preset(*preset, options), workload, threshold);
+    expand_preset(Preset(*preset, options, point), workload, threshold);
   }
   read_steps_and_inputs(table, workload);
   read_console(table, workload);
   table.refuse_unknown_keys();
 
+  set_swept_variables(point, workload);
   if (boost::trim_copy(workload.command).empty() && !workload.console) {
     table.refuse(R"(this does not say what to run. Add preset = "compile", or command = "...".)");
   }
@@ -133,6 +156,7 @@ Workload parse_workload(Table table, double threshold) {
   if (name) {
     workload.name = plain_name(name->word(), *name);
   }
+  workload.name = model::name_at_point(workload.name, point_name);
   workload.precompiled = precompiled_folder(workload);
   static const RE2 names_build(R"(\$\{?CULPRIT_(?:OUT|COMMIT)\b)");
   if (workload.prepare_for == PrepareFor::Once &&
@@ -162,17 +186,24 @@ std::vector<Workload> parse_workloads(const std::vector<Value>& workloads,
                                       const std::vector<Value>& metrics, double threshold) {
   std::vector<Workload> parsed;
   for (const Value& entry : workloads) {
-    Workload workload = parse_workload(Table(entry), threshold);
-    add_console_metrics(workload, metrics, threshold, entry.place());
-    add_instruction_metrics(workload, metrics, threshold, entry.place());
-    const auto is_namesake = [&](const Workload& other) {
-      return same_word(other.name, workload.name);
-    };
-    if (std::ranges::any_of(parsed, is_namesake)) {
-      entry.refuse(fmt::format(R"(two workloads are called "{}". Give each its own name = "...".)",
-                               workload.name));
+    const auto others = static_cast<std::ptrdiff_t>(parsed.size());
+    for (const Point& point : points_of(Table(entry))) {
+      Workload& workload = parsed.emplace_back(parse_workload(Table(entry), point, threshold));
+      add_console_metrics(workload, metrics, threshold, entry.place());
+      add_counted_metrics(workload, metrics, threshold, entry.place());
+      if (workload.counts_instructions && workload.repeats > 1) {
+        Table(entry).refuse_any_of(
+            {"repeats", "preset"},
+            "counts of instructions hardly vary, and are taken once in a run. Remove `repeats`.");
+      }
     }
-    parsed.push_back(std::move(workload));
+    const std::string name = model::without_point(parsed.back().name);
+    if (std::any_of(parsed.begin(), parsed.begin() + others, [&](const Workload& other) {
+          return same_word(model::without_point(other.name), name);
+        })) {
+      entry.refuse(
+          fmt::format(R"(two workloads are called "{}". Give each its own name = "...".)", name));
+    }
   }
   assign_metrics(parsed, metrics, threshold);
   return parsed;

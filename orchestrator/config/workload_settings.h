@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -26,15 +27,19 @@ struct Metric {
   bool is_time() const { return regex.empty() && json.empty() && will_it_scale.empty(); }
 };
 
+inline constexpr unsigned most_repeats = 100;
+
 enum class PrepareFor { Once, EachRevision };
 
-/// [workload] or one [[workload]], with its preset already expanded.
+/// [workload] or one [[workload]], with its preset already expanded; or one point of its sweep.
 struct Workload : vm::WorkloadSpec {
   std::string name;
   std::string preset;
   PrepareFor prepare_for = PrepareFor::Once;
   bool needs_network = false;  ///< The guest kernel must have TCP/IP, if only for loopback.
   std::vector<Metric> metrics;
+  std::set<std::string> packages;       ///< A Linux guest gets a root for their sake.
+  std::set<std::string> needs_in_root;  ///< Packages too, but only if there is a root anyway.
 };
 
 }  // namespace culprit::config

@@ -134,10 +134,11 @@ class Controller {
   std::vector<ProbeRequest> pending() const {
     std::vector<ProbeRequest> requests;
     for (const auto& [id, running] : running_) {
-      if (running.ours && running.stored < running.probe.request.targets.size()) {
+      if (running.ours && running.stored < running.probe.slots()) {
         auto& targets = requests.emplace_back(running.probe.request).targets;
         targets.erase(targets.begin(),
-                      targets.begin() + static_cast<std::ptrdiff_t>(running.stored));
+                      targets.begin() + static_cast<std::ptrdiff_t>(
+                                            running.stored / running.probe.slots_a_target()));
       }
     }
     return requests;
@@ -165,10 +166,10 @@ class Controller {
       return;
     }
     if (request.runs()) {
-      const std::size_t allowed =
-          limits_.runs ? *limits_.runs - runs_started_ : request.targets.size();
-      request.targets.resize(std::min(request.targets.size(), allowed));
-      runs_started_ += request.targets.size();
+      const std::size_t allowed = limits_.runs ? *limits_.runs - runs_started_ : step.slots();
+      request.targets.resize(
+          std::clamp<std::size_t>(allowed / step.slots_a_target(), 1, request.targets.size()));
+      runs_started_ += step.slots();
     }
     const probe::Probe started = prepare_probe(session_, strategy_.search(), step);
     const Running& running = running_[started.id] = {.probe = started, .is_control = is_control};
@@ -189,7 +190,7 @@ class Controller {
     }
     for (const auto& [id, trouble] : ended) {
       Running& running = running_.at(id);
-      if (running.stored < running.probe.request.targets.size()) {
+      if (running.stored < running.probe.slots()) {
         store(running, {.attempt = {.outcome = db::Outcome::HostFault,
                                     .reason = trouble,
                                     .started_at = std::time(nullptr)}});
@@ -239,13 +240,16 @@ class Controller {
     const bool last = result.attempt.outcome == db::Outcome::HostFault;
     judge_.assign_fault(running.probe, running.stored, result);
     importer_.store(running.probe, running.stored, result);
+    // With shared boots, the request's own workload runs last, and so has any failure.
     if (const ProbeRequest& request = running.probe.request;
-        running.ours && result.attempt.outcome != db::Outcome::HostFault) {
-      judge_.note_stored({request.kind, {request.targets.at(running.stored)}, request.workload},
-                         running.is_control);
+        running.probe.workload_at(running.stored) == request.workload && running.ours &&
+        result.attempt.outcome != db::Outcome::HostFault) {
+      judge_.note_stored(
+          {request.kind, {running.probe.target_at(running.stored)}, request.workload},
+          running.is_control);
     }
     // A worker stops at a fault of the host, and its probe's remaining runs are not to be had.
-    running.stored = last ? running.probe.request.targets.size() : running.stored + 1;
+    running.stored = last ? running.probe.slots() : running.stored + 1;
   }
 
   /// A result that may come from the new compiler or the edited file belongs to neither series.

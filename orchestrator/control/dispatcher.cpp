@@ -45,6 +45,17 @@ void take_next_leg(state::Session& session, probe::Probe& probe,
   }
 }
 
+std::vector<std::string> workloads_before(const state::Project& project,
+                                          const ProbeRequest& request) {
+  const config::Settings& settings = project.settings();
+  std::vector<std::string> names;
+  while (settings.machine.share_boots &&
+         names.size() < config::place_of(settings, request.workload)) {
+    names.push_back(settings.workloads[names.size()].name);
+  }
+  return names;
+}
+
 probe::ProbeFile file_for(const state::Session& session, const probe::Probe& probe) {
   const state::Project& project = session.project;
   probe::ProbeFile file{.probe = probe,
@@ -55,7 +66,8 @@ probe::ProbeFile file_for(const state::Session& session, const probe::Probe& pro
   for (const std::string& key : probe.keys) {
     file.tools.push_back(state::tools_of_series(session.state.store(), key));
   }
-  for (const state::Target& target : probe.request.targets) {
+  for (std::size_t slot = 0; slot < probe.slots(); ++slot) {
+    const state::Target& target = probe.target_at(slot);
     const config::Settings& settings = project.settings_of(target.variant);
     file.accelerators.push_back(settings.machine.accel);
     if (!probe.request.runs()) {
@@ -77,7 +89,7 @@ probe::Probe first_step_of(state::Session& session, ProbeRequest request,
       return artifact.empty() || !session.state.cache().find(artifact);
     });
     if (missing == request.targets.end()) {
-      return {.request = request};
+      return {.request = request, .earlier_workloads = workloads_before(session.project, request)};
     }
     if (!missing->commit) {
       throw model::HostError("a ready-made image has left the cache; run the command again");
@@ -100,10 +112,12 @@ probe::Probe first_step_of(state::Session& session, ProbeRequest request,
 probe::Probe prepare_probe(state::Session& session, std::optional<state::SearchId> search,
                            probe::Probe prepared) {
   const ProbeRequest& request = prepared.request;
-  for (const state::Target& target : request.targets) {
+  for (std::size_t slot = 0; slot < prepared.slots(); ++slot) {
+    const state::Target& target = prepared.target_at(slot);
     const state::BuildStatus build = session.results.build_of(target);
-    prepared.keys.push_back(request.runs() ? session.keys.series_of(target, request.workload)
-                                           : session.keys.recipe_of(target));
+    prepared.keys.push_back(request.runs()
+                                ? session.keys.series_of(target, prepared.workload_at(slot))
+                                : session.keys.recipe_of(target));
     prepared.artifacts.push_back(request.runs() || build.fresh() ? build.artifact : "");
   }
   const db::Store& store = session.state.store();

@@ -47,7 +47,7 @@ Records records_of(state::Results& results, const ProbeRequest& work) {
 }  // namespace
 
 void FaultJudge::assign_fault(const probe::Probe& probe, std::size_t slot, probe::Result& result) {
-  const std::string name = probe.keys.at(slot) + probe.request.targets.at(slot).commit_hex();
+  const std::string name = probe.keys.at(slot) + probe.target_at(slot).commit_hex();
   if (result.attempt.outcome != db::Outcome::HostFault) {
     host_faults_.erase(name);
     return;

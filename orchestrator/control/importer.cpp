@@ -13,49 +13,56 @@
 namespace culprit::control {
 namespace {
 
-db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const probe::Result& result) {
-  db::RunRow row{.attempt = attempt,
-                 .slot = static_cast<std::int64_t>(slot),
-                 .conditions = state::json_text(result.conditions),
-                 .exit_status = result.exit_status,
-                 .out = result.out,
-                 .err = result.err,
-                 .counters = state::json_text(result.counters)};
-  if (result.times) {
-    row.real = result.times->real;
-    row.user = result.times->user;
-    row.sys = result.times->sys;
+db::SampleRow sample_row(const model::Sample& sample, const config::Secrets& secrets) {
+  db::SampleRow row{.out = secrets.hidden_in(sample.out), .err = secrets.hidden_in(sample.err)};
+  if (sample.times) {
+    row.real = sample.times->real;
+    row.user = sample.times->user;
+    row.sys = sample.times->sys;
   }
+  return row;
+}
+
+db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const probe::Result& result,
+                   const config::Secrets& secrets) {
+  db::RunRow row{attempt,
+                 static_cast<std::int64_t>(slot),
+                 state::json_text(result.conditions),
+                 result.exit_status,
+                 state::json_text(result.counters),
+                 {}};
+  for (const model::Sample& sample : result.earlier_samples) {
+    row.samples.push_back(sample_row(sample, secrets));
+  }
+  row.samples.push_back(sample_row({result.times, result.out, result.err}, secrets));
   return row;
 }
 
 }  // namespace
 
 void Importer::store(const probe::Probe& probe, std::size_t slot, probe::Result result) {
-  for (std::string* text : {&result.attempt.reason, &result.out, &result.err}) {
-    *text = secrets_.hidden_in(*text);
-  }
+  result.attempt.reason = secrets_.hidden_in(result.attempt.reason);
   result.attempt.warnings = state::json_without_secrets(result.attempt.warnings, secrets_);
   state::hide_secrets_in(state_.folders().log(probe.id, static_cast<std::int64_t>(slot)), secrets_);
   db::Attempt attempt = result.attempt;
   attempt.probe_id = probe.id;
   attempt.key = probe.keys.at(slot);
-  attempt.commit = probe.request.targets.at(slot).commit_hex();
+  attempt.commit = probe.target_at(slot).commit_hex();
 
   const db::Store& store = state_.store();
   db::Transaction transaction = store.transaction();
   const auto id = probe.request.runs()
-                      ? store.add_run(run_row(attempt, slot, result))
+                      ? store.add_run(run_row(attempt, slot, result, secrets_))
                       : store.add_build({attempt, result.clean, result.cached,
                                          static_cast<std::int64_t>(probe.builder),
                                          state::json_text(result.differing_files)});
   store.add_build_inputs(attempt.key, result.inputs);
-  if (slot + 1 == probe.request.targets.size()) {
+  if (slot + 1 == probe.slots()) {
     store.close_probe(probe.id);
   }
   results_.refresh();
   if (probe.request.runs()) {
-    results_.series_named(attempt.key, probe.request.workload);
+    results_.series_named(attempt.key, probe.workload_at(slot));
   }
   store.set_readings(results_.take_readings());
   transaction.commit();
@@ -71,7 +78,7 @@ void Importer::store(const probe::Probe& probe, std::size_t slot, probe::Result 
 }
 
 void Importer::close(const probe::Probe& probe) {
-  for (std::size_t slot = 0; slot < probe.request.targets.size(); ++slot) {
+  for (std::size_t slot = 0; slot < probe.slots(); ++slot) {
     state::hide_secrets_in(state_.folders().log(probe.id, static_cast<std::int64_t>(slot)),
                            secrets_);
   }
@@ -85,9 +92,9 @@ void Importer::warn_once(const std::string& warning) {
   }
 }
 
-void Importer::log_values(const std::string& name, const probe::Probe& probe,
+void Importer::log_values(const std::string& name, const std::string& workload,
                           const db::Attempt& attempt) {
-  const state::Series* series = results_.series_named(attempt.key, probe.request.workload);
+  const state::Series* series = results_.series_named(attempt.key, workload);
   if (series == nullptr || series->runs.empty()) {
     spdlog::info("ran {}", name);
     return;
@@ -110,7 +117,9 @@ void Importer::log_values(const std::string& name, const probe::Probe& probe,
 
 void Importer::log(const probe::Probe& probe, std::size_t slot, const db::Attempt& attempt) {
   const bool ran = probe.request.runs();
-  const std::string name = describe(probe.request.targets[slot]);
+  const std::string name =
+      describe(probe.target_at(slot)) +
+      (ran && has_several_workloads_ ? " under " + probe.workload_at(slot) : "");
   const std::string reason = fmt::format("{:.200}", support::one_line(attempt.reason));
   if (attempt.outcome == db::Outcome::HostFault) {
     spdlog::warn("trouble with the host at {}: {}", name, reason);
@@ -119,11 +128,11 @@ void Importer::log(const probe::Probe& probe, std::size_t slot, const db::Attemp
   } else if (attempt.outcome != db::Outcome::Ok) {
     spdlog::info("failed {} ({}): {}", name, db::name_of(attempt.outcome), reason);
   } else if (ran) {
-    log_values(name, probe, attempt);
+    log_values(name, probe.workload_at(slot), attempt);
   } else {
     spdlog::info("built {} in {}", name, support::format_duration(attempt.seconds));
   }
-  if (config::is_mixed_variant(probe.request.targets[slot].variant)) {
+  if (config::is_mixed_variant(probe.target_at(slot).variant)) {
     return;  // Nobody wrote its options, and many of them are bound to be overruled.
   }
   for (const std::string warning : nlohmann::json::parse(attempt.warnings)) {

@@ -14,7 +14,8 @@ class Importer {
   explicit Importer(state::Session& session)
       : state_(session.state),
         results_(session.results),
-        secrets_(session.project.settings().secrets) {}
+        secrets_(session.project.settings().secrets),
+        has_several_workloads_(session.project.settings().workloads.size() > 1) {}
 
   /// Changes nothing if the result is already stored.
   void store(const probe::Probe& probe, std::size_t slot, probe::Result result);
@@ -24,12 +25,13 @@ class Importer {
 
  private:
   void log(const probe::Probe& probe, std::size_t slot, const db::Attempt& attempt);
-  void log_values(const std::string& name, const probe::Probe& probe, const db::Attempt& attempt);
+  void log_values(const std::string& name, const std::string& workload, const db::Attempt& attempt);
   void warn_once(const std::string& warning);
 
   const state::State& state_;
   state::Results& results_;
   const config::Secrets& secrets_;
+  bool has_several_workloads_;
   std::set<std::string> warned_;
 };
 

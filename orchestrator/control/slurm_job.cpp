@@ -15,8 +15,10 @@ std::chrono::milliseconds longest_run(const config::Settings& settings, const st
   if (workload == settings.workloads.end()) {
     return {};
   }
-  const auto stages = 1 + workload->warmups + (workload->prepare.empty() ? 0 : 1) +
-                      (workload->setup.empty() ? 0 : 1) + (workload->check.empty() ? 0 : 1);
+  const unsigned commands = workload->repeats + workload->warmups;
+  const unsigned stages = commands * (workload->reset.empty() ? 1 : 2) +
+                          (workload->prepare.empty() ? 0 : 1) + (workload->setup.empty() ? 0 : 1) +
+                          (workload->check.empty() ? 0 : workload->repeats);
   // Installing a kernel and preparing may each take a boot of their own.
   return stages * workload->timeout + 3 * settings.machine.boot_timeout;
 }
@@ -43,12 +45,13 @@ std::vector<std::string> job_options(const config::Settings& settings, const pro
 
 std::chrono::minutes job_time(const config::Settings& settings, const probe::Probe& probe) {
   std::chrono::milliseconds total = std::chrono::minutes(10);  // For checkouts and copying.
-  for (const state::Target& target : probe.request.targets) {
+  for (std::size_t slot = 0; slot < probe.slots(); ++slot) {
+    const state::Target& target = probe.target_at(slot);
     const config::Settings used = target.variant == settings.variant
                                       ? settings
                                       : config::parse(settings.text, settings.file, target.variant);
     if (probe.request.runs()) {
-      total += longest_run(used, probe.request.workload);
+      total += longest_run(used, probe.workload_at(slot));
     } else if (used.build) {
       total += used.build->timeout;
     }

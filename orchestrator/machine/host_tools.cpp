@@ -18,7 +18,10 @@ void require_program(const std::string& name, std::string_view use, std::string_
 void require_workload_programs(const config::Settings& settings) {
   for (const config::Workload& workload : settings.workloads) {
     for (const std::string& program : workload.programs) {
-      require_program(program, "the workload runs", "it, or put it on PATH");
+      require_program(program, "the workload runs",
+                      settings.machine.is_qemu_guest()
+                          ? "it, or name its package in machine.packages"
+                          : "it, or put it on PATH");
     }
   }
 }

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
 #include <chrono>
+#include <iterator>
 #include <optional>
 #include <system_error>
 #include <utility>
@@ -32,6 +34,30 @@ model::Facts without_empty(model::Facts facts) {
 
 [[noreturn]] void refuse(const config::Settings& settings, std::string_view mistake) {
   throw model::InputError(fmt::format("{}: {}", settings.file.string(), mistake));
+}
+
+model::Facts facts_of_stages(const config::Workload& workload) {
+  const bool each_revision =
+      !workload.prepare.empty() && workload.prepare_for == config::PrepareFor::EachRevision;
+  model::Facts facts = without_empty({
+      {"prepare", workload.prepare},
+      {"prepare for", each_revision ? "each revision" : ""},
+      {"setup", workload.setup},
+      {"reset", workload.reset},
+      {"command", workload.command},
+      {"check", workload.check},
+      {"warm-ups", workload.warmups > 0 ? std::to_string(workload.warmups) : ""},
+      {"repeats", workload.repeats > 1 ? std::to_string(workload.repeats) : ""},
+      {"peak memory", workload.counts_memory ? "counted" : ""},
+      {"disk space", workload.disk_space > 0 ? std::to_string(workload.disk_space) : ""},
+  });
+  for (const auto& [name, value] : workload.env) {
+    facts[(workload.cpu_shares.contains(name) ? "share of the CPUs " : "variable ") + name] = value;
+  }
+  for (const auto& [name, text] : workload.preset_files) {
+    facts["preset file " + name] = support::digest_of_bytes(text);
+  }
+  return facts;
 }
 
 }  // namespace
@@ -104,28 +130,25 @@ std::string Machine::instruction_counter() const {
 model::Facts Machine::facts() const { return without_empty(own_facts()); }
 
 model::Facts Machine::workload_facts(const config::Workload& workload) const {
-  const bool each_revision =
-      !workload.prepare.empty() && workload.prepare_for == config::PrepareFor::EachRevision;
-  model::Facts facts = without_empty({
-      {"prepare", workload.prepare},
-      {"prepare for", each_revision ? "each revision" : ""},
-      {"setup", workload.setup},
-      {"command", workload.command},
-      {"check", workload.check},
-      {"warm-ups", workload.warmups > 0 ? std::to_string(workload.warmups) : ""},
-  });
-  for (const auto& [name, value] : workload.env) {
-    facts["variable " + name] = value;
+  model::Facts facts = facts_of_stages(workload);
+  if (spec().share_boots) {
+    std::string all;
+    for (const config::Workload& other : settings_.workloads) {
+      all += support::digest_of_facts(facts_of_stages(other));
+    }
+    facts[shared_boot_fact] = support::digest_of_bytes(all);
+    facts["place in the boot"] = std::to_string(config::place_of(settings_, workload.name) + 1);
   }
-  for (const auto& [name, text] : workload.preset_files) {
-    facts["preset file " + name] = support::digest_of_bytes(text);
+  if (!workload.cpu_shares.empty() && spec().is_this_host() && runs_here() && spec().pin.empty()) {
+    facts["CPUs"] = std::to_string(vm::usable_cpus());
   }
   for (const vm::GuestFile& file : workload.files) {
     facts["file " + file.to.string()] += support::digest_through_links(file.from);
   }
   if (const auto& console = workload.console) {
     facts["console"] = fmt::format("ready {}\nuntil {}\nfailure {}", console->ready, console->until,
-                                   console->failure);
+                                   console->failure) +
+                       (console->panic.empty() ? "" : "\npanic " + console->panic);
   }
   for (const auto& [name, interval] : workload.intervals) {
     facts["interval " + name] = fmt::format("from {}\nto {}", interval.from, interval.to);
@@ -202,6 +225,49 @@ model::RunResult Machine::run(const RunRequest& request) const {
   return run_for(vm::Purpose::Measure, request);
 }
 
+std::vector<model::RunResult> Machine::run_all(RunRequest request) const {
+  const std::size_t wanted = request.followers_run + 1;
+  const auto is_hosts_fault = [](const model::RunResult& result) {
+    return std::holds_alternative<model::HostFault>(result.outcome);
+  };
+  std::vector<model::RunResult> results;
+  std::size_t place = 0;
+  model::RunResult last =
+      run_for(vm::Purpose::Measure, request, [&](const vm::SessionResult& done) {
+        place = done.place;
+        std::ranges::transform(done.earlier_workloads, std::back_inserter(results), run_result_of);
+      });
+  last.seconds /= static_cast<double>(place + 1);
+  for (model::RunResult& earlier : results) {
+    earlier.seconds = last.seconds;
+    earlier.conditions = last.conditions;
+  }
+  if (!is_hosts_fault(last) && results.size() < place) {
+    // They ended well, and their results went down with the machine.
+    const vm::TemporaryFolder scratch(request.scratch);
+    request.scratch = scratch.path();
+    request.log += ".again";
+    request.followers_run = place - 1;
+    results = run_all(request);
+    std::filesystem::remove(request.log);
+    last = is_hosts_fault(results.back()) ? results.back() : last;
+  }
+  if (is_hosts_fault(last)) {
+    return {last};
+  }
+  results.push_back(last);
+  if (auto* failure = std::get_if<model::Failure>(&last.outcome)) {
+    if (failure->kind != model::FailureKind::Boot) {
+      const config::Workload& failed =
+          place == 0 ? request.workload : request.followers.at(place - 1);
+      failure->reason =
+          fmt::format("earlier in the same boot, under {}: {}", failed.name, failure->reason);
+    }
+    results.resize(wanted, {.outcome = *failure, .exit_status = last.exit_status});
+  }
+  return results;
+}
+
 model::RunResult Machine::shell(const RunRequest& request) const {
   check_shell();
   return run_for(vm::Purpose::Shell, request);
@@ -216,7 +282,14 @@ model::RunResult Machine::run_for(
                       .workload = request.workload,
                       .folders = {.work = settings_.file.parent_path(),
                                   .scratch = std::filesystem::absolute(request.scratch),
-                                  .log = request.log}};
+                                  .log = request.log},
+                      .followers_run = request.followers_run};
+  for (const config::Workload& follower : request.followers) {
+    session.followers.push_back({follower});
+  }
+  if (purpose != vm::Purpose::Measure) {
+    session.workload.repeats = 1;
+  }
   model::RunResult result;
   try {
     std::filesystem::remove(request.log);
@@ -226,6 +299,9 @@ model::RunResult Machine::run_for(
     if (workload_sees_commit()) {
       own.artifact = copy.emplace(request.artifact, request.cache).path();
       session.workload.env.merge(own.build_variables());
+      for (vm::Follower& follower : session.followers) {
+        follower.workload.env.merge(own.build_variables());
+      }
     }
     vm::SessionResult done = ending_daemons([&] { return perform(own, session); });
     if (inspect) {

@@ -24,12 +24,18 @@ struct RunRequest {
   std::filesystem::path scratch;  ///< An empty folder, which the caller removes afterwards.
   std::filesystem::path cache;    ///< Kept between runs and shared by concurrent workers.
   std::filesystem::path log;      ///< The console. On the host it is written only after a failure.
+  /// With machine.share_boots: all the other workloads, and how many of them are to run.
+  std::vector<config::Workload> followers;
+  std::size_t followers_run = 0;
 
   /// For commands that may know what they measure.
   std::map<std::string, std::string> build_variables() const {
     return {{"CULPRIT_COMMIT", commit}, {"CULPRIT_OUT", artifact}};
   }
 };
+
+/// The fact that stands for all the workloads that share a boot.
+inline constexpr auto shared_boot_fact = "workloads in the boot";
 
 /// What a run must have to itself.
 struct Lease {
@@ -68,6 +74,9 @@ class Machine {
   /// Trouble with the host is a HostFault in the result. Throws model::InputError for a mistake in
   /// the config that only a run can show, such as files that do not fit in the guest's memory.
   model::RunResult run(const RunRequest& request) const;
+  /// The same for the workload and each follower that is to run, in one boot. Those after one that
+  /// fails have its failure. A fault of the host is the only result.
+  std::vector<model::RunResult> run_all(RunRequest request) const;
 
   /// Throws model::InputError unless the machine has a console.
   void check_shell() const;

@@ -30,11 +30,8 @@ model::Facts prepare_key(const config::Machine& machine, const RunRequest& reque
   return key;
 }
 
-}  // namespace
-
-vm::SessionResult prepare(const config::Machine& machine, const RunRequest& request,
-                          vm::Session& session, PreparedOn place,
-                          const std::function<vm::SessionResult(const vm::Session&)>& run) {
+vm::SessionResult prepare_first(const config::Machine& machine, const RunRequest& request,
+                                vm::Session& session, PreparedOn place, const Preparer& run) {
   if (session.workload.prepare.empty()) {
     return {};
   }
@@ -45,6 +42,8 @@ vm::SessionResult prepare(const config::Machine& machine, const RunRequest& requ
     const vm::TemporaryFolder scratch(session.folders.scratch);
     vm::Session preparing = session;
     preparing.purpose = vm::Purpose::Prepare;
+    preparing.followers.clear();
+    preparing.followers_run = 0;
     preparing.prepared = on_host ? prepared : "";
     preparing.folders.scratch = scratch.path();
     if (request.workload.prepare_for == config::PrepareFor::Once) {
@@ -53,7 +52,7 @@ vm::SessionResult prepare(const config::Machine& machine, const RunRequest& requ
       preparing.workload.env.erase("CULPRIT_COMMIT");
     }
     // Or a server that it starts would be there for the first run only.
-    vm::SessionResult result = ending_daemons([&] { return run(preparing); });
+    vm::SessionResult result = ending_daemons([&] { return run(request, preparing); });
     if (!result.completed()) {
       return result;
     }
@@ -64,6 +63,21 @@ vm::SessionResult prepare(const config::Machine& machine, const RunRequest& requ
   }
   session.prepared = prepared;
   return {};
+}
+
+}  // namespace
+
+vm::SessionResult prepare(const config::Machine& machine, const RunRequest& request,
+                          vm::Session& session, PreparedOn place, const Preparer& run) {
+  vm::SessionResult result = prepare_first(machine, request, session, place, run);
+  for (std::size_t i = 0; result.completed() && i < session.followers.size(); ++i) {
+    RunRequest own = request;
+    own.workload = request.followers.at(i);
+    vm::Session alone{.workload = session.followers[i].workload, .folders = session.folders};
+    result = prepare_first(machine, own, alone, place, run);
+    session.followers[i].prepared = alone.prepared;
+  }
+  return result;
 }
 
 std::string fingerprint_of(const std::vector<vm::GuestFile>& files) {

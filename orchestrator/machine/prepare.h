@@ -12,11 +12,13 @@ namespace culprit::machine {
 /// nothing that a guest made is unpacked on the host.
 enum class PreparedOn { Host, Machine };
 
-/// Sets `session.prepared` from the cache. If that has nothing yet, `run` gets a session that only
-/// prepares, so that the first measured run is like every other. Returns its failure, if any.
+using Preparer = std::function<vm::SessionResult(const RunRequest&, const vm::Session&)>;
+
+/// Sets `prepared`, of the session and of each follower, from the cache. If that has nothing yet,
+/// `run` gets a session that only prepares, so that the first measured run is like every other.
+/// Returns its failure, if any.
 vm::SessionResult prepare(const config::Machine& machine, const RunRequest& request,
-                          vm::Session& session, PreparedOn place,
-                          const std::function<vm::SessionResult(const vm::Session&)>& run);
+                          vm::Session& session, PreparedOn place, const Preparer& run);
 
 /// These change whenever one of the files does, and read no contents.
 std::string fingerprint_of(const std::vector<vm::GuestFile>& files);

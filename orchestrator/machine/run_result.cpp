@@ -27,6 +27,10 @@ model::FailureKind failure_kind_of(vm::Outcome outcome) {
   }
 }
 
+std::optional<model::Times> times_of(const std::optional<vm::Times>& times) {
+  return times ? std::optional(model::Times{times->real, times->user, times->sys}) : std::nullopt;
+}
+
 void collect_warnings(const std::string& output, std::vector<std::string>& warnings) {
   constexpr std::string_view prefix = "culprit-warning: ";
   constexpr std::size_t most = 10;
@@ -50,11 +54,12 @@ void collect_warnings(const std::string& output, std::vector<std::string>& warni
 model::RunResult run_result_of(vm::SessionResult result) {
   model::RunResult run;
   if (result.completed()) {
-    model::Completed completed{.counters = std::move(result.counters)};
-    if (result.times) {
-      completed.times = model::Times{result.times->real, result.times->user, result.times->sys};
+    run.outcome = model::Completed{times_of(result.times), std::move(result.counters)};
+    for (vm::Sample& sample : result.earlier_samples) {
+      collect_warnings(sample.err, run.warnings);
+      run.earlier_samples.push_back(
+          {times_of(sample.times), std::move(sample.out), std::move(sample.err)});
     }
-    run.outcome = completed;
   } else if (result.outcome == vm::Outcome::HostFault) {
     model::HostFault fault{.reason = result.reason};
     if (result.if_repeated) {

@@ -13,6 +13,7 @@ struct Column {
   std::string label;
   std::optional<Commit> commit;
   std::optional<Failure> failure;  ///< Why it has no figures, or fails more often than the first.
+  std::vector<CounterChange> counters;  ///< From the first column, under the first workload.
 };
 
 enum class Verdict { Baseline, Better, Worse, WithinNoise, Undecided };

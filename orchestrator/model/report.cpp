@@ -33,9 +33,9 @@ MetricId id_of_metric(const Report& report, const std::string& name) {
   if (!index) {
     return {};
   }
-  const std::string& workload = report.metrics[*index].workload;
-  const bool prefixed = report.metrics.front().workload != report.metrics.back().workload;
-  return {workload, name.substr(prefixed ? workload.size() + 1 : 0)};
+  // The metrics of one workload, with all its points, stand together.
+  return metric_labelled(name, report.metrics[*index].workload,
+                         {report.metrics.front().workload, report.metrics.back().workload});
 }
 
 std::optional<std::string> name_of_metric(const Report& report, const MetricId& id) {

@@ -10,6 +10,7 @@
 #include "model/finding.h"
 #include "model/layout_check.h"
 #include "model/metric.h"
+#include "model/metric_names.h"
 #include "model/narrowing.h"
 #include "model/result.h"
 
@@ -97,12 +98,11 @@ struct BadRuns {
   }
 };
 
-/// A metric, whatever other workloads a search has.
-struct MetricId {
-  std::string workload;
-  std::string name;
-
-  bool operator==(const MetricId&) const = default;
+/// What the two sides of a step measure at one point of a sweep.
+struct SweepPoint {
+  std::string point;  ///< Such as "THREADS=4".
+  Difference difference;
+  bool is_step = false;  ///< Otherwise the figures are only medians, perhaps of single runs.
 };
 
 struct Step {
@@ -135,6 +135,7 @@ struct Step {
   /// Set if it changes how often runs go wrong. Of slow runs, `span` has the change of the mean.
   std::optional<BadRuns> bad_runs;
   MetricId metric_id;
+  std::vector<SweepPoint> sweep;  ///< Of the same metric, if its workload is swept.
 };
 
 struct Undecided {
@@ -190,7 +191,7 @@ struct Point {
 };
 
 struct MetricReport {
-  Metric metric;  ///< Named "workload.metric" where the config has several workloads.
+  Metric metric;  ///< Named by label_of().
   std::optional<Difference> total;
   double remainder = 0;
   double noise = 0;

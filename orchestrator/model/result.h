@@ -68,6 +68,13 @@ struct Completed {
   std::map<std::string, double> counters;  ///< How far the system's own grew during the command.
 };
 
+/// One timed run of the command.
+struct Sample {
+  std::optional<Times> times;
+  std::string out;
+  std::string err;
+};
+
 struct RunResult {
   std::variant<Completed, Failure, HostFault> outcome;
   std::string out;       ///< The workload's standard output, bounded.
@@ -80,6 +87,14 @@ struct RunResult {
   double seconds = 0;  ///< Host time for everything, boot included.
   Facts conditions;    ///< What could disturb the host meanwhile: governor, turbo, load.
   std::vector<std::string> warnings;
+  std::vector<Sample> earlier_samples;  ///< The output and the times above are of the last.
+
+  /// Of a run that completed.
+  std::vector<Sample> samples() const {
+    std::vector<Sample> all = earlier_samples;
+    all.push_back({std::get<Completed>(outcome).times, out, err});
+    return all;
+  }
 };
 
 }  // namespace culprit::model

@@ -93,12 +93,13 @@ const model::Row& row_to_narrow(const model::Comparison& comparison, const std::
 }
 
 /// The workload of a comparison's metric, and the metric's name there.
-std::pair<std::string, std::string> origin_among(const std::vector<config::Workload>& workloads,
-                                                 const std::string& name) {
-  for (const config::Workload& workload : workloads) {
-    for (const config::Metric& metric : workload.metrics) {
-      if (name == (workloads.size() > 1 ? workload.name + "." : "") + metric.judged.name) {
-        return {workload.name, metric.judged.name};
+model::MetricId origin_among(const config::Settings& settings,
+                             const std::vector<std::string>& workloads, const std::string& label) {
+  for (const std::string& workload : workloads) {
+    for (const config::Metric& metric : state::workload_named(settings, workload).metrics) {
+      if (model::MetricId id{workload, metric.judged.name};
+          model::label_of(id, workloads) == label) {
+        return id;
       }
     }
   }
@@ -138,14 +139,10 @@ model::Comparison narrow_variants(const control::Budget& budget, const VariantQu
     return comparison;
   }
 
-  std::vector<config::Workload> workloads = settings.workloads;
-  std::erase_if(workloads, [&](const config::Workload& workload) {
-    return !question.workloads.empty() &&
-           std::ranges::count(question.workloads, workload.name) == 0;
-  });
   model::Narrowing found{.metric = row_to_narrow(comparison, question.metric).metric.name,
                          .variants = question.variants};
-  const auto [workload, metric] = origin_among(workloads, found.metric);
+  const auto [workload, metric] =
+      origin_among(settings, state::workloads_named(settings, question.workloads), found.metric);
   const state::Target first = session.project.target_at(commit, question.variants.front());
   const state::Target second = session.project.target_at(commit, question.variants.back());
   Meter meter(budget, {first, second, workload, metric});

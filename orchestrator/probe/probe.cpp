@@ -16,28 +16,31 @@ CULPRIT_STORED(Attempt, id, probe_id, key, commit, artifact, outcome, reason, ho
 namespace culprit::model {
 
 CULPRIT_STORED(Times, real, user, sys)
+CULPRIT_STORED(Sample, times, out, err)
 
 }  // namespace culprit::model
 
 namespace culprit::probe {
 
 void to_json(nlohmann::json& to, const Probe& probe) {
-  to = {{"id", probe.id},
-        {"order", probe.request},
-        {"keys", probe.keys},
-        {"artifacts", probe.artifacts},
-        {"builder", probe.builder}};
+  to = {{"id", probe.id},           {"order", probe.request},
+        {"keys", probe.keys},       {"artifacts", probe.artifacts},
+        {"builder", probe.builder}, {"earlier_workloads", probe.earlier_workloads}};
 }
 
 void from_json(const nlohmann::json& from, Probe& probe) {
-  probe = {from.value("id", db::Id()), from.at("order"), from.at("keys"), from.at("artifacts"),
-           from.at("builder")};
+  probe = {from.value("id", db::Id()),
+           from.at("order"),
+           from.at("keys"),
+           from.at("artifacts"),
+           from.at("builder"),
+           from.value("earlier_workloads", std::vector<std::string>())};
 }
 
 CULPRIT_STORED(ProbeFile, probe, config_file, config_text, accelerators, cherry_pick, tools,
                repository, work_folder, verbose)
 CULPRIT_STORED(Result, attempt, if_repeated, clean, cached, differing_files, inputs, conditions,
-               times, exit_status, out, err, refusal, counters)
+               times, exit_status, out, err, refusal, counters, earlier_samples)
 
 namespace {
 

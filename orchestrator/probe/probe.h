@@ -17,9 +17,22 @@ namespace culprit::probe {
 struct Probe {
   db::Id id = 0;
   state::ProbeRequest request;
-  std::vector<std::string> keys;       ///< By target: its recipe, or for a run its series.
-  std::vector<std::string> artifacts;  ///< By target: what to run, or its last fresh build.
+  std::vector<std::string> keys;       ///< By slot: its recipe, or for a run its series.
+  std::vector<std::string> artifacts;  ///< By slot: what to run, or its last fresh build.
   std::size_t builder = 0;             ///< Which private checkout a build uses.
+  /// Those that run before the request's own in each boot.
+  std::vector<std::string> earlier_workloads;
+
+  /// Each result has a slot: target by target, and within each workload by workload.
+  std::size_t slots() const { return request.targets.size() * slots_a_target(); }
+  std::size_t slots_a_target() const { return earlier_workloads.size() + 1; }
+  const state::Target& target_at(std::size_t slot) const {
+    return request.targets.at(slot / slots_a_target());
+  }
+  const std::string& workload_at(std::size_t slot) const {
+    const std::size_t place = slot % slots_a_target();
+    return place < earlier_workloads.size() ? earlier_workloads[place] : request.workload;
+  }
 };
 
 /// A probe with all else that a worker needs.
@@ -27,9 +40,9 @@ struct ProbeFile {
   Probe probe;
   std::string config_file;
   std::string config_text;
-  std::vector<config::Accel> accelerators;  ///< By target.
+  std::vector<config::Accel> accelerators;  ///< By slot.
   std::vector<std::string> cherry_pick;     ///< Of a build's settings, as full hashes.
-  std::vector<std::string> tools;           ///< By target: see machine::RunRequest.
+  std::vector<std::string> tools;           ///< By slot: see machine::RunRequest.
   std::string repository;
   std::string work_folder;
   bool verbose = false;  ///< The worker notes each command that it starts.
@@ -50,6 +63,7 @@ struct Result {
   std::string err;
   std::string refusal;  ///< In place of all the above: what is wrong with the user's input.
   std::map<std::string, double> counters;
+  std::vector<model::Sample> earlier_samples;
 };
 
 /// As the store keeps it, without the id.

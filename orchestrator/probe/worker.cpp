@@ -120,7 +120,28 @@ bool is_on_cluster(const config::Settings& settings) {
   return settings.executor.kind == config::ExecutorKind::Slurm;
 }
 
-Result run_target(const ProbeFile& file, const config::Settings& settings, std::size_t slot) {
+Result result_of_run(model::RunResult done, const config::Settings& settings,
+                     const machine::RunRequest& request) {
+  Result result = result_of(done);
+  const bool in_boot = result.attempt.outcome == db::Outcome::Boot;
+  result.attempt.time_limit =
+      in_seconds(in_boot ? settings.machine.boot_timeout : request.workload.timeout);
+  result.attempt.artifact = request.artifact_digest;
+  result.conditions = std::move(done.conditions);
+  result.exit_status = done.exit_status;
+  result.out = std::move(done.out);
+  result.err = std::move(done.err);
+  result.earlier_samples = std::move(done.earlier_samples);
+  if (const auto* completed = std::get_if<model::Completed>(&done.outcome)) {
+    result.times = completed->times;
+    result.counters = completed->counters;
+  }
+  return result;
+}
+
+/// The results of one boot, from `slot` on.
+std::vector<Result> run_target(const ProbeFile& file, const config::Settings& settings,
+                               std::size_t slot) {
   const Probe& probe = file.probe;
   const state::Folders folders{.work = file.work_folder};
   const build::ArtifactCache cache(folders.artifacts());
@@ -133,38 +154,30 @@ Result run_target(const ProbeFile& file, const config::Settings& settings, std::
   // A job's temporary folder is on the node's own disk, where nobody else's traffic is measured.
   const vm::TemporaryFolder scratch(is_on_cluster(settings) ? std::filesystem::temp_directory_path()
                                                             : folders.probe(probe.id));
-  const machine::RunRequest request{
-      .workload = state::workload_named(settings, probe.request.workload),
-      .commit = probe.request.targets[slot].commit_hex(),
-      .artifact = *artifact,
-      .artifact_digest = digest,
-      .tools = file.tools.at(slot),
-      .scratch = scratch.path(),
-      .cache = folders.prepared(),
-      .log = folders.log(probe.id, static_cast<std::int64_t>(slot))};
-  const build::CheckoutGuard guard(settings, folders.builders());
-  model::RunResult done = machine::machine_for(settings)->run(request);
-  guard.check(*artifact);
-
-  Result result = result_of(done);
-  const bool in_boot = result.attempt.outcome == db::Outcome::Boot;
-  result.attempt.time_limit =
-      in_seconds(in_boot ? settings.machine.boot_timeout : request.workload.timeout);
-  result.attempt.artifact = request.artifact_digest;
-  result.conditions = std::move(done.conditions);
-  result.exit_status = done.exit_status;
-  result.out = std::move(done.out);
-  result.err = std::move(done.err);
-  if (const auto* completed = std::get_if<model::Completed>(&done.outcome)) {
-    result.times = completed->times;
-    result.counters = completed->counters;
+  machine::RunRequest request{.workload = state::workload_named(settings, probe.workload_at(slot)),
+                              .commit = probe.target_at(slot).commit_hex(),
+                              .artifact = *artifact,
+                              .artifact_digest = digest,
+                              .tools = file.tools.at(slot),
+                              .scratch = scratch.path(),
+                              .cache = folders.prepared(),
+                              .log = folders.log(probe.id, static_cast<std::int64_t>(slot))};
+  if (settings.machine.share_boots) {
+    request.followers.assign(settings.workloads.begin() + 1, settings.workloads.end());
+    request.followers_run = probe.earlier_workloads.size();
   }
-  return result;
+  const build::CheckoutGuard guard(settings, folders.builders());
+  std::vector<Result> results;
+  for (model::RunResult& done : machine::machine_for(settings)->run_all(request)) {
+    results.push_back(result_of_run(std::move(done), settings, request));
+  }
+  guard.check(*artifact);
+  return results;
 }
 
 config::Settings settings_for(const ProbeFile& file, std::size_t slot) {
-  config::Settings settings = config::parse(file.config_text, file.config_file,
-                                            file.probe.request.targets.at(slot).variant);
+  config::Settings settings =
+      config::parse(file.config_text, file.config_file, file.probe.target_at(slot).variant);
   settings.machine.accel = file.accelerators.at(slot);
   return settings;
 }
@@ -173,7 +186,7 @@ config::Settings settings_for(const ProbeFile& file, std::size_t slot) {
 machine::Lease lease_for(const ProbeFile& file) {
   std::set<std::string> resources;
   bool whole_host = false;
-  for (std::size_t slot = 0; slot < file.probe.request.targets.size(); ++slot) {
+  for (std::size_t slot = 0; slot < file.probe.slots(); slot += file.probe.slots_a_target()) {
     const config::Settings settings = settings_for(file, slot);
     const machine::Lease own = machine::machine_for(settings)->lease();
     resources.insert(own.resources.begin(), own.resources.end());
@@ -183,8 +196,9 @@ machine::Lease lease_for(const ProbeFile& file) {
 }
 
 /// Makes the host's fault of a result that the scheduler may have spoilt.
-void allow_for_scheduler(Result& result, bool is_timed, SuspensionWatch& watch) {
-  const bool failed = result.attempt.outcome != db::Outcome::Ok;
+void allow_for_scheduler(std::vector<Result>& results, bool is_timed, SuspensionWatch& watch) {
+  Result& result = results.front();
+  const bool failed = results.back().attempt.outcome != db::Outcome::Ok;
   if (failed) {
     // scancel signals a job's processes one by one. If that is what failed, our turn is next.
     std::this_thread::sleep_for(std::chrono::seconds(2));
@@ -198,8 +212,7 @@ void allow_for_scheduler(Result& result, bool is_timed, SuspensionWatch& watch) 
 }
 
 void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
-  const state::ProbeRequest& request = file.probe.request;
-  const bool runs = request.runs();
+  const bool runs = file.probe.request.runs();
   std::size_t slot = 0;
   try {
     config::Settings settings = settings_for(file, 0);
@@ -212,17 +225,20 @@ void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
       lock.emplace(runs ? lease_for(file) : machine::Lease(),
                    [&](const std::string& holder) { note_waiting(folder, holder); });
     }
-    for (; slot < request.targets.size(); ++slot) {
-      if (request.targets[slot].variant != settings.variant) {
+    while (slot < file.probe.slots()) {
+      if (file.probe.target_at(slot).variant != settings.variant) {
         settings = settings_for(file, slot);
       }
-      Result result = runs ? run_target(file, settings, slot) : build_target(file, settings);
+      auto results =
+          runs ? run_target(file, settings, slot) : std::vector{build_target(file, settings)};
       if (watch) {
-        allow_for_scheduler(result, runs && settings.machine.clock == config::Clock::Real, *watch);
+        allow_for_scheduler(results, runs && settings.machine.clock == config::Clock::Real, *watch);
       }
-      publish_result(folder, slot, result);
-      if (result.attempt.outcome == db::Outcome::HostFault) {
-        return;
+      for (const Result& result : results) {
+        publish_result(folder, slot++, result);
+        if (result.attempt.outcome == db::Outcome::HostFault) {
+          return;
+        }
       }
     }
   } catch (const model::InputError& problem) {

@@ -1,9 +1,13 @@
 #include "proof/direct_run.h"
 
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 
 #include "model/errors.h"
+#include "probe/host_lock.h"
+#include "proof/guarded.h"
 #include "state/stored_secrets.h"
+#include "support/text.h"
 
 namespace culprit::proof {
 namespace {
@@ -28,7 +32,7 @@ std::vector<state::ProbeRequest> EnsureBuilt::next(const std::vector<state::Prob
                       "gives it another chance",
                       target.commit->brief(), build.reason));
     }
-    if (pending.empty() &&
+    if (pending.empty() && target.commit &&
         (build.artifact.empty() || !session_.state.cache().find(build.artifact))) {
       return {{state::ProbeRequest::Kind::Build, {target}}};
     }
@@ -39,13 +43,15 @@ std::vector<state::ProbeRequest> EnsureBuilt::next(const std::vector<state::Prob
 DirectRun::DirectRun(const state::State& state, const state::Project& project,
                      const state::Results& results, const state::Target& target,
                      const std::string& workload, const std::string& purpose)
-    : scratch_(scratch_parent(state)), settings_(project.settings_of(target.variant)) {
+    : name_(describe(target)),
+      scratch_(scratch_parent(state)),
+      settings_(project.settings_of(target.variant)) {
   const std::string digest = results.build_of(target).artifact;
   const auto artifact = digest.empty() ? std::nullopt : state.cache().find(digest);
   if (!artifact) {
     throw model::InputError(fmt::format(
-        "the cache has no build of {}. Try again when no other culprit is at work in {}",
-        target.commit->brief(), state.folders().state.string()));
+        "the cache has no build of {}. Try again when no other culprit is at work in {}", name_,
+        state.folders().state.string()));
   }
   request_ = {
       .workload = state::workload_named(settings_, workload),
@@ -58,15 +64,26 @@ DirectRun::DirectRun(const state::State& state, const state::Project& project,
       .log = state.folders().work / (purpose + ".log")};
 }
 
+std::string DirectRun::in_own_process(const std::function<std::string()>& work) const {
+  return guarded([&] {
+    const probe::HostLock lock(machine().lease(), [](const std::string& holder) {
+      if (!holder.empty()) {
+        spdlog::info("waiting: {}", support::one_line(holder));
+      }
+    });
+    return work();
+  });
+}
+
 void DirectRun::require_completed(const model::RunResult& result) const {
   state::hide_secrets_in(request_.log, settings_.secrets);
   if (const auto* fault = std::get_if<model::HostFault>(&result.outcome)) {
     throw model::HostError(settings_.secrets.hidden_in(fault->reason));
   }
   if (const auto* failure = std::get_if<model::Failure>(&result.outcome)) {
-    throw model::InputError(fmt::format(
-        "{:.12} failed ({}): {}\nIts log is {}", request_.commit, model::name_of(failure->kind),
-        settings_.secrets.hidden_in(failure->reason), request_.log.string()));
+    throw model::InputError(
+        fmt::format("{} failed ({}): {}\nIts log is {}", name_, model::name_of(failure->kind),
+                    settings_.secrets.hidden_in(failure->reason), request_.log.string()));
   }
 }
 

@@ -8,7 +8,7 @@
 #include "machine/machine.h"
 #include "vm/host/files.h"
 
-// Runs that are no measurements, and so need no probe: profiles and shells.
+// Runs that are no measurements, and so need no probe: profiles, shells and trials.
 namespace culprit::proof {
 
 /// Builds whichever of some targets are not in the cache.
@@ -34,13 +34,18 @@ class DirectRun {
             const state::Target& target, const std::string& workload, const std::string& purpose);
 
   const machine::RunRequest& request() const { return request_; }
+  const std::string& name() const { return name_; }
   const machine::Machine& machine() const { return *machine_; }
   void use_accelerator(config::Accel accelerator) { settings_.machine.accel = accelerator; }
 
   /// Throws model::HostError or model::InputError if the run of this request failed.
   void require_completed(const model::RunResult& result) const;
+  /// Does `work` as guarded() does, once the timed runs of others, which it would disturb, are
+  /// over.
+  std::string in_own_process(const std::function<std::string()>& work) const;
 
  private:
+  std::string name_;
   vm::TemporaryFolder scratch_;
   config::Settings settings_;
   std::unique_ptr<machine::Machine> machine_ = machine::machine_for(settings_);

@@ -16,13 +16,15 @@ namespace culprit::search {
 
 struct Question {
   model::Policy policy;
-  std::vector<model::CommitId> suspects;  ///< Commits to try first.
+  std::vector<model::CommitId> suspects;  ///< Commits that are likely, and are tried first.
   /// The range up to here was searched earlier, and has since grown by a night's commits.
   std::optional<model::CommitId> searched_until;
   /// Answer::magnitudes of the other workloads, with which this one competes for Policy::top.
   std::vector<double> rivals;
   Tuning tuning;
   std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
+  /// Commits that are tried first too, without being thought any likelier.
+  std::vector<model::CommitId> leads;
 };
 
 /// Where the build settings change on the main line; parallel to Report::switches.

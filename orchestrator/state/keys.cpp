@@ -202,7 +202,8 @@ std::string tools_of_series(const db::Store& store, const std::string& series) {
     const bool is_input = name.starts_with("workload file ") ||
                           name.starts_with("workload program ") ||
                           name.starts_with(fmt::format("workload {}", support::shell_fact));
-    return !is_input && name != "build toolchain" && name != "build compiler";
+    return !is_input && name != "build toolchain" && name != "build compiler" &&
+           name != "machine root" && name != fmt::format("workload {}", machine::shared_boot_fact);
   });
   return support::digest_of_facts(facts);
 }

@@ -35,11 +35,13 @@ const char* kind_of(const db::BuildRow& build) {
 
 }  // namespace
 
-std::vector<std::string> logs_of(const State& state, const model::CommitId& commit,
+std::vector<std::string> logs_of(const State& state, const Target& target,
                                  std::optional<db::Id> probe, std::optional<SearchId> search) {
   const auto keys = state.store().keys_of(search.value_or(0));
   const auto wanted = [&](const db::Attempt& attempt) {
-    return attempt.commit == commit.hex() && attempt.probe_id == probe.value_or(attempt.probe_id) &&
+    return attempt.commit == target.commit_hex() &&
+           (target.commit || attempt.artifact == target.ready_made) &&
+           attempt.probe_id == probe.value_or(attempt.probe_id) &&
            (!search ||
             std::ranges::any_of(keys, [&](const auto& key) { return key.second == attempt.key; }));
   };
@@ -50,11 +52,15 @@ std::vector<std::string> logs_of(const State& state, const model::CommitId& comm
           log_entry(state.folders(), kind_of(build), build.attempt, 0);
     }
   }
-  for (const db::RunRow& row : state.store().runs_of_commit(commit.hex())) {
+  for (const db::RunRow& row : state.store().runs_of_commit(target.commit_hex())) {
     if (wanted(row.attempt)) {
-      by_probe[row.attempt.probe_id] += log_entry(state.folders(), "run", row.attempt, row.slot) +
-                                        log_section("standard output", row.out) +
-                                        log_section("standard error", row.err);
+      std::string& text = by_probe[row.attempt.probe_id];
+      text += log_entry(state.folders(), "run", row.attempt, row.slot);
+      for (std::size_t i = 0; i < row.samples.size(); ++i) {
+        const std::string which = row.samples.size() > 1 ? fmt::format(" of sample {}", i + 1) : "";
+        text += log_section("standard output" + which, row.samples[i].out) +
+                log_section("standard error" + which, row.samples[i].err);
+      }
     }
   }
   std::vector<std::string> logs;

@@ -4,14 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "model/commit.h"
+#include "state/request.h"
 #include "state/searches.h"
 
 namespace culprit::state {
 
-/// A commit's build logs, consoles and output: an untrusted text for each probe, oldest first.
+/// A target's build logs, consoles and output: an untrusted text for each probe, oldest first.
 /// `probe` and `search` narrow them to that probe, and to that search's recipes and series.
-std::vector<std::string> logs_of(const State& state, const model::CommitId& commit,
+std::vector<std::string> logs_of(const State& state, const Target& target,
                                  std::optional<db::Id> probe, std::optional<SearchId> search);
 
 }  // namespace culprit::state

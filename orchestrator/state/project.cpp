@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <array>
+#include <set>
 #include <utility>
 
 #include "build/build.h"
@@ -87,6 +90,24 @@ model::Setup Project::setup(const std::string& variant) const {
     words = settings.secrets.hidden_in(words);
   }
   return setup;
+}
+
+std::vector<std::string> workloads_named(const config::Settings& settings,
+                                         const std::vector<std::string>& names) {
+  std::vector<std::string> chosen;
+  std::set<std::string> unknown(names.begin(), names.end());
+  for (const config::Workload& workload : settings.workloads) {
+    const std::array own{workload.name, model::without_point(workload.name)};
+    if (names.empty() || std::ranges::find_first_of(names, own) != names.end()) {
+      chosen.push_back(workload.name);
+      unknown.erase(own[0]);
+      unknown.erase(own[1]);
+    }
+  }
+  for (const std::string& name : unknown) {
+    workload_named(settings, name);
+  }
+  return chosen;
 }
 
 const config::Workload& workload_named(const config::Settings& settings, const std::string& name) {

@@ -41,6 +41,10 @@ class Project {
   mutable std::map<std::string, build::RangeRules> range_rules_;
 };
 
+/// The workloads of these names, or all for none, in the config's order. A sweep's name stands for
+/// all its points. Throws as workload_named() does.
+std::vector<std::string> workloads_named(const config::Settings& settings,
+                                         const std::vector<std::string>& names);
 /// Throws model::InputError, listing the names, if there is no such workload.
 const config::Workload& workload_named(const config::Settings& settings, const std::string& name);
 

@@ -271,7 +271,7 @@ void Results::load_new_runs(const std::string& key, Loaded& loaded) {
         row.attempt.probe_id > cutoff_.last_probe) {
       return;
     }
-    Run run{row.attempt, row.exit_status, row.real.value_or(row.attempt.seconds)};
+    Run run{row.attempt, row.exit_status, row.samples.back().real.value_or(row.attempt.seconds)};
     // A commit that has been tested can be: then 125 is some tool's code for its own failure.
     if (run.skipped() && loaded.series.completed_commits.contains(row.attempt.commit)) {
       run.attempt.outcome = db::Outcome::Workload;
@@ -286,14 +286,17 @@ void Results::load_new_runs(const std::string& key, Loaded& loaded) {
 }
 
 void Results::read_metrics(const db::RunRow& row, Loaded& loaded, Run& run) {
-  std::optional<model::Times> times;
-  if (row.real) {
-    times = {*row.real, row.user.value_or(0), row.sys.value_or(0)};
+  std::vector<model::Sample> samples;
+  for (const db::SampleRow& stored : row.samples) {
+    samples.push_back({.out = config::with_secrets(stored.out, loaded.hidden),
+                       .err = config::with_secrets(stored.err, loaded.hidden)});
+    if (stored.real) {
+      samples.back().times = {*stored.real, stored.user.value_or(0), stored.sys.value_or(0)};
+    }
   }
   Series& series = loaded.series;
   series.completed_commits.insert(row.attempt.commit);
-  run.readings = loaded.reader.read(config::with_secrets(row.out, loaded.hidden),
-                                    config::with_secrets(row.err, loaded.hidden), times);
+  run.readings = loaded.reader.read(samples);
   bool searchable = false;
   std::string problem;
   for (std::size_t i = 0; i < run.readings.size(); ++i) {

@@ -45,9 +45,10 @@ CULPRIT_STORED(Narrowing, finished, metric, variants, whole, problem, commits, a
 CULPRIT_STORED(FailureCount, failed, runs)
 CULPRIT_STORED(BadRuns, failure, before, after, usual, slow)
 CULPRIT_STORED(MetricId, workload, name)
+CULPRIT_STORED(SweepPoint, point, difference, is_step)
 CULPRIT_STORED(Step, span, kind, confidence, merged_by, candidates, runs_before, runs_after,
                config_changes, verifications, profile, profile_method, accepted, earlier, branch,
-               narrowing, stacks, counters, layouts, generation, bad_runs, metric_id)
+               narrowing, stacks, counters, layouts, generation, bad_runs, metric_id, sweep)
 CULPRIT_STORED(Undecided::Suspect, before, after, chance)
 CULPRIT_STORED(Undecided, span, reason, candidates, more_runs)
 CULPRIT_STORED(FailedStretch, kind, first, last, commits, first_is_exact, reaches_new_end, reason,
@@ -72,7 +73,7 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Work, {{Work::Build, "build"},
                                     {Work::Run, "run"}})
 
 CULPRIT_STORED(Failure, kind, reason, skipped)
-CULPRIT_STORED(Column, label, commit, failure)
+CULPRIT_STORED(Column, label, commit, failure, counters)
 CULPRIT_STORED(Cell, runs, centre, interval, difference, verdict)
 CULPRIT_STORED(Row, metric, cells)
 CULPRIT_STORED(Comparison, finished, setup, confidence, columns, rows, bisect_commands, notes, cost,

@@ -69,6 +69,7 @@ CULPRIT_DECLARE_STORED(Comparison)
 
 namespace culprit::state {
 
+CULPRIT_DECLARE_STORED(Target)
 CULPRIT_DECLARE_STORED(ProbeRequest)
 
 template <typename Value>

@@ -1,10 +1,14 @@
 # shellcheck shell=sh
 # What session.sh needs to know about NetBSD and FreeBSD.
 
+# shellcheck disable=SC2034 # for measure.sh
+time_options=-lp
+
+# mount_scratch DEVICE FOLDER
 mount_scratch() {
   case $(uname -s) in
-    NetBSD) newfs -I -O 2 "$1" && mount -t ffs "/dev/${1#/dev/r}" /scratch ;;
-    *) newfs -U "$1" && mount "$1" /scratch ;;
+    NetBSD) newfs -I -O 2 "$1" && mount -t ffs "/dev/${1#/dev/r}" "$2" ;;
+    *) newfs -U "$1" && mount "$1" "$2" ;;
   esac
 }
 
@@ -24,8 +28,12 @@ list_counters() {
   vmstat -s
 }
 
+count_cpus() {
+  sysctl -n hw.ncpu
+}
+
 # Prints lines of "NAME VALUE".
 describe_kernel() {
-  printf '\ncpus ' && sysctl -n hw.ncpu
+  printf '\ncpus ' && count_cpus
   printf '\nclock ' && sysctl -n kern.timecounter.hardware
 }

@@ -1,8 +1,8 @@
 # shellcheck shell=sh
 # The part of session.sh that finds and sets up a guest's disks and network card.
 
-# Where the system lists whole disks; from the session's settings.
-disks=${disks:-}
+# From the session's settings: where the system lists whole disks, and where the workload's root is.
+disks=${disks:-} system_root=${system_root:-}
 
 # Runs a command until it succeeds, since drivers find their devices in the background.
 patiently() {
@@ -32,8 +32,8 @@ find_disk() {
 mount_scratch_disk() {
   find_disk scratch || return
   export CULPRIT_SCRATCH_DEVICE="$disk"
-  mkdir -p /scratch
-  mount_scratch "$disk"
+  mkdir -p "$system_root/scratch"
+  mount_scratch "$disk" "$system_root/scratch"
 }
 
 # Sets $card.
@@ -86,5 +86,10 @@ set_up_devices() {
   if [ -n "$2" ]; then
     set_up_card "$2" || return
   fi
-  [ -z "$3" ] || mount_scratch_disk
+  if [ -n "$3" ]; then
+    mount_scratch_disk || return
+  fi
+  # Laid over /, where only /.. leads to it, a root does not count as a chroot, in which the kernel
+  # would refuse user namespaces.
+  [ -z "$system_root" ] || mount -o rbind "$system_root" /
 }

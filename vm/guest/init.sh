@@ -1,6 +1,6 @@
 #!/bin/sh
 # The first process of an initramfs that culprit assembled. It loads the drivers, then either runs
-# the session or, given none, starts the system on the root disk.
+# the session, perhaps with a root on a disk, or, given none, starts the system on the root disk.
 root=/var/tmp/culprit
 export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root
 
@@ -9,7 +9,9 @@ export PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin HOME=/root
 # Before 2.6.32 there is none, and the few nodes of the initramfs must do.
 mount -t devtmpfs dev /dev 2>/dev/null
 for module in "$root"/modules/*; do
-  [ -e "$module" ] && insmod "$module"
+  [ -e "$module" ] || continue
+  # Some only offer a quicker way on certain CPUs, as crc32c-intel does.
+  said=$(insmod "$module" 2>&1) || [ -z "${said##*No such device*}" ] || echo "$said"
 done
 
 # mount_disk DEVICE|UUID=...|LABEL=... FOLDER OPTIONS; drivers find their disks in the background.
@@ -20,6 +22,40 @@ mount_disk() {
     [ $tries -lt 100 ] || return 1
     sleep 0.1
   done 2>/dev/null
+}
+
+# mount_root DISK OPTIONS
+mount_root() {
+  if ! mount_disk "$1" /mnt "$2"; then
+    echo "Unable to mount root fs on $1"
+    exit 1
+  fi
+  if [ -e "$root/has-modules-disk" ]; then
+    type=ext4 modules=/mnt/lib/modules/$(uname -r)
+    mkdir -p "$modules" && mount_disk LABEL=culprit-modules "$modules" ro
+  fi
+}
+
+# The session still runs on busybox, so the root needs no tools of its own and no init. Only the
+# workload's commands enter it.
+run_session_with_root() {
+  read -r launch <"$root/launch"
+  type=ext4
+  mount_root LABEL=culprit-root rw,noatime
+  for folder in /dev /proc /sys; do
+    mkdir -p "/mnt$folder" && mount -o bind $folder "/mnt$folder"
+  done
+  mkdir -p /mnt/dev/pts /mnt/dev/shm /mnt/tmp /mnt/etc /sbin "/mnt$root"
+  mount -t devpts -o ptmxmode=666 pts /mnt/dev/pts 2>/dev/null
+  mount -t tmpfs shm /mnt/dev/shm 2>/dev/null
+  [ -s /mnt/etc/hosts ] || cat /etc/hosts >/mnt/etc/hosts
+  # The kernel calls this for a module that a program needs.
+  printf '#!/bin/sh\nexec /bin/chroot /mnt /sbin/modprobe "$@"\n' >/sbin/modprobe
+  chmod +x /sbin/modprobe
+  mount -o bind "/mnt$root" "$root"
+  until [ -e "$root/session.sh" ]; do
+    sh -c "$launch" >&3 3>&- 2>/dev/null
+  done
 }
 
 start_root_disk() {
@@ -33,19 +69,12 @@ start_root_disk() {
       init=*) init=${argument#*=} ;;
     esac
   done
-  if ! mount_disk "$disk" /mnt "$flags"; then
-    echo "Unable to mount root fs on $disk"
-    exit 1
-  fi
-  if [ -e "$root/has-modules-disk" ]; then
-    type=ext4 modules=/mnt/lib/modules/$(uname -r)
-    mkdir -p "$modules" && mount_disk LABEL=culprit-modules "$modules" ro
-  fi
+  mount_root "$disk" "$flags"
   mount --move /dev /mnt/dev
   exec switch_root /mnt "$init"
 }
 
-[ -e "$root/session.sh" ] || start_root_disk
+[ -e "$root/port" ] || start_root_disk
 
 mount -t sysfs sys /sys 2>/dev/null
 ln -s /proc/self/fd /dev/fd
@@ -63,7 +92,11 @@ until [ -e "$port" ] || [ $tries -gt 100 ]; do
 done
 exec 3<>"$port"
 stty raw -echo <&3
-/bin/sh "$root/session.sh" >&3 3>&-
+if [ -e "$root/launch" ]; then
+  run_session_with_root
+else
+  /bin/sh "$root/session.sh" >&3 3>&-
+fi
 
 # If init ended, the kernel would panic before the last bytes had left.
 while :; do sleep 60; done

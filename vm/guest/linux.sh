@@ -1,9 +1,12 @@
 # shellcheck shell=sh
 # What session.sh needs to know about Linux.
 
-# The host has formatted it.
+# shellcheck disable=SC2034 # for measure.sh
+time_options=-p
+
+# mount_scratch DEVICE FOLDER; the host has formatted it.
 mount_scratch() {
-  mount -t ext4 "$1" /scratch
+  mount -t ext4 "$1" "$2"
 }
 
 # Not by /proc/loadavg, which still counts the child that this shell has just waited for.
@@ -25,9 +28,13 @@ list_counters() {
   printf 'minor_faults %s\nmajor_faults %s\n' "$minor" "$major"
 }
 
+count_cpus() {
+  grep -c ^processor /proc/cpuinfo
+}
+
 # Prints lines of "NAME VALUE".
 describe_kernel() {
-  printf '\ncpus ' && grep -c ^processor /proc/cpuinfo
+  printf '\ncpus ' && count_cpus
   printf '\nclock ' && cat /sys/devices/system/clocksource/clocksource0/current_clocksource
   printf '\ntainted ' && cat /proc/sys/kernel/tainted
   printf '\ntext ' && grep -m 1 ' _stext$' /proc/kallsyms

@@ -12,14 +12,21 @@ results=$root/results
 export LC_ALL=C
 
 # The defaults of what the session's settings say.
-purpose=measure warmups=0 output_limit=0 helpers_run_on='' loopback='' scratch_disk='' files_disk=''
-address='' is_rig='' lists_modules='' precompiled=''
+purpose=measure output_limit=0 helpers_run_on='' loopback='' scratch_disk='' files_disk=''
+address='' is_rig='' symbols='' system_root='' precompiled=''
 # shellcheck source=/dev/null
 . "$root/settings"
 # shellcheck source=vm/guest/devices.sh
 . "$root/devices.sh"
 # shellcheck source=vm/guest/linux.sh
 . "$root/system.sh"
+# shellcheck source=vm/guest/processes.sh
+. "$root/processes.sh"
+# shellcheck source=vm/guest/measure.sh
+. "$root/measure.sh"
+
+# The workload whose turn it is, its folder, and the results that earlier samples have left.
+place=0 own=$root kept=''
 
 markers=0
 mark() {
@@ -59,8 +66,8 @@ shorten() {
 
 # On Linux before 2.6.39 today's glibc can neither list a folder nor serve tar.
 pack_results() {
-  for file in status out err notes times kernel before after modules prepared.tar; do
-    [ -e $file ] && set -- "$@" $file
+  for file in status out err notes times kernel before after symbols prepared.tar $kept; do
+    [ -e "$file" ] && set -- "$@" "$file"
   done
   to_file ../results.tar tar cf - "$@" && return
   printf '%s\n' "$@" >../names
@@ -71,10 +78,10 @@ pack_results() {
 finish() {
   mark finish
   cd "$results" || exit
-  echo "$1 $2" >status
+  echo "$1 $2 $place" >status
   for file in out err notes; do shorten $file; done
   describe_kernel >kernel 2>/dev/null
-  [ -z "$lists_modules" ] || grep -i ' t .*]$' /proc/kallsyms >modules 2>/dev/null
+  [ -z "$symbols" ] || grep -i "$symbols" /proc/kallsyms >symbols 2>/dev/null
   pack_results 2>/dev/null
   if [ -n "$results_disk" ]; then
     dd if=../results.tar of="$results_disk" bs=64k conv=sync 2>/dev/null
@@ -95,12 +102,14 @@ finish() {
 enter() {
   cd "$root/work" || exit
   # shellcheck source=/dev/null
-  . "$root/environment"
+  . "$own/environment"
+  # shellcheck disable=SC2016
+  [ -z "$system_root" ] || exec /bin/busybox chroot /.. /bin/sh -c 'cd "$0" && exec "$@"' "$PWD" "$@"
   exec "$@"
 }
 
 run_script() {
-  (enter /bin/sh -e "$root/$1")
+  (enter /bin/sh -e "$own/$1")
 }
 
 # step STAGE COMMAND...: an untimed step, which ends the session if it fails.
@@ -111,33 +120,13 @@ step() {
   "$@" </dev/null >>"$results/notes" 2>&1 || finish "$stage" $?
 }
 
-warm_up() {
-  run_script command >/dev/null 2>"$root/warm-up" && return
-  status=$?
-  dd if="$root/warm-up" bs=64k 2>/dev/null
-  return "$status"
-}
-
-timed_command() {
-  if [ "$(uname -sm)" = "$helpers_run_on" ]; then
-    mark command
-    (enter "$root/timer" "$results/times" /bin/sh -e "$root/command") \
-      </dev/null >"$results/out" 2>"$results/err"
-  else
-    # Without time(1) the command still runs, and only has no times.
-    set -- time -p
-    env time -p true 2>/dev/null || set --
-    mark command
-    # The inner shell stays, to turn a signal into an exit status; time(1) would hide which it was.
-    # shellcheck disable=SC2016
-    (enter env "$@" /bin/sh -c '/bin/sh -e "$0" 2>"$1"; exit $?' "$root/command" "$results/err") \
-      </dev/null >"$results/out" 2>"$results/times"
-  fi
-}
-
 interactive_shell() {
   mark shell
-  if [ -n "$results_disk" ]; then
+  if [ -n "$system_root" ]; then
+    # shellcheck disable=SC2016
+    (enter /bin/sh -c 'command -v setsid >/dev/null && exec setsid -c /bin/sh -i; exec /bin/sh -i') \
+      <>"/dev/$(sed 's/.* //' /sys/class/tty/console/active 2>/dev/null || echo console)" >&0 2>&0
+  elif [ -n "$results_disk" ]; then
     (enter /bin/sh -i)
   else
     (enter setsid cttyhack /bin/sh -i) <>/dev/console >&0 2>&0
@@ -145,33 +134,16 @@ interactive_shell() {
 }
 
 unpack() {
+  has_disk=$files_disk$results_disk
   if [ -n "$files_disk" ]; then
-    find_disk files && unpack_into / "$disk" || return
+    find_disk files && unpack_into "$system_root/" "$disk" || return
+    files_disk=''
   fi
-  if [ -e "$root/prepared.tar" ]; then
-    unpack_into "$root/prepared" "$root/prepared.tar" || return
+  if [ -e "$own/prepared.tar" ]; then
+    unpack_into "$own/prepared" "$own/prepared.tar" || return
   fi
   # Or the timed command would pay for writing all this out.
-  [ -z "$files_disk$results_disk" ] || sync
-}
-
-# A system goes on working for a while after it has come up, and would share the CPUs with the
-# timed command.
-settle() {
-  quiet_looks=0 busy_looks=0
-  while :; do
-    if only_this_shell_runs; then
-      quiet_looks=$((quiet_looks + 1))
-      [ "$quiet_looks" -lt 2 ] || return 0
-      sleep 0.03
-    elif [ "$busy_looks" -lt 240 ]; then
-      quiet_looks=0 busy_looks=$((busy_looks + 1))
-      sleep 0.25
-    else
-      echo "culprit-warning: the guest was still busy with work of its own a minute after booting"
-      return
-    fi
-  done
+  [ -z "$has_disk" ] || sync
 }
 
 pack_prepared() {
@@ -190,21 +162,6 @@ case $purpose in
   prepare) step prepare pack_prepared ;;
   install) step install run_script command ;;
   shell) interactive_shell ;;
-  measure)
-    [ -n "$is_rig" ] || step settle settle
-    [ -s "$root/setup" ] && step setup run_script setup
-    while [ "$warmups" -gt 0 ]; do
-      step warm-up warm_up
-      warmups=$((warmups - 1))
-    done
-    list_counters >"$results/before" 2>/dev/null
-    timed_command || finish command $?
-    if [ -s "$root/check" ]; then mark check; else mark finish; fi
-    list_counters >"$results/after" 2>/dev/null
-    if [ -s "$root/check" ]; then
-      export CULPRIT_STDOUT="$results/out" CULPRIT_STDERR="$results/err"
-      step check run_script check
-    fi
-    ;;
+  measure) measure_all ;;
 esac
 finish "done" 0

@@ -1,5 +1,6 @@
 // timer FILE PROGRAM [ARGUMENT...]
-// Like `time -p`, but to the microsecond, and into a file that the program cannot write over.
+// Like a BSD's `time -lp`, but to the microsecond, and into a file that the program cannot write
+// over.
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -45,8 +46,8 @@ int main(int argc, char** argv) {
   if (file == NULL) {
     return fail(argv[1]);
   }
-  fprintf(file, "real %.6f\nuser %.6f\nsys %.6f\n", real, seconds(usage.ru_utime),
-          seconds(usage.ru_stime));
+  fprintf(file, "real %.6f\nuser %.6f\nsys %.6f\n%ld maximum resident set size\n", real,
+          seconds(usage.ru_utime), seconds(usage.ru_stime), usage.ru_maxrss);
   if (fclose(file) != 0) {
     return fail(argv[1]);
   }

@@ -1,5 +1,6 @@
 #include "vm/host/host_state.h"
 
+#include <sched.h>
 #include <sys/utsname.h>
 
 #include <fstream>
@@ -46,6 +47,11 @@ std::string host_cpu_model() {
 }
 
 std::string host_microcode() { return cpu_info({"microcode"}).value_or(""); }
+
+unsigned usable_cpus() {
+  cpu_set_t allowed;
+  return ::sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+}
 
 HostState read_host_state(const std::filesystem::path& root) {
   const std::filesystem::path cpus = root / "sys/devices/system/cpu";

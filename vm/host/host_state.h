@@ -12,6 +12,8 @@ std::string host_kernel();
 std::string host_cpu_model();
 /// Empty where the host does not tell.
 std::string host_microcode();
+/// How many CPUs this process may use.
+unsigned usable_cpus();
 
 /// What can disturb timings. A part is empty where the host does not tell.
 struct HostState {

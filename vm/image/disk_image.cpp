@@ -3,10 +3,12 @@
 #include <blkid/blkid.h>
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
+#include <iterator>
 #include <memory>
 #include <system_error>
 
@@ -86,6 +88,45 @@ bool may_hold_linux(const std::string& type) {
   return type.size() == 2 ? type == "83" : type != swap && !is_efi_partition(type);
 }
 
+/// Makes `image` large enough for `folder` and so many more bytes, and gives the command to fill
+/// it.
+std::vector<std::string> disk_maker(const fs::path& folder, const std::string& label,
+                                    const fs::path& image, std::uint64_t room) {
+  constexpr std::uint64_t block = 4096;
+  const auto mke2fs = find_program("mke2fs");
+  if (!mke2fs) {
+    throw SetupError("mke2fs is not installed; install e2fsprogs");
+  }
+  std::uint64_t files = 64;
+  std::uint64_t bytes = 0;
+  for (const auto& found : fs::recursive_directory_iterator(folder)) {
+    ++files;
+    bytes += !found.is_symlink() && found.is_regular_file() ? found.file_size() : 0;
+  }
+  write_file(image, "");
+  fs::resize_file(image,
+                  (bytes / 8 * 9 + 2 * files * block + room) / mebibyte * mebibyte + 16 * mebibyte);
+  // With one seed, folders list their files in one order however often the disk is made.
+  return {*mke2fs,
+          "-q",
+          "-F",
+          "-t",
+          "ext4",
+          "-b",
+          std::to_string(block),
+          "-O",
+          ext4_features,
+          "-E",
+          "lazy_journal_init=1,hash_seed=00000000-0000-4000-8000-000000000001",
+          "-N",
+          std::to_string(files + room / (8 * block)),
+          "-L",
+          label,
+          "-d",
+          folder,
+          image};
+}
+
 }  // namespace
 
 void run_tool(const std::vector<std::string>& arguments, std::string_view package) {
@@ -122,18 +163,33 @@ void format_as_ext4(const fs::path& image) {
 }
 
 void make_disk_of(const fs::path& folder, const std::string& label, const fs::path& image) {
-  constexpr std::uint64_t block = 4096;
-  std::uint64_t files = 64;
-  std::uint64_t bytes = 0;
-  for (const auto& found : fs::recursive_directory_iterator(folder)) {
-    ++files;
-    bytes += found.is_regular_file() ? found.file_size() : 0;
+  run_tool(disk_maker(folder, label, image, 0), "e2fsprogs");
+}
+
+std::string make_root_disk(const fs::path& source, const fs::path& image, const fs::path& wanted) {
+  constexpr std::uint64_t room = 8192 * mebibyte;
+  const TemporaryFolder temporary(image.parent_path());
+  const fs::path owners = temporary.path() / "owners";
+  const fs::path folder = fs::is_directory(source) ? source : temporary.path() / "root";
+  write_file(owners, "");
+  std::vector<std::string> command{"fakeroot", "-i", owners};
+  if (struct stat status{};
+      folder == source && ::stat(source.c_str(), &status) == 0 && status.st_uid == 0) {
+    command.emplace_back("--unknown-is-real");  // In a folder of one user's, all becomes root's.
+  } else if (folder != source) {
+    fs::create_directory(folder);
+    run_tool({"fakeroot", "-s", owners, "tar", "--extract", "--numeric-owner", "--anchored",
+              "--exclude=./dev/*", "--exclude=dev/*", "--file", source, "--directory", folder},
+             "fakeroot");
   }
-  write_file(image, "");
-  fs::resize_file(image, (bytes / 8 * 9 + 2 * files * block) / mebibyte * mebibyte + 16 * mebibyte);
-  run_tool({"mke2fs", "-q", "-F", "-t", "ext4", "-b", std::to_string(block), "-O", ext4_features,
-            "-N", std::to_string(files), "-L", label, "-d", folder, image},
-           "e2fsprogs");
+  if (!fs::exists(fs::symlink_status(folder / "bin/sh"))) {
+    throw SetupError(fmt::format(
+        "{} has no bin/sh; give a whole root file system, such as `docker export` writes",
+        source.string()));
+  }
+  std::ranges::move(disk_maker(folder, "culprit-root", image, room), std::back_inserter(command));
+  run_tool(command, "fakeroot");
+  return !wanted.empty() && fs::exists(folder / wanted) ? read_file(folder / wanted) : "";
 }
 
 DiskLayout layout_of(const fs::path& image, const fs::path& scratch) {

@@ -33,6 +33,12 @@ void format_as_ext4(const std::filesystem::path& image);
 void make_disk_of(const std::filesystem::path& folder, const std::string& label,
                   const std::filesystem::path& image);
 
+/// The same of a whole system, with room for a workload's files. `source` is a folder or a tar
+/// archive, whose owners are kept without privileges. Throws SetupError if it has no shell.
+/// Returns the text of the system's file `wanted`, if it has that.
+std::string make_root_disk(const std::filesystem::path& source, const std::filesystem::path& image,
+                           const std::filesystem::path& wanted = {});
+
 /// Text is empty where the disk does not tell.
 struct DiskLayout {
   /// The best guess at where a Linux system is: the largest partition, swap aside, or 0 for the

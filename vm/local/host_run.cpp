@@ -6,13 +6,16 @@
 #include <optional>
 #include <utility>
 
+#include <fmt/format.h>
 #include "vm/host/bounded_text.h"
 #include "vm/host/disk_space.h"
 #include "vm/host/files.h"
+#include "vm/host/host_state.h"
 #include "vm/host/process.h"
 #include "vm/host/text.h"
 #include "vm/local/instruction_tool.h"
 #include "vm/session/download.h"
+#include "vm/session/embedded.h"
 #include "vm/session/lasting_command.h"
 
 namespace culprit::vm {
@@ -31,6 +34,10 @@ class HostRun {
     env_.merge(variables_named_in(purpose_ == Purpose::Prepare
                                       ? workload_.prepare + ' ' + compiler_variables
                                       : workload_.scripts_of_a_run()));
+    for (const auto& [name, percent] : workload_.cpu_shares) {
+      const std::size_t all = cpus.empty() ? usable_cpus() : cpus.size();
+      env_[name] = std::to_string((all * percent + 99) / 100);
+    }
     env_.try_emplace("LC_ALL", "C");
     env_["CULPRIT_SCRATCH"] = folders_.scratch;
     env_["CULPRIT_PRESET"] = folders_.scratch / ".preset";
@@ -46,7 +53,7 @@ class HostRun {
 
   SessionResult perform() {
     const bool passed = purpose_ == Purpose::Prepare ? untimed(Stage::Prepare, workload_.prepare)
-                                                     : set_up() && warm_up() && timed() && check();
+                                                     : set_up() && warm_up() && take_samples();
     if (!passed) {
       BoundedLog log(folders_.log, output_limit);
       log.append(result_.notes + result_.out + result_.err);
@@ -84,8 +91,16 @@ class HostRun {
     return passes(Stage::Setup, setup_->exit());
   }
 
+  bool reset_if_used() {
+    return !std::exchange(is_used_, true) || workload_.reset.empty() ||
+           untimed(Stage::Reset, workload_.reset);
+  }
+
   bool warm_up() {
     for (unsigned done = 0; done < workload_.warmups; ++done) {
+      if (!reset_if_used()) {
+        return false;
+      }
       if (const Output output = execute(workload_.command); !output.exit.ok()) {
         result_.notes += output.err;
         return passes(Stage::WarmUp, output.exit);
@@ -94,12 +109,37 @@ class HostRun {
     return true;
   }
 
+  bool take_samples() {
+    for (unsigned done = 0; done < workload_.repeats; ++done) {
+      if (done > 0) {
+        result_.earlier_samples.push_back(
+            {result_.times, std::exchange(result_.out, {}), std::exchange(result_.err, {})});
+      }
+      if (!reset_if_used() || !timed() || !check()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   bool timed() {
     const bool is_counted = workload_.counts_instructions;
     const fs::path counts = folders_.scratch / ".counts";
-    Output output = execute(is_counted ? counting(workload_.command, counts) : workload_.command);
+    const fs::path times = folders_.scratch / ".times";
+    std::string script = is_counted ? counting(workload_.command, counts) : workload_.command;
+    if (workload_.counts_memory) {
+      // A child of this process would start out with this process's own peak.
+      write_file(folders_.scratch / ".timer", helper_programs().at("timer"), 0755);
+      script = fmt::format("exec {} {} /bin/sh -ec {}", shell_quote(folders_.scratch / ".timer"),
+                           shell_quote(times), shell_quote(script));
+    }
+    Output output = execute(script);
     result_.out = std::move(output.out);
-    result_.err = output.err + (is_counted && output.exit.ok() ? counts_in(counts).lines() : "");
+    result_.err = std::move(output.err);
+    if (output.exit.ok()) {
+      result_.err += is_counted ? counts_in(counts).lines() : "";
+      result_.err += workload_.counts_memory ? peak_memory_line(read_file(times)) : "";
+    }
     result_.counters = {{"page faults", static_cast<double>(output.exit.faults)},
                         {"context switches", static_cast<double>(output.exit.context_switches)}};
     result_.times = Times{output.exit.real, output.exit.user, output.exit.sys};
@@ -149,6 +189,7 @@ class HostRun {
   std::map<std::string, std::string> env_;
   std::optional<LoopbackServer> server_;
   std::optional<LastingCommand> setup_;
+  bool is_used_ = false;  ///< The command has run.
   SessionResult result_;
 };
 

@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cerrno>
+#include <utility>
 
 #include "vm/host/files.h"
 #include "vm/host/process.h"
@@ -92,6 +94,7 @@ bool boot_from_disk(const Guest& guest, const fs::path& scratch, Launch& launch)
 void judge_kernel_state(const MachineSpec& machine, SessionResult& result) {
   if (result.kernel.has_oopsed) {
     result.outcome = Outcome::Panicked;
+    result.earlier_workloads.clear();  // It may have come during any of them.
     result.reason =
         "the kernel had an oops, and went on; to see it, give the kernel console=ttyS0 in its "
         "loader";
@@ -131,21 +134,31 @@ SessionResult run_in_guest(const Guest& guest, const Session& session) {
                      .throwaway = session.purpose != Purpose::Install}};
     own_init = boot_from_disk(guest, scratch, launch);
   }
+  if (!guest.root.empty()) {
+    launch.disks = {{.file = guest.root, .throwaway = true}};
+  }
   for (const fs::path& disk : guest.more_disks) {
     launch.disks.push_back({.file = disk, .format = image_format(disk), .throwaway = true});
   }
   SessionDisk session_disk;
   FileTree initramfs;
   if (!session.workload.console) {
-    const FileTree bundle =
-        bundle_of(session, {.machine = machine, .has_files_disk = !guest.packed_files.empty()});
+    FileTree bundle = bundle_of(session, {.machine = machine,
+                                          .has_files_disk = !guest.packed_files.empty(),
+                                          .has_root = !guest.root.empty()});
+    if (!guest.disk.empty() || !guest.root.empty()) {
+      session_disk = make_session_disk(machine.os, bundle, scratch / "session.disk");
+      launch.disks.push_back({.file = session_disk.file});
+    }
+    if (!guest.root.empty()) {  // Its init gives the line that would otherwise be typed.
+      bundle = {};
+      bundle.add_text(fs::path(guest_root) / "launch",
+                      std::exchange(session_disk.launch_line, {}) + "\n");
+    }
     if (guest.disk.empty()) {
       launch.results_port = scratch / "results";
       initramfs = write_session_initramfs(guest, session, bundle, scratch / "initramfs");
       own_init = true;
-    } else {
-      session_disk = make_session_disk(machine.os, bundle, scratch / "session.disk");
-      launch.disks.push_back({.file = session_disk.file});
     }
   }
   if (own_init) {
@@ -157,6 +170,7 @@ SessionResult run_in_guest(const Guest& guest, const Session& session) {
   }
   // Last, so that they win.
   launch.kernel_arguments += machine.kernel_args.empty() ? "" : " " + machine.kernel_args;
+  boost::replace_all(launch.kernel_arguments, "{initrd}", launch.initrd.string());
 
   if (!guest.packed_files.empty()) {
     launch.disks.push_back({.file = guest.packed_files, .throwaway = true});

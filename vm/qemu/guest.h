@@ -16,6 +16,8 @@ struct Guest {
   std::filesystem::path initrd;
   std::filesystem::path disk;
   std::vector<std::filesystem::path> more_disks;
+  /// In place of `disk`: programs for the workload to run among, from make_root_disk().
+  std::filesystem::path root;
   std::filesystem::path modules;  ///< As left by index_modules().
   /// The same as a disk, for a system that lacks this kernel's modules.
   std::filesystem::path modules_disk;
@@ -23,8 +25,10 @@ struct Guest {
   std::filesystem::path packed_files;
 
   /// If not, its programs and its libc are the host's.
-  bool has_own_userland() const { return !disk.empty() || !initrd.empty(); }
-  bool takes_files_by_disk() const { return !disk.empty() || machine.scratch_disk > 0; }
+  bool has_own_userland() const { return !disk.empty() || !initrd.empty() || !root.empty(); }
+  bool takes_files_by_disk() const {
+    return !disk.empty() || !root.empty() || machine.scratch_disk > 0;
+  }
   bool uses_disks() const { return takes_files_by_disk() || !more_disks.empty(); }
 };
 

@@ -28,7 +28,7 @@ std::vector<fs::path> modules_for(const Guest& guest, const std::string& also = 
                                : modules_in_load_order(guest.modules, needed_modules(guest) + also);
 }
 
-FileTree skeleton(const std::vector<fs::path>& modules) {
+FileTree skeleton(const Guest& guest, const std::vector<fs::path>& modules) {
   const fs::path root = guest_root;
   FileTree tree;
   for (const char* folder : {"/dev", "/proc", "/sys", "/tmp", "/root", "/mnt"}) {
@@ -49,8 +49,12 @@ FileTree skeleton(const std::vector<fs::path>& modules) {
   tree.add_link("/init", root / "init.sh");
   tree.add_text(root / "init.sh", guest_sources().at("guest/init.sh"), true);
   for (std::size_t index = 0; index < modules.size(); ++index) {
-    tree.add_text(root / fmt::format("modules/{:03}-{}.ko", index, modules[index].stem().string()),
+    const std::string name = modules[index].filename();
+    tree.add_text(root / fmt::format("modules/{:03}-{}.ko", index, name.substr(0, name.find('.'))),
                   read_decompressed(modules[index]));
+  }
+  if (!guest.modules_disk.empty()) {
+    tree.add_text(root / "has-modules-disk", "");
   }
   return tree;
 }
@@ -87,7 +91,7 @@ FileTree write_session_initramfs(const Guest& guest, const Session& session, con
         "for it in the artifact",
         guest.machine.arch));
   }
-  FileTree tree = skeleton(modules_for(guest));
+  FileTree tree = skeleton(guest, modules_for(guest));
   tree.add_text(fs::path(guest_root) / "port", results_device(guest.machine) + "\n");
   if (runs_host_programs(guest)) {
     add_userland(tree,
@@ -95,8 +99,10 @@ FileTree write_session_initramfs(const Guest& guest, const Session& session, con
   }
   tree.add_all(bundle);
   const FileTree files = tree_of(session.workload.files);
-  if (!guest.has_own_userland()) {
+  if (guest.initrd.empty()) {
     add_libraries(tree, tree);
+  }
+  if (!guest.has_own_userland()) {
     add_libraries(tree, files);
   }
   if (guest.packed_files.empty()) {
@@ -122,10 +128,7 @@ bool write_driver_initramfs(const Guest& guest, const std::string& file_system,
   if (!can_start_disk(guest) || (modules.empty() && guest.modules_disk.empty())) {
     return false;
   }
-  FileTree tree = skeleton(modules);
-  if (!guest.modules_disk.empty()) {
-    tree.add_text(fs::path(guest_root) / "has-modules-disk", "");
-  }
+  FileTree tree = skeleton(guest, modules);
   add_userland(tree, {});
   add_libraries(tree, tree);
   write_initramfs(tree, file);

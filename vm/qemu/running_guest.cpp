@@ -9,6 +9,7 @@
 
 #include "vm/host/bounded_text.h"
 #include "vm/host/disk_space.h"
+#include "vm/host/text.h"
 #include "vm/image/archives.h"
 #include "vm/qemu/failures.h"
 #include "vm/qemu/instruction_counter.h"
@@ -31,6 +32,8 @@ class RunningGuest {
                const SessionDisk& disk)
       : session_(session),
         disk_(disk),
+        is_quiet_(!launch.kernel.empty() && machine.os == Os::Linux &&
+                  !contains_any(machine.kernel_args, {"loglevel=", "debug"})),
         log_(session.folders.log, output_limit),
         console_(launch.console),
         results_port_(launch.results_port.empty() ? std::optional<SerialPort>()
@@ -69,6 +72,7 @@ class RunningGuest {
       result = result_so_far(exit);
     }
     log_.finish();
+    result->place = std::min(std::max(result->place, progress_.place()), session_.followers_run);
     if (result->completed() && sampler_) {
       result->samples = sampler_->finish();
     }
@@ -100,7 +104,7 @@ class RunningGuest {
     return [this] { return qemu_.seconds(); };
   }
 
-  bool logs_in() const { return !disk_.file.empty(); }
+  bool logs_in() const { return !disk_.launch_line.empty(); }
   bool at_shell() const { return progress_.stage() == Stage::Shell; }
 
   void wait_for_news() {
@@ -218,7 +222,7 @@ class RunningGuest {
 
   SessionResult unpacked(Members results) const {
     const bool is_damaged = !results.contains("status");
-    SessionResult result = result_from(std::move(results));
+    SessionResult result = result_from(std::move(results), session_);
     result.reason += is_damaged ? last_words(watcher_.recent()) : "";
     return result;
   }
@@ -267,7 +271,10 @@ class RunningGuest {
     }
     SessionResult result = progress_.timed_out();
     if (!last_output_ && !progress_.is_up()) {
-      result.reason += ", and printed nothing; is its console on the first serial port?";
+      result.reason += is_quiet_
+                           ? ", and printed nothing. culprit passes `quiet`: to see how far it "
+                             "gets, set machine.kernel_args = \"loglevel=7 earlyprintk=serial\""
+                           : ", and printed nothing; is its console on the first serial port?";
     }
     // Such as a report of a lockup; but after a login the console ends with culprit's own markers.
     result.reason += progress_.is_up() && logs_in() ? "" : last_words(watcher_.recent());
@@ -276,6 +283,7 @@ class RunningGuest {
 
   const Session& session_;
   const SessionDisk& disk_;
+  bool is_quiet_;
   BoundedLog log_;
   SerialPort console_;
   std::optional<SerialPort> results_port_;

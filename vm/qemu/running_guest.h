@@ -8,8 +8,8 @@
 
 namespace culprit::vm {
 
-/// How a session gets into a guest that has a disk: culprit logs in and types `launch_line`, and
-/// the results come back on this disk. Both are empty for other guests.
+/// How a session gets into a guest that has a disk: culprit logs in and types `launch_line`, if
+/// there is one, and the results come back on this disk. Both are empty for other guests.
 struct SessionDisk {
   std::filesystem::path file;
   std::string launch_line;

@@ -108,7 +108,16 @@ bool kvm_works(const MachineSpec& machine) {
 
 std::optional<std::string> qemu_objection(const MachineSpec& machine,
                                           const std::filesystem::path& folder) {
-  Command command{.arguments = qemu_arguments(machine, {}), .folder = folder};
+  Command command{.folder = folder};
+  // This trial has no kernel, and QEMU refuses these without one.
+  const std::vector<std::string> words = qemu_arguments(machine, {});
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    if (words[i] == "-initrd" || words[i] == "-append" || words[i] == "-dtb") {
+      ++i;
+    } else {
+      command.arguments.push_back(words[i]);
+    }
+  }
   command.arguments.insert(command.arguments.end(), {"-S", "-monitor", "stdio"});
   const Output output = run(command, {.input = "quit\n", .timeout = std::chrono::seconds(20)});
   if (output.exit.code == 0) {

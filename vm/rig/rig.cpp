@@ -156,7 +156,9 @@ class RigRun {
       while (read_news() && exit && !progress.overdue()) {
       }
     }
-    return session_result(progress, exit, complaints.text());
+    SessionResult result = session_result(progress, exit, complaints.text());
+    result.place = std::min(std::max(result.place, progress.place()), session_.followers_run);
+    return result;
   }
 
   SessionResult session_result(const Progress& progress, const std::optional<Exit>& exit,
@@ -167,7 +169,7 @@ class RigRun {
     }
     const bool hook_objects = exit && (exit->code == skip_status || exit->code == rig_fault_status);
     if (const auto archive = progress.results(); archive && !hook_objects) {
-      return result_from(read_tar(*archive, results_limit));
+      return result_from(read_tar(*archive, results_limit), session_);
     }
     if (!exit) {
       return progress.timed_out();

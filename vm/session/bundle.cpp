@@ -4,7 +4,6 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <sstream>
 #include <utility>
@@ -33,7 +32,8 @@ std::string session_settings(const Session& session, const BundleTarget& target)
   };
   return assignments({
       {"purpose", name_of_purpose(session.purpose)},
-      {"warmups", std::to_string(session.workload.warmups)},
+      {"followers", std::to_string(session.followers_run)},
+      {"system_root", only_if(target.has_root, "/mnt")},
       {"precompiled", session.workload.precompiled},
       {"output_limit", std::to_string(output_limit)},
       {"helpers_run_on",
@@ -43,38 +43,56 @@ std::string session_settings(const Session& session, const BundleTarget& target)
       {"address", only_if(!target.machine.network_card.empty(), guest_address)},
       {"scratch_disk", only_if(target.machine.scratch_disk > 0, "yes")},
       {"files_disk", only_if(target.has_files_disk, "yes")},
-      {"lists_modules", only_if(session.purpose == Purpose::Count, "yes")},
+      {"symbols",
+       session.lists_all_symbols ? " t " : only_if(session.purpose == Purpose::Count, " t .*]$")},
       {"is_rig", only_if(target.is_rig, "yes")},
   });
 }
 
-std::string session_environment(const Session& session, const BundleTarget& target) {
-  std::map<std::string, std::string> env = session.workload.env;
-  env["CULPRIT_PRESET"] = target.root / "preset";
-  env["CULPRIT_PREPARED"] = target.root / "prepared";
-  env["CULPRIT_SCRATCH"] = target.machine.scratch_disk > 0 ? "/scratch" : target.root / "scratch";
-  if (session.workload.download) {
+std::string environment_of(const WorkloadSpec& workload, const fs::path& own,
+                           const fs::path& scratch) {
+  std::map<std::string, std::string> env = workload.env;
+  env["CULPRIT_PRESET"] = own / "preset";
+  env["CULPRIT_PREPARED"] = own / "prepared";
+  env["CULPRIT_SCRATCH"] = scratch;
+  if (workload.download) {
     env["CULPRIT_DOWNLOAD_URL"] = fmt::format("http://{}:80/download", download_address);
   }
-  return assignments(env, "export ");
+  std::string text;
+  for (const auto& [name, percent] : workload.cpu_shares) {
+    env.erase(name);
+    text += fmt::format("export {}=$((($(count_cpus) * {} + 99) / 100))\n", name, percent);
+  }
+  return text + assignments(env, "export ");
 }
 
-/// Reads what `time -p` prints, whatever it says before that.
-std::optional<Times> parse_times(const std::string& text) {
-  std::map<std::string, double> found;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    std::istringstream words(line);
-    std::string name;
-    double seconds = 0;
-    if (words >> name >> seconds && std::isfinite(seconds) && seconds >= 0) {
-      found[name] = seconds;
-    }
+/// The first workload has the session's folder for its own, and each follower a numbered one there.
+void add_workload(FileTree& tree, const Follower& part, std::size_t place, bool shares_boot,
+                  const BundleTarget& target) {
+  const WorkloadSpec& workload = part.workload;
+  const fs::path own = place == 0 ? target.root : target.root / std::to_string(place);
+  fs::path scratch = target.machine.scratch_disk > 0 ? "/scratch" : target.root / "scratch";
+  if (shares_boot) {
+    scratch /= fmt::format("workload-{}", place);
   }
-  if (!found.contains("real") || !found.contains("user") || !found.contains("sys")) {
-    return std::nullopt;
+  tree.add_folder(own / "preset");
+  tree.add_folder(own / "prepared");
+  tree.add_text(own / "plan", assignments({{"warmups", std::to_string(workload.warmups)},
+                                           {"repeats", std::to_string(workload.repeats)},
+                                           {"own_scratch", shares_boot ? scratch.string() : ""}}));
+  tree.add_text(own / "environment", environment_of(workload, own, scratch));
+  tree.add_text(own / "prepare", workload.prepare);
+  tree.add_text(own / "setup", workload.setup);
+  tree.add_text(own / "reset", workload.reset);
+  tree.add_text(own / "command", workload.command);
+  tree.add_text(own / "check", workload.check);
+  for (const auto& [name, text] : workload.preset_files) {
+    tree.add_text(own / "preset" / name, text, true);
   }
-  return Times{found["real"], found["user"], found["sys"]};
+  if (!part.prepared.empty()) {
+    tree.add_from_host(own / (fs::is_directory(part.prepared) ? "prepared" : "prepared.tar"),
+                       part.prepared);
+  }
 }
 
 /// Lines are "NAME COUNT", or "COUNT WORDS" as a BSD's vmstat prints them.
@@ -133,12 +151,49 @@ KernelState parse_kernel_state(const std::string& text) {
   return state;
 }
 
+/// The machine shortens its output itself, but need not be believed.
+std::string take_output(Members& results, const std::string& name) {
+  std::string text = std::move(results[name]);
+  text.resize(std::min(text.size(), output_limit + 64));
+  return text;
+}
+
+Sample take_sample(Members& results, const std::string& suffix, const WorkloadSpec& workload) {
+  const std::string& times = results["times" + suffix];
+  return {parse_times(times), take_output(results, "out" + suffix),
+          take_output(results, "err" + suffix) +
+              (workload.counts_memory ? peak_memory_line(times) : "")};
+}
+
+/// The files of an earlier workload end in ".PLACE", and of an earlier sample in ".PLACE.NUMBER".
+SessionResult take_workload(Members& results, const Session& session, std::size_t place,
+                            const std::string& suffix) {
+  const WorkloadSpec& workload =
+      place == 0 ? session.workload : session.followers.at(place - 1).workload;
+  Sample last = take_sample(results, suffix, workload);
+  SessionResult result{
+      .times = last.times,
+      .out = std::move(last.out),
+      .err = std::move(last.err),
+      .notes = take_output(results, "notes" + suffix),
+      .kernel = parse_kernel_state(results["kernel"]),
+      .counters = growth_of_counters(results["before" + suffix], results["after" + suffix]),
+      .place = place};
+  for (unsigned number = 1; number < workload.repeats; ++number) {
+    if (const std::string ending = fmt::format(".{}.{}", place, number);
+        results.contains("out" + ending)) {
+      result.earlier_samples.push_back(take_sample(results, ending, workload));
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 FileTree bundle_of(const Session& session, const BundleTarget& target) {
   const fs::path& root = target.root;
   FileTree tree;
-  for (const char* folder : {"work", "preset", "prepared", "scratch", "results"}) {
+  for (const char* folder : {"work", "scratch", "results"}) {
     tree.add_folder(root / folder);
   }
   const auto add_script = [&](const std::string& name) {
@@ -151,6 +206,8 @@ FileTree bundle_of(const Session& session, const BundleTarget& target) {
   };
   add_script("session.sh");
   add_script("devices.sh");
+  add_script("measure.sh");
+  add_script("processes.sh");
   tree.add_text(root / "system.sh",
                 guest_sources().at(fmt::format("guest/{}", target.machine.system().script)));
   add_helper("timer");
@@ -159,17 +216,10 @@ FileTree bundle_of(const Session& session, const BundleTarget& target) {
     add_helper("reaper");
   }
   tree.add_text(root / "settings", session_settings(session, target));
-  tree.add_text(root / "environment", session_environment(session, target));
-  tree.add_text(root / "prepare", session.workload.prepare);
-  tree.add_text(root / "setup", session.workload.setup);
-  tree.add_text(root / "command", session.workload.command);
-  tree.add_text(root / "check", session.workload.check);
-  for (const auto& [name, text] : session.workload.preset_files) {
-    tree.add_text(root / "preset" / name, text, true);
-  }
-  if (!session.prepared.empty()) {
-    tree.add_from_host(root / (fs::is_directory(session.prepared) ? "prepared" : "prepared.tar"),
-                       session.prepared);
+  const bool shares_boot = !session.followers.empty();
+  add_workload(tree, {session.workload, session.prepared}, 0, shares_boot, target);
+  for (std::size_t i = 0; i < session.followers.size(); ++i) {
+    add_workload(tree, session.followers[i], i + 1, shares_boot, target);
   }
   return tree;
 }
@@ -195,23 +245,21 @@ std::string launch_line(Os os, std::uint64_t bundle_bytes) {
       system_of(os).disk_patterns, (bundle_bytes + 65535) / 65536, guest_root);
 }
 
-SessionResult result_from(Members results) {
-  SessionResult result{.times = parse_times(results["times"]),
-                       .out = std::move(results["out"]),
-                       .err = std::move(results["err"]),
-                       .notes = std::move(results["notes"]),
-                       .prepared = std::move(results["prepared.tar"]),
-                       .kernel = parse_kernel_state(results["kernel"]),
-                       .counters = growth_of_counters(results["before"], results["after"])};
-  result.kernel.module_symbols = std::move(results["modules"]);
-  // The machine shortens its output itself, but need not be believed.
-  for (std::string* text : {&result.out, &result.err, &result.notes}) {
-    text->resize(std::min(text->size(), output_limit + 64));
-  }
+SessionResult result_from(Members results, const Session& session) {
   std::istringstream words(results["status"].substr(0, 64));
   std::string word;
   int status = 0;
-  if (!(words >> word >> status) || !stage_named(word)) {
+  std::size_t place = 0;
+  const bool is_whole =
+      words >> word >> status >> place && stage_named(word) && place <= session.followers_run;
+  SessionResult result = take_workload(results, session, is_whole ? place : 0, "");
+  result.prepared = std::move(results["prepared.tar"]);
+  result.kernel.symbols = std::move(results["symbols"]);
+  for (std::size_t earlier = 0; earlier < result.place; ++earlier) {
+    result.earlier_workloads.push_back(
+        take_workload(results, session, earlier, fmt::format(".{}", earlier)));
+  }
+  if (!is_whole) {
     result.outcome = Outcome::TransferFailed;
     result.reason =
         "culprit's own part failed: the results did not come back whole. The machine may lack "

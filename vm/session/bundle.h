@@ -26,6 +26,7 @@ struct BundleTarget {
   /// A rig is not thrown away: its network is left alone, and the session cleans up after itself.
   bool is_rig = false;
   bool has_files_disk = false;
+  bool has_root = false;  ///< See Guest::root.
 };
 
 /// Scripts, settings, the preset and what was prepared: everything but the workload's own files.
@@ -41,6 +42,6 @@ std::string disk_label(std::string_view role);
 /// be typed twice without harm, and fits the 255 bytes that a BSD terminal takes.
 std::string launch_line(Os os, std::uint64_t bundle_bytes);
 
-SessionResult result_from(Members results);
+SessionResult result_from(Members results, const Session& session);
 
 }  // namespace culprit::vm

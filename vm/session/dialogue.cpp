@@ -22,6 +22,7 @@ Dialogue::Dialogue(const WorkloadSpec& workload, GuestClock clock)
       ready_(workload.console.value().ready),
       until_(workload.console.value().until),
       failure_(workload.console.value().failure),
+      panic_(workload.console.value().panic),
       has_command_(!workload.command.empty()) {
   if (!ready_.empty()) {
     steps_.push_back({Stage::Boot});
@@ -46,7 +47,8 @@ void Dialogue::feed(std::string_view piece, Time now) {
   const bool awaits_prompt = steps_[step_].awaits_prompt;
   if (piece.empty()) {
     const Time silence = awaits_prompt ? silence_after_prompt : silence_after_result;
-    if (matched_at_ && now - last_text_ >= silence) {
+    // A kernel that has panicked may never end its line.
+    if ((matched_at_ || panic_.is_in(line_)) && now - last_text_ >= silence) {
       end_line();
     }
     return;
@@ -74,7 +76,12 @@ void Dialogue::end_line() {
   if (step.stage == Stage::Command || !has_command_) {
     output_.append(line + "\n");
   }
-  if (failure_.is_in(line)) {
+  if (panic_.is_in(line)) {
+    result_ = {
+        .outcome = Outcome::Panicked,
+        .reason = fmt::format("the kernel panicked during {}: {}", describe(step.stage), line),
+        .out = output_.text()};
+  } else if (failure_.is_in(line)) {
     result_ = {.outcome = step.stage == Stage::Boot ? Outcome::BootFailed : Outcome::Failed,
                .reason = fmt::format("{} failed: {}", describe(step.stage), line),
                .out = output_.text()};

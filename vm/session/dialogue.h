@@ -49,6 +49,7 @@ class Dialogue {
   LinePattern ready_;
   LinePattern until_;
   LinePattern failure_;
+  LinePattern panic_;
   bool has_command_;
   std::vector<Step> steps_;
   std::size_t step_ = 0;

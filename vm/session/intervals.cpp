@@ -51,7 +51,7 @@ void IntervalTimer::note_ready(const GuestClock& when) {
 void IntervalTimer::report(SessionResult& result) const {
   for (const Watch& watch : watches_) {
     if (watch.start && watch.end) {
-      result.err += interval_line(watch.name, *watch.end - *watch.start);
+      result.add_to_every_err(interval_line(watch.name, *watch.end - *watch.start));
     } else {
       result.notes += fmt::format("\nculprit-warning: the console did not show the `{}` of {}\n",
                                   watch.start ? "to" : "from", "the interval " + watch.name);

@@ -24,6 +24,7 @@ void Progress::feed(std::string_view bytes) {
 
 void Progress::enter(Stage stage) {
   stage_ = stage;
+  place_ += stage == Stage::NextWorkload ? 1 : 0;
   if (stage <= Stage::NoDisk) {
     return;
   }

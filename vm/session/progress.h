@@ -19,6 +19,8 @@ class Progress {
   void enter(Stage stage);
 
   Stage stage() const { return stage_; }
+  /// As SessionResult::place.
+  std::size_t place() const { return place_; }
   /// The machine has got as far as the workload.
   bool is_up() const { return stage_ > Stage::Devices; }
   /// "while booting" or "during the workload's setup".
@@ -34,6 +36,7 @@ class Progress {
   std::chrono::milliseconds boot_timeout_;
   ChannelReader channel_;
   Stage stage_ = Stage::Boot;
+  std::size_t place_ = 0;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   std::chrono::milliseconds deadline_;
 };

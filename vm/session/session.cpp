@@ -1,8 +1,12 @@
 #include "vm/session/session.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
+#include <algorithm>
+#include <cmath>
 #include <csignal>
+#include <sstream>
 
 #include "vm/host/text.h"
 
@@ -22,6 +26,42 @@ std::string InstructionTotals::lines() const {
   };
   return line("instructions", user ? std::optional(*user + kernel.value_or(0)) : user) +
          line("user_instructions", user) + line("kernel_instructions", kernel);
+}
+
+void SessionResult::add_to_every_err(const std::string& lines) {
+  const auto add = [&](SessionResult& workload) {
+    workload.err += lines;
+    for (Sample& sample : workload.earlier_samples) {
+      sample.err += lines;
+    }
+  };
+  add(*this);
+  std::ranges::for_each(earlier_workloads, add);
+}
+
+std::optional<Times> parse_times(const std::string& text) {
+  std::map<std::string, double> found;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    std::istringstream words(line);
+    std::string name;
+    double seconds = 0;
+    if (words >> name >> seconds && std::isfinite(seconds) && seconds >= 0) {
+      found[name] = seconds;
+    }
+  }
+  if (!found.contains("real") || !found.contains("user") || !found.contains("sys")) {
+    return std::nullopt;
+  }
+  return Times{found["real"], found["user"], found["sys"]};
+}
+
+std::string peak_memory_line(const std::string& times) {
+  static const RE2 line(R"((\d{1,15}) +maximum resident set size)", RE2::Latin1);
+  std::uint64_t kibibytes = 0;
+  return RE2::PartialMatch(times, line, &kibibytes) && kibibytes > 0
+             ? fmt::format("\n{}peak_memory: {}\n", count_prefix, kibibytes * 1024)
+             : "";
 }
 
 std::string last_words(std::string_view output) {

@@ -36,6 +36,12 @@ struct SessionFolders {
   std::filesystem::path log;      ///< A file, which is appended to.
 };
 
+/// A workload that runs after another in the same boot, with that one's files and devices.
+struct Follower {
+  WorkloadSpec workload;
+  std::filesystem::path prepared;
+};
+
 struct Session {
   Purpose purpose = Purpose::Measure;
   WorkloadSpec workload;
@@ -44,6 +50,10 @@ struct Session {
   SessionFolders folders;
   /// The lowest address of the guest's kernel, where that is lower than usual.
   std::uint64_t kernel_start = std::numeric_limits<std::uint64_t>::max();
+  bool lists_all_symbols = false;  ///< And not only those of modules; see KernelState.
+  /// All are sent, so that what a workload finds does not depend on how many run after it.
+  std::vector<Follower> followers;
+  std::size_t followers_run = 0;
 
   bool counts_instructions() const {
     return purpose == Purpose::Count ||
@@ -68,13 +78,20 @@ struct Times {
   double sys = 0;
 };
 
+/// One timed run of the command.
+struct Sample {
+  std::optional<Times> times;
+  std::string out;
+  std::string err;
+};
+
 /// What the machine's kernel said of itself after the workload. Any part may be missing.
 struct KernelState {
   std::optional<unsigned> cpus;
   std::string clock_source;
   bool has_oopsed = false;
   std::optional<std::uint64_t> text_address;  ///< Of Linux's symbol _stext.
-  std::string module_symbols;                 ///< Lines of /proc/kallsyms, for Purpose::Count.
+  std::string symbols;                        ///< Lines of /proc/kallsyms, for a profile.
 };
 
 /// Where a guest's CPUs were found, and how often.
@@ -135,8 +152,20 @@ struct SessionResult {
   /// By how much the system's counters grew during the command.
   std::map<std::string, double> counters;
 
+  std::vector<Sample> earlier_samples;  ///< `times`, `out` and `err` are of the last.
+  /// Which workload all the above is about: 0 for the first, or the follower at which it ended.
+  std::size_t place = 0;
+  std::vector<SessionResult> earlier_workloads;  ///< Empty if they were lost with the machine.
+
   bool completed() const { return outcome == Outcome::Completed; }
+  /// For what was measured of the boot as a whole.
+  void add_to_every_err(const std::string& lines);
 };
+
+/// Reads what `time -p` prints, whatever else it says.
+std::optional<Times> parse_times(const std::string& text);
+/// For the end of a sample's standard error, from what a BSD's `time -l` prints. May be empty.
+std::string peak_memory_line(const std::string& times);
 
 /// The last few lines of a program's output, to be appended to a sentence; empty if there are none.
 std::string last_words(std::string_view output);

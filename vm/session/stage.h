@@ -12,10 +12,12 @@ enum class Stage {
   Devices,
   Unpack,
   Settle,
+  NextWorkload,  ///< Of those that share a boot.
   Install,
   Shell,
   Prepare,
   Setup,
+  Reset,
   WarmUp,
   Command,
   Check,

@@ -47,6 +47,10 @@ constexpr auto image_options =
     "TMPFS_POSIX_ACL AUTOFS_FS SECCOMP EFI_PARTITION MSDOS_PARTITION VFAT_FS NLS_CODEPAGE_437 "
     "NLS_ISO8859_1 NLS_ASCII NLS_UTF8";
 
+/// What a distribution's programs take for granted.
+constexpr auto root_options =
+    "EPOLL SIGNALFD TIMERFD EVENTFD NET UNIX INET SYSVIPC AIO ADVISE_SYSCALLS UNIX98_PTYS";
+
 }  // namespace
 
 Kconfig base_file_options(const config::Build& build) {
@@ -108,7 +112,10 @@ Kconfig guest_options(const config::Settings& settings) {
   const bool downloads = std::ranges::any_of(
       settings.workloads, [](const config::Workload& work) { return work.download.has_value(); });
   const bool has_card = downloads || !machine.network_card.empty();
-  if (downloads || machine.image || machine.scratch_disk > 0) {
+  const bool needs_space = std::ranges::any_of(
+      settings.workloads, [](const config::Workload& work) { return work.disk_space > 0; });
+  if (downloads || needs_space || machine.image || machine.root.exists() ||
+      machine.scratch_disk > 0) {
     set_each(options, "PCI BLOCK BLK_DEV SYSFS EXT4_FS DEVTMPFS_MOUNT " +
                           vm::linux_disk_driver(machine).options);
   }
@@ -161,7 +168,8 @@ Kconfig missing_options(const config::Settings& settings, const config::Build& b
       std::strtoul(given.value("NR_CPUS").c_str(), nullptr, 10) < machine.cpus) {
     options.set("NR_CPUS", std::to_string(machine.cpus));
   }
-  std::istringstream names(machine.image ? image_options : "");
+  std::istringstream names(std::string(machine.image ? image_options : "") +
+                           (machine.root.exists() ? root_options : ""));
   for (std::string name; names >> name;) {
     if (given.value(name) == "n") {
       options.set(name, "y");

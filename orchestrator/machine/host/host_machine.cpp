@@ -64,9 +64,10 @@ std::string HostMachine::instruction_counter() const {
 }
 
 vm::SessionResult HostMachine::perform(const RunRequest& request, vm::Session session) const {
-  vm::SessionResult prepared =
-      prepare(spec(), request, session, PreparedOn::Host,
-              [](const vm::Session& preparing) { return vm::run_on_host(preparing); });
+  vm::SessionResult prepared = prepare(spec(), request, session, PreparedOn::Host,
+                                       [](const RunRequest& /*own*/, const vm::Session& preparing) {
+                                         return vm::run_on_host(preparing);
+                                       });
   if (!prepared.completed()) {
     return prepared;
   }

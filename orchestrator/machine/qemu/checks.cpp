@@ -4,6 +4,7 @@
 
 #include "machine/host_tools.h"
 #include "machine/qemu/guest_parts.h"
+#include "machine/qemu/guest_root.h"
 #include "machine/qemu/qemu_machine.h"
 #include "vm/host/host_state.h"
 #include "vm/host/process.h"
@@ -21,16 +22,24 @@ std::string qemu_package(const vm::MachineSpec& machine) {
 
 /// Other builds may turn out to give a disk image, which brings its own programs.
 void check_borrowed_userland(const config::Settings& settings) {
-  if (settings.machine.image || !settings.build || settings.build->system != vm::Os::Linux) {
-    return;
+  if (!settings.machine.root.exists()) {
+    if (settings.machine.image || !settings.build || settings.build->system != vm::Os::Linux) {
+      return;
+    }
+    require_workload_programs(settings);
   }
-  require_workload_programs(settings);
   if (settings.machine.arch != vm::host_architecture()) {
     throw vm::SetupError(
         fmt::format("this host's busybox cannot run on {}; name a system for it in machine.image",
                     settings.machine.arch));
   }
   require_program("busybox", "is the guest's userland", "busybox-static");
+}
+
+void make_root_if_any(const config::Settings& settings) {
+  if (settings.machine.root.exists()) {
+    guest_root_of(settings);
+  }
 }
 
 }  // namespace
@@ -54,6 +63,7 @@ void QemuMachine::check_setup() const {
           R"(a trial boot here says nothing of the cluster's nodes. Set accel = "kvm" or "tcg" )"
           "under [machine]");
     }
+    make_root_if_any(settings());
     return;
   }
   for (const config::Workload& workload : settings().workloads) {
@@ -77,6 +87,7 @@ void QemuMachine::check_setup() const {
     throw vm::SetupError("QEMU refuses the settings of [machine]; correct the one that it names" +
                          *objection);
   }
+  make_root_if_any(settings());
 }
 
 void QemuMachine::check_artifact(const std::filesystem::path& folder) const {

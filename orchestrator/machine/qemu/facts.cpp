@@ -4,6 +4,7 @@
 #include "machine/conditions.h"
 #include "machine/host_tools.h"
 #include "machine/own_versions.h"
+#include "machine/qemu/guest_root.h"
 #include "machine/qemu/qemu_machine.h"
 #include "support/digest.h"
 #include "support/text.h"
@@ -53,6 +54,9 @@ model::Facts QemuMachine::own_facts() const {
       {"QEMU", runs_here() ? vm::qemu_version(vm::qemu_program(machine)) : machine.qemu}};
   if (runs_here() && may_use_host_programs()) {
     facts["busybox"] = digest_of_program("busybox");
+  }
+  if (machine.root.exists()) {
+    facts["root"] = guest_root_of(settings()).digest;
   }
   if (machine.firmware != vm::Firmware::Auto) {
     facts["firmware"] = machine.firmware == vm::Firmware::Uefi ? "uefi" : "bios";

@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "machine/cache_entry.h"
 #include "machine/prepare.h"
+#include "machine/qemu/guest_root.h"
 #include "model/errors.h"
 #include "vm/image/disk_image.h"
 #include "vm/image/modules.h"
@@ -53,8 +55,10 @@ vm::MachineSpec equipped_for(vm::MachineSpec machine, const vm::WorkloadSpec& wo
   if (workload.download && machine.network_card.empty()) {
     machine.network_card = "virtio";
   }
-  if (workload.download && machine.scratch_disk == 0) {
-    machine.scratch_disk = workload.download->bytes / 4 * 5 + 256 * vm::mebibyte;
+  const std::uint64_t space =
+      std::max(workload.disk_space, workload.download.value_or(vm::Download()).bytes);
+  if (space > 0 && machine.scratch_disk == 0) {
+    machine.scratch_disk = space / 4 * 5 + 256 * vm::mebibyte;
   }
   return machine;
 }
@@ -69,8 +73,9 @@ void require_bootable(const fs::path& artifact) {
   }
 }
 
-vm::Guest guest_for(const config::Machine& machine, const RunRequest& request,
+vm::Guest guest_for(const config::Settings& settings, const RunRequest& request,
                     const vm::SessionFolders& folders) {
+  const config::Machine& machine = settings.machine;
   if (!fs::is_directory(request.artifact)) {
     throw model::HostError(fmt::format("the artifact {} is gone", request.artifact.string()));
   }
@@ -84,6 +89,9 @@ vm::Guest guest_for(const config::Machine& machine, const RunRequest& request,
                   .disk = part("disk.img", machine.image.value_or(""))};
   for (int number = 2; !part(fmt::format("disk{}.img", number)).empty(); ++number) {
     guest.more_disks.push_back(part(fmt::format("disk{}.img", number)));
+  }
+  if (machine.root.exists() && guest.disk.empty() && !request.workload.console) {
+    guest.root = guest_root_of(settings).disk;
   }
 
   // QEMU can load only those BSD kernels that were made for microvm. Others need their loader.
@@ -108,7 +116,7 @@ vm::Guest guest_for(const config::Machine& machine, const RunRequest& request,
                            [&](const fs::path& folder) { vm::index_modules(modules, folder); }) /
                     vm::indexed_modules;
     // A disk that the build made has the build's modules already.
-    if (guest.disk == machine.image && vm::can_start_disk(guest)) {
+    if (!guest.root.empty() || (guest.disk == machine.image && vm::can_start_disk(guest))) {
       guest.modules_disk = cached(request, "modules-disk", key,
                                   [&](const fs::path& folder) {
                                     vm::pack_modules(guest.modules, folder / "modules.img");

@@ -11,6 +11,7 @@
 #include "model/errors.h"
 #include "support/text.h"
 #include "vm/host/files.h"
+#include "vm/host/text.h"
 #include "vm/local/host_run.h"
 #include "vm/qemu/command_line.h"
 #include "vm/qemu/trials.h"
@@ -43,32 +44,59 @@ Symbols symbols_in(const std::filesystem::path& artifact) {
   return {text_of("symbols"), text_of("sources")};
 }
 
-Symbols symbols_of(const RunRequest& request) {
+/// The artifact's, or else those that a Linux kernel listed itself.
+Symbols symbols_of(const RunRequest& request, const vm::SessionResult& result) {
   Symbols symbols = symbols_in(request.artifact);
-  if (symbols.empty()) {
+  if (!symbols.empty()) {
+    symbols.add_modules(result.kernel.symbols);
+    return symbols;
+  }
+  symbols = {result.kernel.symbols, ""};
+  if (symbols.empty() && result.completed()) {
     throw model::InputError(
-        fmt::format("the build of {:.12} has no symbols to name functions by. Have build.command "
-                    "copy System.map, or the output of `nm -n`, to $CULPRIT_OUT/symbols",
-                    request.commit));
+        "the artifact has no symbols to name functions by, and its kernel lists none. Put "
+        "System.map, or the output of `nm -n`, in it as `symbols`: build.command can copy that to "
+        "$CULPRIT_OUT/symbols");
   }
   return symbols;
+}
+
+/// A workload that failed for want of a program is told where programs come from.
+void point_to_packages(const config::Machine& machine, vm::SessionResult& result) {
+  constexpr int command_not_found = 127;
+  if (result.outcome == vm::Outcome::Failed &&
+      (result.exit_status == command_not_found ||
+       vm::contains_any(result.reason,
+                        {": not found", "command not found", "cannot execute", "Error 127"}))) {
+    result.reason +=
+        machine.root.tree.empty()
+            ? "\nIf the guest lacks a program, name its package in `packages` under [machine]"
+            : "\nIf the guest lacks a program, add it to machine.root, or use machine.packages";
+  }
 }
 
 }  // namespace
 
 vm::SessionResult QemuMachine::perform(const RunRequest& request, vm::Session session) const {
-  vm::Guest guest = guest_for(spec(), request, session.folders);
+  vm::Guest guest = guest_for(settings(), request, session.folders);
   // Either way it is built against the libc that it will run with.
   const PreparedOn place = guest.has_own_userland() ? PreparedOn::Machine : PreparedOn::Host;
-  vm::SessionResult prepared =
-      prepare(spec(), request, session, place, [&](const vm::Session& preparing) {
+  vm::SessionResult prepared = prepare(
+      spec(), request, session, place, [&](const RunRequest& own, const vm::Session& preparing) {
         return place == PreparedOn::Machine ? vm::run_in_guest(guest, preparing)
-                                            : prepare_here_for_guest(request, preparing);
+                                            : prepare_here_for_guest(own, preparing);
       });
   if (session.counts_instructions()) {
     session.kernel_start = symbols_in(request.artifact).kernel_start();
   }
-  return prepared.completed() ? vm::run_in_guest(guest, session) : prepared;
+  session.lists_all_symbols =
+      (session.purpose == vm::Purpose::Count || session.purpose == vm::Purpose::Profile) &&
+      symbols_in(request.artifact).empty();
+  vm::SessionResult result = prepared.completed() ? vm::run_in_guest(guest, session) : prepared;
+  if (guest.disk.empty() && !session.workload.console) {
+    point_to_packages(spec(), result);
+  }
+  return result;
 }
 
 bool QemuMachine::can_count() const { return vm::loads_plugin(spec()); }
@@ -89,7 +117,6 @@ std::string QemuMachine::instruction_counter() const {
 
 model::RunResult QemuMachine::count(const RunRequest& request, CallTree& calls) const {
   constexpr int slowdown_of_emulation = 30;
-  Symbols kernel = symbols_of(request);
   config::Settings emulated = settings();
   RunRequest counted = request;
   config::Machine& machine = emulated.machine;
@@ -108,20 +135,18 @@ model::RunResult QemuMachine::count(const RunRequest& request, CallTree& calls) 
         for (const std::filesystem::path& file : result.host_files) {
           programs.add(file);
         }
-        kernel.add_modules(result.kernel.module_symbols);
-        calls = call_tree_of(result, kernel, programs);
+        calls = call_tree_of(result, symbols_of(request, result), programs);
       });
 }
 
 model::RunResult QemuMachine::profile(const RunRequest& request, Profile& profile) const {
-  const Symbols symbols = symbols_of(request);
   profile.source = "of the guest's CPUs";
   if (spec().accel == config::Accel::Tcg) {
     profile.caveat =
         "The shares are of the emulator's time, so they need not match the step's size.";
   }
   return run_for(vm::Purpose::Profile, request, [&](const vm::SessionResult& result) {
-    symbols.resolve(result.samples, profile, result.kernel.text_address);
+    symbols_of(request, result).resolve(result.samples, profile, result.kernel.text_address);
   });
 }
 

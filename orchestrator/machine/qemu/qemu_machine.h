@@ -26,11 +26,12 @@ class QemuMachine final : public Machine {
   std::string instruction_counter() const override;
   bool has_console() const override { return true; }
   bool measures_scratch(const config::Workload& workload) const override {
-    return spec().scratch_disk > 0 || spec().image || workload.download ||
+    return spec().scratch_disk > 0 || spec().image || spec().root.exists() || workload.download ||
+           workload.disk_space > 0 ||
            (settings().build && settings().build->scope == config::Scope::Release);
   }
   bool may_use_host_programs() const override {
-    return spec().system().is_like_host && !spec().image;
+    return spec().system().is_like_host && !spec().image && !spec().root.exists();
   }
   vm::SessionResult perform(const RunRequest& request, vm::Session session) const override;
 };

@@ -49,10 +49,12 @@ vm::SessionResult RigMachine::perform(const RunRequest& request, vm::Session ses
   const vm::Rig rig{.machine = spec(),
                     .env = request.build_variables(),
                     .root = fmt::format("{}-{}", vm::guest_root, search)};
-  const auto run_there = [&](const vm::Session& next) { return vm::run_on_rig(rig, next); };
+  const auto run_there = [&](const RunRequest& /*own*/, const vm::Session& next) {
+    return vm::run_on_rig(rig, next);
+  };
   const vm::SessionResult prepared =
       prepare(spec(), request, session, PreparedOn::Machine, run_there);
-  return prepared.completed() ? run_there(session) : prepared;
+  return prepared.completed() ? run_there(request, session) : prepared;
 }
 
 }  // namespace culprit::machine

@@ -46,26 +46,31 @@ std::string describe_sampling(const std::vector<ProfilePair>& pairs) {
 
 class Explainer {
  public:
-  Explainer(state::Session& session, const bisect::MeasuredStep& step)
-      : sides{session.project.target_at(step.span.before, step.variant),
-              session.project.target_at(step.span.after, step.variant)},
-        session_(session),
-        step_(step),
-        touched_(session.project.repository().changed_files(step.span.before, step.span.after)),
-        child_is_slower_(step.span.difference.regression != (step.span.side == model::Side::Old)) {}
+  Explainer(state::Session& session, std::array<state::Target, 2> targets,
+            const bisect::MeasuredStep& step)
+      : sides(std::move(targets)), session_(session), step_(step) {
+    if (sides[0].commit && sides[1].commit) {
+      touched_ = session.project.repository().changed_files(*sides[0].commit, *sides[1].commit);
+    }
+    if (!step.span.metric.empty()) {
+      child_is_slower_ = step.span.difference.regression != (step.span.side == model::Side::Old);
+    }
+  }
 
   /// Without functions if the instructions do not account for the step; its method then says why.
   bisect::Explanation by_counting() const {
     std::array<CountedRun, 2> runs;
     for (const std::size_t side : {0, 1}) {
-      spdlog::info("counting the instructions of {}", sides.at(side).commit->brief());
+      spdlog::info("counting the instructions of {}", describe(sides.at(side)));
       runs.at(side) = count_run(session_, step_, sides.at(side));
     }
     std::string method = describe_counts(runs);
     if (const std::string doubt = why_not_instructions(runs); !doubt.empty()) {
       return {.method = method + " " + doubt};
     }
-    CallChanges changes = compare_calls(runs[0].calls, runs[1].calls, touched_, child_is_slower_);
+    CallChanges changes =
+        compare_calls(runs[0].calls, runs[1].calls, touched_,
+                      child_is_slower_.value_or(runs[1].calls.total() >= runs[0].calls.total()));
     if (changes.offset) {
       method +=
           " Other functions moved the other way, as when a workload runs for a fixed time. Shares "
@@ -84,7 +89,7 @@ class Explainer {
                                                                          : least_sampled_runs)) {
       ProfilePair pair;
       for (const std::size_t side : {pairs.size() % 2, 1 - pairs.size() % 2}) {
-        spdlog::info("profiling {} (run {})", sides.at(side).commit->brief(), pairs.size() + 1);
+        spdlog::info("profiling {} (run {})", describe(sides.at(side)), pairs.size() + 1);
         pair.at(side) = sample_run(session_, step_, sides.at(side));
       }
       pairs.push_back(std::move(pair));
@@ -93,7 +98,8 @@ class Explainer {
       throw model::InputError(
           "the workload ended before a single sample was taken. Make it run for a second or more");
     }
-    return {compare_profiles(pairs, touched_, child_is_slower_), describe_sampling(pairs)};
+    return {compare_profiles(pairs, touched_, child_is_slower_.value_or(true)),
+            describe_sampling(pairs)};
   }
 
   std::array<state::Target, 2> sides;
@@ -128,7 +134,7 @@ class Explainer {
   std::string why_not_instructions(const std::array<CountedRun, 2>& runs) const {
     const model::Difference& step = step_.span.difference;
     const double size = std::log(step.after / step.before);
-    const double cost = std::copysign(size, child_is_slower_ ? 1 : -1);
+    const double cost = std::copysign(size, child_is_slower_.value_or(true) ? 1 : -1);
     if (!std::isfinite(size) ||
         std::log(instructions_in(runs[1]) / instructions_in(runs[0])) / cost >= least_accounted) {
       return {};
@@ -148,16 +154,16 @@ class Explainer {
   state::Session& session_;
   const bisect::MeasuredStep& step_;
   std::vector<std::string> touched_;
-  bool child_is_slower_;
+  std::optional<bool> child_is_slower_;  ///< Unknown without a step.
 };
 
-}  // namespace
-
-bisect::Explanation explain(state::Session& session, const bisect::MeasuredStep& step,
-                            const ExplainRequest& request, const control::Drive& drive) {
+bisect::Explanation explain_sides(state::Session& session,
+                                  const std::array<state::Target, 2>& sides,
+                                  const bisect::MeasuredStep& step, const ExplainRequest& request,
+                                  const control::Drive& drive) {
   const auto machine = machine::machine_for(session.project.settings_of(step.variant));
   machine->check_profiler();
-  const Explainer explainer(session, step);
+  const Explainer explainer(session, sides, step);
   EnsureBuilt builds(session, {explainer.sides.begin(), explainer.sides.end()});
   drive(builds, {});
   bisect::Explanation found;
@@ -169,8 +175,27 @@ bisect::Explanation explain(state::Session& session, const bisect::MeasuredStep&
     found = explainer.by_sampling(request.runs);
     found.method.insert(0, counts);
   }
+  return found;
+}
+
+}  // namespace
+
+bisect::Explanation explain(state::Session& session, const bisect::MeasuredStep& step,
+                            const ExplainRequest& request, const control::Drive& drive) {
+  bisect::Explanation found =
+      explain_sides(session,
+                    {session.project.target_at(step.span.before, step.variant),
+                     session.project.target_at(step.span.after, step.variant)},
+                    step, request, drive);
   bisect::store_explanation(session.state.store(), step, found);
   return found;
+}
+
+bisect::Explanation explain(state::Session& session, const std::array<state::Target, 2>& sides,
+                            const std::string& workload, const ExplainRequest& request,
+                            const control::Drive& drive) {
+  return explain_sides(session, sides, {.variant = sides[0].variant, .workload = workload}, request,
+                       drive);
 }
 
 }  // namespace culprit::proof

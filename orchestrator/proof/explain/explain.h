@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "bisect/proofs.h"
@@ -17,5 +18,10 @@ struct ExplainRequest {
 /// counted. It is sampled where they do not account for the step.
 bisect::Explanation explain(state::Session& session, const bisect::MeasuredStep& step,
                             const ExplainRequest& request, const control::Drive& drive);
+
+/// The same for any two things that can be run. Nothing is known of their difference, or stored.
+bisect::Explanation explain(state::Session& session, const std::array<state::Target, 2>& sides,
+                            const std::string& workload, const ExplainRequest& request,
+                            const control::Drive& drive);
 
 }  // namespace culprit::proof

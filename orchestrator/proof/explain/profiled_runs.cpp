@@ -1,13 +1,8 @@
 #include "proof/explain/profiled_runs.h"
 
-#include <spdlog/spdlog.h>
-
 #include "config/metric_reader.h"
-#include "probe/host_lock.h"
 #include "proof/direct_run.h"
-#include "proof/guarded.h"
 #include "state/stored_json.h"
-#include "support/text.h"
 
 namespace culprit::machine {
 
@@ -25,17 +20,9 @@ CULPRIT_STORED(CountedRun, calls, value, idle, real)
 
 namespace {
 
-/// Waits for the timed runs of others, which it would disturb.
 template <typename Work>
 auto in_own_process(const DirectRun& run, Work work) {
-  const std::string result = guarded([&] {
-    const probe::HostLock lock(run.machine().lease(), [](const std::string& holder) {
-      if (!holder.empty()) {
-        spdlog::info("waiting: {}", support::one_line(holder));
-      }
-    });
-    return state::json_text(work());
-  });
+  const std::string result = run.in_own_process([&] { return state::json_text(work()); });
   return nlohmann::json::parse(result).get<decltype(work())>();
 }
 

@@ -1,6 +1,7 @@
 #include "report/formats/html_steps.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -21,6 +22,12 @@ std::vector<double> latest_runs(std::vector<double> runs) {
   runs.erase(runs.begin(),
              runs.end() - static_cast<std::ptrdiff_t>(std::min(runs.size(), most_pairs_drawn)));
   return runs;
+}
+
+std::string figure(const model::Step& step, const std::string& caption, const std::string& svg) {
+  return fmt::format(R"(<figure class="pairs {0}"><figcaption>{1}</figcaption>)"
+                     R"(<svg viewBox="0 0 230 148" role="img" aria-label="{1}">{2}</svg></figure>)",
+                     step.span.difference.regression ? "worse" : "better", escaped(caption), svg);
 }
 
 /// The runs before and after the step, with a line through each pair.
@@ -55,12 +62,55 @@ std::string pair_figure(const model::Metric& metric, const model::Step& step) {
     svg += fmt::format(R"(<text x="64" y="{:.1f}" text-anchor="end">{}</text>)", y(value) + 4,
                        number(value));
   }
-  const std::string caption = escaped(fmt::format("{}: {} before, {} after", metric.name,
-                                                  support::count_of(step.runs_before.size(), "run"),
-                                                  step.runs_after.size()));
-  return fmt::format(R"(<figure class="pairs {0}"><figcaption>{1}</figcaption>)"
-                     R"(<svg viewBox="0 0 230 148" role="img" aria-label="{1}">{2}</svg></figure>)",
-                     step.span.difference.regression ? "worse" : "better", caption, svg);
+  return figure(
+      step,
+      fmt::format("{}: {} before, {} after", metric.name,
+                  support::count_of(step.runs_before.size(), "run"), step.runs_after.size()),
+      svg);
+}
+
+/// The metric by point of its sweep: a curve before the step, and one after it.
+std::string sweep_figure(const model::Metric& metric, const model::Step& step) {
+  double low = 0;
+  double high = 0;
+  for (const model::SweepPoint& point : step.sweep) {
+    low = std::min({low, point.difference.before, point.difference.after});
+    high = std::max({high, point.difference.before, point.difference.after});
+  }
+  const auto y = [&](double value) { return std::lerp(118.0, 12.0, (value - low) / (high - low)); };
+  const auto x = [&](std::size_t place) {
+    return std::lerp(62.0, 208.0,
+                     static_cast<double>(place) / static_cast<double>(step.sweep.size() - 1));
+  };
+  std::string svg;
+  for (const auto& [side, name] : {std::pair(&model::Difference::before, "before"),
+                                   std::pair(&model::Difference::after, "after")}) {
+    std::string line;
+    for (std::size_t i = 0; i < step.sweep.size(); ++i) {
+      const double value = step.sweep[i].difference.*side;
+      line += fmt::format("{:.1f},{:.1f} ", x(i), y(value));
+      svg += fmt::format(
+          R"(<circle class="{}" cx="{:.1f}" cy="{:.1f}" r="3"><title>{}</title></circle>)", name,
+          x(i), y(value),
+          escaped(
+              fmt::format("{}, {}: {}", step.sweep[i].point, name, quantity(value, metric.unit))));
+    }
+    svg += fmt::format(R"(<polyline class="{}" points="{}"/>)", name, line);
+  }
+  constexpr std::size_t most_labels = 5;
+  for (std::size_t i = 0; i < step.sweep.size(); i += (step.sweep.size() - 1) / most_labels + 1) {
+    std::string values = step.sweep[i].point;
+    RE2::GlobalReplace(&values, R"(\w+=)", "");
+    svg += fmt::format(R"(<text x="{:.1f}" y="140" text-anchor="middle">{}</text>)", x(i),
+                       escaped(shortened(values, 7)));
+  }
+  for (const double value : {low, high}) {
+    svg += fmt::format(R"(<text x="50" y="{:.1f}" text-anchor="end">{}</text>)", y(value) + 4,
+                       number(value));
+  }
+  std::string names = step.sweep.front().point;
+  RE2::GlobalReplace(&names, "=[^,]*", "");
+  return figure(step, fmt::format("{} by {}; dashed is before", swept_metric(step), names), svg);
 }
 
 std::string step_summary(const model::Report& report, const Culprit& culprit) {
@@ -96,6 +146,9 @@ std::string html_steps(const model::Report& report, const HtmlWriter& writer) {
     std::string figures;
     std::string flames;
     std::string metrics;
+    for (const model::Step* step : culprit.sweeps()) {
+      figures += sweep_figure(metric_named(report, step->span.metric), *step);
+    }
     for (const model::Step* step : culprit.steps) {
       figures += pair_figure(metric_named(report, step->span.metric), *step);
       flames = flames.empty() ? flame_graph(step->stacks) : flames;

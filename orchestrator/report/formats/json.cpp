@@ -162,6 +162,12 @@ Json json_bad_runs(const model::BadRuns& runs) {
           {"slow", runs.slow == 0 ? Json() : Json(runs.slow)}};
 }
 
+Json json_sweep_point(const model::SweepPoint& point) {
+  return {{"point", point.point},
+          {"difference", json_difference(point.difference)},
+          {"step", point.is_step}};
+}
+
 Json json_step(const model::Step& step) {
   Json json{{"metric", step.span.metric}, {"kind", json_step_kind(step.kind)}};
   json.update(json_span(step.span));
@@ -180,6 +186,7 @@ Json json_step(const model::Step& step) {
                    {"layouts", json_or_null(step.layouts, json_layouts)},
                    {"narrowing", json_or_null(step.narrowing, json_narrowing)},
                    {"bad_runs", json_or_null(step.bad_runs, json_bad_runs)},
+                   {"sweep", json_list(step.sweep, json_sweep_point)},
                    {"earlier", step.earlier},
                    {"accepted", json_or_null(step.accepted)}});
   return json;
@@ -307,6 +314,7 @@ Json json_setup(const model::Setup& setup) {
 Json json_column(const model::Column& column) {
   return {{"label", column.label},
           {"commit", json_or_null(column.commit, json_commit)},
+          {"counters", json_list(column.counters, json_counter)},
           {"failure", json_or_null(column.failure, [](const model::Failure& failure) {
              return Json{{"kind", model::name_of(failure.kind)}, {"reason", failure.reason}};
            })}};

@@ -160,6 +160,13 @@ std::vector<Section> sections_of(const model::Comparison& comparison) {
     figures.blocks.emplace_back(comparison_table(comparison));
   }
   std::vector<Section> sections{std::move(figures), columns_section(comparison)};
+  for (const model::Column& column : comparison.columns) {
+    constexpr std::size_t counters_shown = 8;
+    sections.push_back(
+        {fmt::format("From {} to {}", shortened(comparison.columns.front().label, 30),
+                     shortened(column.label, 30)),
+         describe_counters(column.counters, counters_shown)});
+  }
   std::ranges::transform(comparison.narrowings, std::back_inserter(sections), narrowing_section);
   if (!comparison.notes.empty()) {
     sections.push_back({"Notes", {Bullets{comparison.notes}}});

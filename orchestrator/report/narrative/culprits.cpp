@@ -1,6 +1,7 @@
 #include "report/narrative/culprits.h"
 
 #include <algorithm>
+#include <set>
 
 #include "support/text.h"
 
@@ -10,6 +11,21 @@ Tone Culprit::tone() const {
   const bool worse = std::ranges::any_of(
       steps, [](const model::Step* step) { return step->span.difference.regression; });
   return worse ? Tone::Worse : Tone::Better;
+}
+
+std::string swept_metric(const model::Step& step) {
+  return step.span.metric.substr(0, step.span.metric.rfind('['));
+}
+
+std::vector<const model::Step*> Culprit::sweeps() const {
+  std::vector<const model::Step*> firsts;
+  std::set<std::string> seen;
+  for (const model::Step* step : steps) {
+    if (step->sweep.size() > 1 && seen.insert(swept_metric(*step)).second) {
+      firsts.push_back(step);
+    }
+  }
+  return firsts;
 }
 
 std::vector<Culprit> culprits_of(const model::Report& report) {

@@ -17,7 +17,12 @@ struct Culprit {
   const model::Step& largest() const { return *steps.front(); }
   /// Worse if any metric is.
   Tone tone() const;
+  /// The largest step of each metric that is swept.
+  std::vector<const model::Step*> sweeps() const;
 };
+
+/// The name of a swept step's metric, without its point.
+std::string swept_metric(const model::Step& step);
 
 /// Largest first.
 std::vector<Culprit> culprits_of(const model::Report& report);

@@ -92,6 +92,22 @@ void add_slow_runs(const model::Report& report, const model::Step& step, Blocks&
       share_of_runs(runs.before))});
 }
 
+Table sweep_table(const model::Report& report, const model::Step& step) {
+  const std::string unit = metric_named(report, step.span.metric).unit;
+  Table table{.head = {swept_metric(step) + " at", "Before", "After", "Change", "Step"},
+              .alignment = "lrrrl",
+              .origin = 0};
+  for (const auto& [point, difference, is_step] : step.sweep) {
+    table.rows.push_back(
+        {.cells = {point, quantity(difference.before, unit), quantity(difference.after, unit),
+                   size_of(difference, unit), is_step ? "yes" : "not found"},
+         .tone = is_step ? tone_of(difference) : Tone::Neutral,
+         .bar = Bar{0, difference.change.value_or(0)}});
+  }
+  fit_bars(table);
+  return table;
+}
+
 void add_remarks(const model::Step& step, std::size_t most, Blocks& blocks) {
   if (step.kind == model::Step::Kind::Interaction) {
     blocks.emplace_back(
@@ -184,6 +200,9 @@ Blocks account_of(const model::Report& report, const Culprit& culprit, std::size
          .tone = difference.regression ? Tone::Worse : Tone::Better});
   }
   Blocks blocks{std::move(sizes)};
+  for (const model::Step* swept : culprit.sweeps()) {
+    blocks.emplace_back(sweep_table(report, *swept));
+  }
   const model::Step& step = culprit.largest();
   if (step.kind == model::Step::Kind::Range) {
     add_range(report, step, most, blocks);

@@ -93,7 +93,8 @@ class Scheduler {
 
   void search() {
     run_new_end();
-    try_suspects();
+    try_both_sides(trials_->question().suspects);
+    try_both_sides(trials_->question().leads);
     measure_switches();
     recheck_outliers();
     const std::vector<RankedMove> moves = rank_moves();
@@ -216,8 +217,8 @@ class Scheduler {
     }
   }
 
-  void try_suspects() {
-    for (const model::CommitId& id : trials_->question().suspects) {
+  void try_both_sides(const std::vector<model::CommitId>& commits) {
+    for (const model::CommitId& id : commits) {
       const auto suspect = graph_->find(id);
       if (suspect && graph_->range().contains(*suspect) && !graph_->parents(*suspect).empty()) {
         try_commits({*suspect, graph_->parents(*suspect).front()});

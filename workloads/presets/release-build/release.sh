@@ -62,8 +62,6 @@ run_build() {
 }
 
 build() {
-  # After a warm-up there would be nothing left to build.
-  [ ! -e "$log" ] || set_up
   case $OPTION_JOBS in
     [Aa][Uu][Tt][Oo]) JOBS=$(count_cpus) ;;
     '' | 0* | *[!0-9]*) fail "the jobs option must be \"auto\" or a number from 1" ;;
