@@ -109,6 +109,7 @@ TEST_F(NetBsdBuild, MakesAnImageWithASerialConsole) {
                     HasSubstr("\n. type=dir"), HasSubstr("\n./dev/console type=char"),
                     HasSubstr("nbdisklabel -M amd64 -R -F"), HasSubstr(" 0 4.2BSD "),
                     Not(HasSubstr(" size="))));
+  EXPECT_THAT(last.warnings, ::testing::Contains(HasSubstr("syscalls does not compile")));
   EXPECT_EQ(vm::read_file(request.builder / "work/obj/destdir/etc/rc.conf"), "rc_configured=NO\n");
   outcome_of(first);
   EXPECT_FALSE(last.clean);
@@ -147,6 +148,17 @@ TEST_F(FreeBsdBuild, MakesAnImageWithASerialConsole) {
       AllOf(HasSubstr("mkimg -y -s gpt"), HasSubstr("console=\"comconsole\""),
             HasSubstr("background_fsck=\"NO\""), HasSubstr("vt100 on secure"),
             Not(HasSubstr("vt100 off")), HasSubstr("./boot/loader.conf type=file uname=root")));
+}
+
+TEST_F(FreeBsdBuild, CompilesThePresetsProgramsIntoTheImage) {
+  request.build.scope = config::Scope::Release;
+  vm::write_file(at("llvm/bin/clang"), R"(#!/bin/sh
+    case $1 in --target=x86_64-*-freebsd13.2) shift 3; exec cc "$@" ;; esac; echo clang version 19)");
+  const std::string versioned = repo.commit("Name it", {{"sys/conf/newvers.sh", "REVISION=\"13.2\"\n"}});
+  const std::string folder = config::parse("workload.preset = 'syscalls'", "/c").workloads[0].precompiled;
+  EXPECT_THAT(text_of(outcome_of(versioned), "disk.img"),
+              AllOf(HasSubstr("." + folder + " type=dir"),
+                    HasSubstr("." + folder + "/syscalls type=file uname=root gname=wheel mode=0755")));
 }
 
 TEST_F(FreeBsdBuild, BuildsMakefsItselfOnlyWhereNoOptionDoes) {

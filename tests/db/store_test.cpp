@@ -22,7 +22,7 @@ class StoreTest : public ::testing::Test {
                         .commit = "'; DROP TABLE runs; --",
                         .outcome = outcome,
                         .seconds = 2},
-            .out = std::string("a\0\xff", 3)};
+            .samples = {{.real = 1, .out = "first"}, {.out = std::string("a\0\xff", 3)}}};
   }
 
   Connection raw() const { return {file, Connection::Mode::ReadWrite}; }
@@ -44,7 +44,9 @@ TEST_F(StoreTest, ImportingTwiceChangesNothingAndOutputStaysWhole) {
   EXPECT_FALSE(store.add_run(run));
   const auto stored = Store(file).runs_of_commit(run.attempt.commit);
   ASSERT_EQ(stored.size(), 1);
-  EXPECT_EQ(stored[0].out, run.out);
+  ASSERT_EQ(stored[0].samples.size(), 2U);
+  EXPECT_EQ(stored[0].samples[0].real, 1);
+  EXPECT_EQ(stored[0].samples[1].out, run.samples[1].out);
   EXPECT_FALSE(stored[0].real);
   EXPECT_EQ(store.totals_of(1).runs, 1);
   EXPECT_EQ(store.totals_of(1).seconds, 2);

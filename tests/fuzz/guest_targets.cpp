@@ -82,7 +82,7 @@ void results(std::string_view input) {
   // Few changes to an archive keep its checksums right, so the members are also made directly.
   vm::Members members{{"status", take_line(input)}};
   members["times"] = members["err"] = members["notes"] = input;
-  const vm::SessionResult result = vm::result_from(members);
+  const vm::SessionResult result = vm::result_from(members, {});
   require(result.outcome == vm::Outcome::Completed || !result.reason.empty(),
           "a failure has a reason");
   if (result.times) {

@@ -94,7 +94,7 @@ TEST_F(DiskImage, TakesALoneBsdKernelInAnOverlay) {
   const auto image = std::exchange(machine.image, std::nullopt);
   machine.scratch_disk = vm::mebibyte;
   ASSERT_TRUE(
-      vm::write_driver_initramfs(guest_for(machine, request, {}), "ext4", folder / "drivers"));
+      vm::write_driver_initramfs(guest_for(settings, request, {}), "ext4", folder / "drivers"));
   machine.image = image;
   machine.scratch_disk = 0;
   machine.qemu_args = {"-kernel", request.artifact / "kernel",        "-initrd", "drivers",

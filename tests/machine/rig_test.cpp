@@ -137,5 +137,67 @@ TEST_F(Rig, NeverHasTarCopyFromFileToFile) {
   EXPECT_EQ(result.out, "made\n");
 }
 
+TEST_F(Rig, AMachineWithoutACompilerUsesWhatWasCompiledForIt) {
+  std::filesystem::create_directory(folder / "bin");
+  for (const char* tool : {"sh", "tar", "dd", "rm", "mv", "uname", "grep", "cut", "cat", "wc"}) {
+    std::filesystem::create_symlink(vm::find_program(tool).value(), folder / "bin" / tool);
+  }
+  vm::write_file(folder / "ready/made", "elsewhere\n");
+  workload.precompiled = folder / "ready";
+  workload.prepare = R"(echo here >"$CULPRIT_PREPARED/made")";
+  workload.command = R"(cat "$CULPRIT_PREPARED/made")";
+  EXPECT_EQ(run().out, "here\n");
+  rig.run = R"(PATH=$PWD/bin sh -c "$CULPRIT_COMMAND")";
+  EXPECT_EQ(run().out, "elsewhere\n");
+}
+
+class SharedBoot : public Rig {
+ protected:
+  std::vector<model::RunResult> run_with(const std::vector<std::string>& commands) {
+    workload.name = "first";
+    for (const std::string& command : commands) {
+      request.followers.emplace_back().command = command;
+      request.followers.back().name = "follower";
+    }
+    request.followers_run = commands.size();
+    const vm::TemporaryFolder scratch(folder);
+    request.scratch = scratch.path();
+    return tested()->run_all(request);
+  }
+};
+
+TEST_F(SharedBoot, EachWorkloadHasItsOwnSamplesScratchFolderAndDaemons) {
+  workload.env["LOCK"] = folder / "lock";
+  workload.setup = starting_daemon("$LOCK", false) + "\necho 0 >$CULPRIT_SCRATCH/count";
+  workload.reset = "echo reset >>$CULPRIT_SCRATCH/count";
+  workload.command = "wc -l <$CULPRIT_SCRATCH/count";
+  workload.warmups = 1;
+  workload.repeats = 2;
+  const auto results = run_with({"ls $CULPRIT_SCRATCH; flock -n " + vm::shell_quote(folder / "lock") + " echo free"});
+
+  ASSERT_EQ(results.size(), 2U);
+  ASSERT_EQ(results[0].earlier_samples.size(), 1U);
+  EXPECT_EQ(results[0].earlier_samples[0].out + results[0].out, "2\n3\n");
+  EXPECT_EQ(results[1].out, "free\n");
+  EXPECT_EQ(diary(), "install\nboot\nverify\nrun\n");
+}
+
+TEST_F(SharedBoot, AFailureSpoilsOnlyWhatComesAfterIt) {
+  const auto results = run_with({"echo broken; false", "true"});
+  ASSERT_EQ(results.size(), 3U);
+  EXPECT_EQ(outcome_of(results[0]), "completed");
+  EXPECT_THAT(outcome_of(results[1]), StartsWith("workload: the workload's command exited with 1"));
+  EXPECT_THAT(outcome_of(results[2]), StartsWith("workload: earlier in the same boot, under follower"));
+}
+
+TEST_F(SharedBoot, WhatWentDownWithTheMachineIsRunAgain) {
+  workload.timeout = std::chrono::seconds(3);
+  workload.command = "echo fine";
+  const auto results = run_with({"sleep 600"});
+  ASSERT_EQ(results.size(), 2U);
+  EXPECT_EQ(results[0].out, "fine\n");
+  EXPECT_THAT(outcome_of(results[1]), StartsWith("timeout"));
+}
+
 }  // namespace
 }  // namespace culprit::machine

@@ -109,7 +109,7 @@ TEST(Channel, AbsurdResultsAreNotWaitedFor) {
   ChannelReader reader;
   reader.feed("@culprit:1:results:99999999999999@");
   ASSERT_TRUE(reader.results());
-  EXPECT_EQ(result_from(read_tar(*reader.results(), 100)).outcome, Outcome::TransferFailed);
+  EXPECT_EQ(result_from(read_tar(*reader.results(), 100), {}).outcome, Outcome::TransferFailed);
 }
 
 TEST(Channel, TheLaunchLineFitsATerminalAndItsEchoIsNoMarker) {
@@ -121,7 +121,7 @@ TEST(Channel, TheLaunchLineFitsATerminalAndItsEchoIsNoMarker) {
 
 TEST(Results, TimesAreReadFromEachSystemsTimeOrNotAtAll) {
   const auto times = [](const char* text) {
-    return result_from({{"status", "done 0\n"}, {"times", text}}).times;
+    return parse_times(text);
   };
   EXPECT_EQ(times("real         1.23\nuser         0.45\nsys          0.06\n")->sys, 0.06);
   EXPECT_EQ(times("Command exited with status 1\nreal 7200.5\nuser 0\nsys 1\n")->real, 7200.5);

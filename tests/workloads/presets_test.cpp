@@ -114,5 +114,36 @@ TEST_F(Presets, ReleaseBuildNeverTakesABrokenBuildForAFastOne) {
   }
 }
 
+class Benchmarks : public PresetFixture, public ::testing::WithParamInterface<const char*> {};
+
+TEST_P(Benchmarks, GiveEachOfTheirMetrics) {
+  choose(GetParam());
+  EXPECT_GT(figures()[workload.metrics.at(0).judged.name], 0);
+}
+
+INSTANTIATE_TEST_SUITE_P(
+    AsTheyReallyPrint, Benchmarks,
+    ::testing::Values(
+        "preset = 'stress-ng'\noptions = { seconds = 1, stressor = 'get', workers = '50%' }",
+        "preset = 'fio'\noptions = { seconds = 1, size = '1M', pattern = 'randrw', direct = false }",
+        "preset = 'hackbench'\noptions = { loops = 50, mode = 'Threads', channel = 'pipe' }",
+        "preset = 'sysbench'\noptions = { test = 'mutex', threads = 2 }",
+        "preset = 'perf-bench'\noptions = { loops = 500 }",
+        "preset = 'perf-bench'\noptions = { benchmark = 'sched messaging', loops = 50 }",
+        "preset = 'perf-bench'\noptions = { benchmark = 'futex hash', seconds = 1 }",
+        "preset = 'perf-bench'\noptions = { benchmark = 'futex wake' }",
+        "preset = 'perf-bench'\noptions = { benchmark = 'mem memset' }",
+        "preset = 'pgbench'\noptions = { seconds = 1, script = 'select-only' }"),
+    [](const auto& each) { return std::to_string(each.index); });
+
+TEST_F(Presets, ABenchmarkThatDidNothingIsNoFastOne) {
+  choose("preset = 'stress-ng'\noptions = { stressor = 'no-such' }");
+  EXPECT_THAT(outcome(), HasSubstr("no-such"));
+  choose("preset = 'sysbench'\noptions = { test = 'memory', arguments = '--memory-oper=bad' }");
+  EXPECT_THAT(outcome(), HasSubstr("memory-oper"));
+  choose("preset = 'fio'\noptions = { engine = 'no-such' }");
+  EXPECT_THAT(outcome(), HasSubstr("no-such"));
+}
+
 }  // namespace
 }  // namespace culprit::workloads
