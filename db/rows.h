@@ -104,6 +104,15 @@ struct ReadingRow {
   std::string unit;
 };
 
+/// A row of the view `measurements`.
+struct MeasurementRow {
+  std::string commit;
+  std::string metric;
+  double value = 0;
+  std::string unit;
+  std::int64_t started_at = 0;
+};
+
 struct OverruleRow {
   Id id = 0;
   std::string commit;

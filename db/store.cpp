@@ -322,6 +322,16 @@ std::vector<RunRow> Store::runs_of_commit(const std::string& commit) const {
   return runs;
 }
 
+std::vector<MeasurementRow> Store::measurements_of(const std::string& series) const {
+  return all_rows(database_.query("SELECT commit_id, metric, value, unit, started_at FROM "
+                                  "measurements WHERE series = ? ORDER BY run_id",
+                                  series),
+                  [](Statement& row) {
+                    return MeasurementRow{row.text(), row.text(), row.real(), row.text(),
+                                          row.integer()};
+                  });
+}
+
 std::vector<std::string> Store::ready_made_artifacts() const {
   return all_rows(
       database_.query("SELECT DISTINCT artifact FROM runs WHERE commit_id = '' AND artifact != ''"),

@@ -69,6 +69,7 @@ class Store {
   void visit_runs(const std::string& series, Id after,
                   const std::function<void(const RunRow&)>& visit) const;
   std::vector<RunRow> runs_of_commit(const std::string& commit) const;
+  std::vector<MeasurementRow> measurements_of(const std::string& series) const;
   /// The digests of the ready-made artifacts that have been run.
   std::vector<std::string> ready_made_artifacts() const;
   /// The JSON of those of these runs that have counters.

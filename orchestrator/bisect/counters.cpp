@@ -104,6 +104,9 @@ void add_counters(model::Report& report, const db::Store& store) {
 }
 
 void add_counters(model::Comparison& comparison, const db::Store& store) {
+  if (comparison.rows.empty()) {
+    return;
+  }
   const auto runs_of = [&](const model::Column& column) {
     return counters_of(comparison.measurements, store, comparison.rows.at(0).metric.name,
                        [&](const model::Measurement& run) { return run.label == column.label; });

@@ -37,6 +37,9 @@ config::Settings OpenedSearch::settings() const {
 }
 
 state::Source OpenedSearch::source() const {
+  if (spec_.is_unmerged) {
+    return state::Source::unmerged(state_.folders());
+  }
   return row_.kind == state::SearchKind::Nightly
              ? state::Source::mirror(state_.folders())
              : state::Source::configured(settings(), state_.folders());

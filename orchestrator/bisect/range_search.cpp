@@ -79,17 +79,21 @@ RangeSearch::RangeSearch(const state::State& state, const config::Settings& sett
                                         state.config_named(row->config_file).string()));
   }
   const auto last = row ? std::optional(spec_from_json(row->details)) : std::nullopt;
-  const auto source = state::Source::fetched(settings, state.folders());
+  const auto source = options.search && last->is_unmerged
+                          ? state::Source::unmerged(state.folders())
+                          : state::Source::fetched(settings, state.folders());
   const std::string& usual = settings.source.range;
   const bool goes_on =
-      options.search || (options.range.empty() && last && last->config_range == usual &&
-                         (!row->finished || usual.empty()));
+      options.search || (options.range.empty() && last && !last->is_check &&
+                         last->config_range == usual && (!row->finished || usual.empty()));
   spec_ = goes_on ? continuation_of(*last, source, settings)
                   : spec_for_range(source, settings, options.range.empty() ? usual : options.range);
   // Should KVM have stopped working, the search must not go on under emulation.
   const bool same_ends = last && last->old_end == spec_.old_end && last->new_end == spec_.new_end;
   session_.emplace(state, settings, source, same_ends ? last->accelerator : config::Accel::Auto);
 
+  spec_.is_check = options.search && last->is_check;
+  spec_.is_unmerged = options.search && last->is_unmerged;
   spec_.variant = options.variant.value_or(spec_.variant);
   spec_.workloads =
       options.search && options.workloads.empty() ? last->workloads : options.workloads;

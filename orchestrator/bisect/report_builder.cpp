@@ -8,6 +8,7 @@
 #include <set>
 
 #include "bisect/counters.h"
+#include "bisect/step_history.h"
 #include "bisect/sweeps.h"
 #include "build/artifact_cache.h"
 #include "history/checkout.h"
@@ -59,7 +60,14 @@ void add_workload(model::Report& report, const model::Report& part) {
   }
 }
 
-std::vector<std::string> notes_on(const search::Answer& answer) {
+std::vector<std::string> notes_on(const search::Answer& answer, bool is_test) {
+  if (is_test) {
+    return answer.moved_old_end
+               ? std::vector{fmt::format(
+                     "The test does not pass at the old end. The first commit found to pass is {}.",
+                     answer.moved_old_end->brief())}
+               : std::vector<std::string>();
+  }
   std::vector<std::string> notes;
   const auto note_end = [&](std::string_view end, const model::CommitId& asked,
                             const std::optional<model::CommitId>& used) {
@@ -279,13 +287,16 @@ model::Report findings_of(const state::Project& project, const Bisection& bisect
   model::Report report;
   for (const WorkloadState& state : bisection.states()) {
     model::Report part = state.answer.report;
-    append_to(part.notes, notes_on(state.answer));
+    append_to(part.notes, notes_on(state.answer, project.settings().has_test()));
     part.differing_files.assign(state.gathered.differing_files.begin(),
                                 state.gathered.differing_files.end());
     for (model::MetricReport& metric : part.metrics) {
       metric.workload = state.workload;
     }
     for (model::FailedStretch& failure : part.failures) {
+      if (project.settings().has_test()) {
+        failure.kind = model::FailureKind::Test;
+      }
       if (failure.step) {
         failure.step->metric_id.workload = state.workload;
       }
@@ -319,11 +330,14 @@ model::Report build_report(const state::State& state, const state::Project& proj
   describe_switches(report, bisection);
   add_config_changes(report, state, project, results, bisection.spec().variant);
   time_timeouts(report, results, project, bisection.spec().variant);
-  add_blind_spot(report, results, project, bisection.spec().variant);
+  if (!report.metrics.empty()) {
+    add_blind_spot(report, results, project, bisection.spec().variant);
+  }
   add_measurements(report, state.store(), bisection);
   add_counters(report, state.store());
   add_sweeps(report);
   add_commits(report, project.repository());
+  add_step_history(report, project.repository());
   return report;
 }
 

@@ -32,6 +32,8 @@ struct SearchSpec {
   std::optional<model::CommitId> searched_until;
 
   model::Setup setup;
+  bool is_check = false;     ///< `culprit check` made it, and goes on with it.
+  bool is_unmerged = false;  ///< Its commits are in state::Folders::unmerged().
 };
 
 std::string spec_to_json(const SearchSpec& spec);

@@ -157,6 +157,12 @@ void StartedSearch::refuse_if_nothing_works(const WorkloadState& state) {
         fmt::format("at both ends of {}, {}\nNo commit is blamed for it. See `culprit log {}`",
                     spec.range, reason, example.brief()));
   }
+  if (session_.project.settings().has_test()) {
+    throw model::InputError(
+        fmt::format("the test passes at neither end of {}. At {}: {}\nSee `culprit log {}`, then "
+                    "mend the test, or give an older first end",
+                    spec.range, example.brief(), reason, example.brief()));
+  }
   throw model::InputError(fmt::format(
       "no commit that was tried in {} {}. For {}: {}\nSee `culprit log {}`, then mend {} or the "
       "host",

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
 #include "build/recipe.h"
+#include "history/git_program.h"
 #include "model/errors.h"
 #include "support/digest.h"
 #include "support/shell_facts.h"
@@ -29,7 +32,11 @@ class CommandRecipe : public Recipe {
     }
     vm::Variables known = options().env;
     known["CULPRIT_CONFIG_DIR"] = settings().file.parent_path();
-    facts.merge(support::facts_of_started_files(options().command, {}, known));
+    if (!options().test.empty()) {
+      facts["test"] = options().test;
+    }
+    facts.merge(
+        support::facts_of_started_files(options().command + '\n' + options().test, {}, known));
     facts.merge(support::facts_of_variables(shell_variables()));
     facts.merge(support::facts_of_programs(options().command + ' ' + options().compiler,
                                            support::Programs::OutsideSystem));
@@ -37,15 +44,56 @@ class CommandRecipe : public Recipe {
   }
 
   void build(Workspace& workspace, BuildNotes& /*notes*/) const override {
-    vm::Command command = with_variables(options().command);
+    if (options().test.empty()) {
+      workspace.run("the build command", step(options().command));
+      return;
+    }
+    try {
+      workspace.run("the build command", step(options().command));
+    } catch (const BuildStopped& stopped) {
+      throw BuildStopped(as_skipped(stopped.failure()));
+    }
+    run_test(workspace);
+  }
+
+ private:
+  vm::Command step(const std::string& script) const {
+    vm::Command command = with_variables(script);
     command.env["CULPRIT_CONFIG_DIR"] = settings().file.parent_path();
     if (!options().compiler.empty()) {
       command.env["CC"] = options().compiler;
     }
-    workspace.run("the build command", command);
+    return command;
   }
 
- private:
+  /// As `git bisect run` does: with all that the shell exports, and with its exit codes.
+  void run_test(const Workspace& workspace) const {
+    constexpr int least_code_to_stop = 128;
+    vm::Command command = step(options().test);
+    for (char** entry = environ; *entry != nullptr; ++entry) {
+      const std::string variable = *entry;
+      const std::string name = variable.substr(0, variable.find('='));
+      if (name != "PWD" && name != "LANG" && !name.starts_with("CULPRIT_") &&
+          std::ranges::count(history::repository_variables(), name) == 0) {
+        command.env.try_emplace(name, variable.substr(name.size() + 1));
+      }
+    }
+    try {
+      workspace.run("the test", command);
+    } catch (const BuildStopped& stopped) {
+      const vm::Exit& exit = stopped.exit();
+      if (exit.timed_out || (exit.signal == 0 && exit.code < least_code_to_stop)) {
+        throw;
+      }
+      throw model::InputError(fmt::format(
+          "at {}, the test {}. As for `git bisect run`, 128 and above stop the search. If that "
+          "commit is "
+          "bad, have the test exit with 1, as in `./program || exit 1`. Its output is in {}",
+          workspace.request().commit.brief(), vm::describe(exit),
+          workspace.request().log.string()));
+    }
+  }
+
   /// What the command gets from the user's shell.
   vm::Variables shell_variables() const {
     vm::Variables variables =

@@ -129,6 +129,13 @@ BuildFailure diagnose(std::string_view what, const vm::Exit& exit, std::string_v
                                   (cure.empty() ? "" : "\nCure: " + cure)};
 }
 
+BuildFailure as_skipped(BuildFailure failure) {
+  if (auto* commits_fault = std::get_if<model::Failure>(&failure)) {
+    commits_fault->skipped = true;
+  }
+  return failure;
+}
+
 bool may_come_from_objects(const model::Failure& failure) {
   static const RE2 other_cause(R"(:\d+: (?:fatal )?error: |raise build\.timeout$)", RE2::Latin1);
   return !RE2::PartialMatch(failure.reason, other_cause);

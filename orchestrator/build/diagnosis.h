@@ -17,4 +17,7 @@ BuildFailure diagnose(std::string_view what, const vm::Exit& exit, std::string_v
 /// False where a compiler objects to a source file, or time ran out: no wrong object does that.
 bool may_come_from_objects(const model::Failure& failure);
 
+/// A commit's failure becomes one that only rules the commit out. The host's stays as it is.
+BuildFailure as_skipped(BuildFailure failure);
+
 }  // namespace culprit::build

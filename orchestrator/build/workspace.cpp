@@ -52,7 +52,7 @@ void Workspace::run(std::string_view what, vm::Command command) const {
                                            .limit = log_limit,
                                            .log = request_->log});
   if (!output.exit.ok()) {
-    throw BuildStopped(diagnose(what, output.exit, output.out + output.err));
+    throw BuildStopped(diagnose(what, output.exit, output.out + output.err), output.exit);
   }
 }
 

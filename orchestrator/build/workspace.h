@@ -21,12 +21,15 @@ namespace culprit::build {
 /// Ends a build early.
 class BuildStopped : public std::runtime_error {
  public:
-  explicit BuildStopped(BuildFailure failure)
-      : std::runtime_error("the build stopped"), failure_(std::move(failure)) {}
+  explicit BuildStopped(BuildFailure failure, vm::Exit exit = {})
+      : std::runtime_error("the build stopped"), failure_(std::move(failure)), exit_(exit) {}
+  /// Of the step that failed, if one did.
+  const vm::Exit& exit() const { return exit_; }
   const BuildFailure& failure() const { return failure_; }
 
  private:
   BuildFailure failure_;
+  vm::Exit exit_;
 };
 
 /// One build, as its recipe sees it: a checked-out commit, and a way to run steps in it.

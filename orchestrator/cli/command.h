@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <functional>
 #include <string>
+#include <vector>
 
 namespace culprit::cli {
 
@@ -15,6 +16,8 @@ struct Common {
   std::filesystem::path config = "culprit.toml";
   std::filesystem::path state_dir;  ///< Empty for .culprit beside the config.
   bool verbose = false;
+  bool names_config = false;
+  std::vector<std::string> command;  ///< What follows "--", for `run` and `check`.
 };
 
 /// What a command does once the command line is parsed. main() turns exceptions into exit codes.

@@ -21,6 +21,8 @@ Action define_shell(CLI::App& command);
 Action define_skip(CLI::App& command);
 Action define_retry(CLI::App& command);
 Action define_compare(CLI::App& command);
+Action define_check(CLI::App& command);
+Action define_overview(CLI::App& command);
 Action define_nightly(CLI::App& command);
 Action define_ack(CLI::App& command);
 Action define_gc(CLI::App& command);
@@ -50,7 +52,9 @@ inline constexpr std::array all_commands{
     NamedCommand{"skip", define_skip},
     NamedCommand{"retry", define_retry},
     NamedCommand{"compare", define_compare},
+    NamedCommand{"check", define_check},
     NamedCommand{"nightly", define_nightly},
+    NamedCommand{"overview", define_overview},
     NamedCommand{"ack", define_ack},
     NamedCommand{"gc", define_gc},
     NamedCommand{"demo", define_demo},

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <memory>
@@ -26,7 +25,7 @@ ExitCode compare_and_print(const Common& common, const CompareOptions& options) 
   const auto state = state::State::to_measure(state_folder(common), settings.executor);
   state::Session session(state, settings, state::Source::fetched(settings, state.folders()));
   Progress progress(session);
-  auto [comparison, shows_regression] =
+  auto [comparison, shows_regression, search] =
       compare::run_comparison(session, options, progress.drive(), options.limits, progress.lines());
   bisect::add_narrowings(comparison, state.store());
   write_result(report::render(comparison, format), options.output.file);
@@ -62,17 +61,8 @@ Action define_compare(CLI::App& command) {
           "--no-variant", [options] { options->variants = {""}; },
           "Use the config without any variant")
       ->excludes(variant);
-  command.add_option("--workload", options->workloads, "Use only this workload; may be repeated")
-      ->allow_extra_args(false)
-      ->type_name("NAME");
+  add_comparison_options(command, *options);
   add_limit_options(command, options->limits);
-  command
-      .add_option("--max-rounds", options->most_rounds,
-                  fmt::format("Leave undecided what N rounds have not decided (default: {})",
-                              options->most_rounds))
-      ->check(at_least_one())
-      ->type_name("N");
-  command.add_flag("--fresh", options->fresh, "Start again, with new runs");
   command.add_flag("--fail-on-regression", options->fail_on_regression,
                    "Exit with 1 if a revision is worse than the first, or fails where that works");
   add_output_options(command, options->output);

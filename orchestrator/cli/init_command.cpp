@@ -1,4 +1,3 @@
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <memory>
@@ -10,7 +9,6 @@
 #include "history/overview.h"
 #include "model/errors.h"
 #include "support/text.h"
-#include "vm/host/files.h"
 
 namespace culprit::cli {
 namespace {
@@ -39,26 +37,6 @@ std::string path_from_config(const std::filesystem::path& repository,
   }
   // Or "a:b" would be read as a URL, and "~a" as a home folder.
   return path.starts_with('~') || path.find(':') != std::string::npos ? "./" + path : path;
-}
-
-void create_config(const std::filesystem::path& file, const std::string& text) {
-  vm::Descriptor created;
-  try {
-    created = vm::Descriptor::open(file, O_WRONLY | O_CREAT | O_EXCL);
-  } catch (const std::system_error& error) {
-    throw model::InputError(
-        error.code() == std::errc::file_exists
-            ? fmt::format("{} already exists, and was left as it is; remove it, or name another "
-                          "file with --config",
-                          file.string())
-            : fmt::format("{}; name another file with --config", error.what()));
-  }
-  try {
-    created.write(text);
-  } catch (const std::system_error&) {
-    std::filesystem::remove(file);
-    throw;
-  }
 }
 
 void write_first_config(const std::filesystem::path& file, const std::filesystem::path& named) {

@@ -3,12 +3,15 @@
 #include <spdlog/spdlog.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <exception>
 #include <map>
+#include <vector>
 
 #include "cli/commands.h"
+#include "cli/one_line.h"
 #include "config/secrets.h"
 #include "control/interrupt.h"
 #include "model/errors.h"
@@ -22,6 +25,7 @@ namespace {
 std::map<const CLI::App*, Action> add_commands(CLI::App& app, Common& common) {
   const auto add_common_options = [&](CLI::App& to) {
     to.add_option("-c,--config", common.config, "The config file (default: ./culprit.toml)")
+        ->each([&common](const std::string& /*file*/) { common.names_config = true; })
         ->type_name("FILE");
     to.add_option("--state-dir", common.state_dir,
                   "Where measurements and builds are kept (default: .culprit beside the config)")
@@ -51,6 +55,15 @@ int run_command_line(int count, char** words) {
   app.require_subcommand(0, 1);
   Common common;
   const auto actions = add_commands(app, common);
+  // CLI11 would take the first word after "--" for the range.
+  const std::vector<std::string> all(words, words + count);
+  const auto dashes = std::ranges::find(all, "--");
+  if (dashes != all.end() && std::any_of(all.begin(), dashes, [](const std::string& word) {
+        return word == "run" || word == "check";
+      })) {
+    common.command.assign(dashes + 1, all.end());
+    count = static_cast<int>(dashes - all.begin());
+  }
   try {
     app.parse(count, words);
   } catch (const CLI::ParseError& error) {
@@ -68,7 +81,14 @@ int run_command_line(int count, char** words) {
       spdlog::debug("$ {}", config::Secrets().hidden_in(probe::line_of(command)));
     });
   }
-  return static_cast<int>(actions.at(app.get_subcommands().front())(common));
+  const CLI::App* command = app.get_subcommands().front();
+  std::error_code unreadable;
+  if (!common.names_config && common.state_dir.empty() && command->get_name() != "init" &&
+      command->get_name() != "worker" && !std::filesystem::exists(common.config, unreadable) &&
+      !std::filesystem::exists(".culprit", unreadable)) {
+    common.config = last_one_line_config().value_or(common.config);
+  }
+  return static_cast<int>(actions.at(command)(common));
 }
 
 }  // namespace

@@ -54,6 +54,19 @@ void add_limit_options(CLI::App& command, control::Limits& limits) {
       ->type_name("N");
 }
 
+void add_comparison_options(CLI::App& command, compare::CompareOptions& options) {
+  command.add_option("--workload", options.workloads, "Use only this workload; may be repeated")
+      ->allow_extra_args(false)
+      ->type_name("NAME");
+  command
+      .add_option("--max-rounds", options.most_rounds,
+                  fmt::format("Leave undecided what N rounds have not decided (default: {})",
+                              options.most_rounds))
+      ->check(at_least_one())
+      ->type_name("N");
+  command.add_flag("--fresh", options.fresh, "Start again, with new runs");
+}
+
 CLI::Option* add_search_option(CLI::App& command, std::optional<state::SearchId>& search) {
   return command
       .add_option("--search", search,

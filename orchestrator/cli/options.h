@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <string>
 
+#include "compare/comparison.h"
 #include "control/controller.h"
 #include "report/render.h"
 
@@ -23,6 +24,9 @@ void add_output_options(CLI::App& command, OutputOptions& options);
 
 /// --max-time and --max-runs
 void add_limit_options(CLI::App& command, control::Limits& limits);
+
+/// --workload, --max-rounds and --fresh
+void add_comparison_options(CLI::App& command, compare::CompareOptions& options);
 
 /// --search
 CLI::Option* add_search_option(CLI::App& command, std::optional<state::SearchId>& search);

@@ -1,9 +1,13 @@
 #include "cli/output.h"
 
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <spdlog/spdlog.h>
+
 #include <cerrno>
 #include <cstdio>
+#include <system_error>
 
-#include <spdlog/spdlog.h>
 #include "model/errors.h"
 #include "nightly/journal.h"
 #include "nightly/journal_report.h"
@@ -26,6 +30,26 @@ void write_result(const std::string& text, const std::filesystem::path& file) {
     vm::write_file(file, text);
   } else {
     vm::publish_file(file, text);
+  }
+}
+
+void create_config(const std::filesystem::path& file, const std::string& text) {
+  vm::Descriptor created;
+  try {
+    created = vm::Descriptor::open(file, O_WRONLY | O_CREAT | O_EXCL);
+  } catch (const std::system_error& error) {
+    throw model::InputError(
+        error.code() == std::errc::file_exists
+            ? fmt::format(
+                  "{} already exists, and was left as it is; remove it, or name another file",
+                  file.string())
+            : fmt::format("{}; name another file", error.what()));
+  }
+  try {
+    created.write(text);
+  } catch (const std::system_error&) {
+    std::filesystem::remove(file);
+    throw;
   }
 }
 

@@ -1,6 +1,6 @@
-#include <memory>
-
 #include <fmt/format.h>
+
+#include <memory>
 
 #include "bisect/proofs.h"
 #include "cli/commands.h"
@@ -17,15 +17,16 @@ namespace {
 
 struct ReportOptions {
   std::optional<state::SearchId> search;
+  std::string variant;
   OutputOptions output;
 };
 
 std::string render_search(const Common& common, const ReportOptions& options) {
   const report::Format format = options.output.format();
   const ReadOnly reading(common);
+  const auto shown = reading.search_to_show(options.search, options.variant);
   const state::StoredSearch row =
-      state::chosen_search(reading.state, common.config, options.search,
-                           options.search ? state::all_kinds : bisect::searches_of_ranges);
+      shown ? *shown : state::chosen_search(reading.state, common.config, {}, state::all_kinds);
   if (row.kind != state::SearchKind::Compare) {
     return report::render(
         nightly::report_of(reading.state, reading.open(row), state::Detail::WithMeasurements),
@@ -48,6 +49,7 @@ Action define_report(CLI::App& command) {
   const auto options = std::make_shared<ReportOptions>();
   command.description("Print a search's findings, also during a run");
   add_search_option(command, options->search);
+  add_variant_option(command, options->variant);
   add_output_options(command, options->output);
   return [options](const Common& common) {
     write_result(render_search(common, *options), options->output.file);

@@ -6,9 +6,11 @@
 
 #include "bisect/range_search.h"
 #include "cli/commands.h"
+#include "cli/one_line.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/wiring.h"
+#include "model/errors.h"
 #include "report/narrative/progress.h"
 #include "report/render.h"
 #include "support/text.h"
@@ -20,6 +22,7 @@ struct RunOptions {
   bisect::SearchOptions search;
   control::Limits limits;
   OutputOptions output;
+  OneLineOptions one_line;
   bool dry_run = false;
   bool fail_on_regression = false;
 };
@@ -113,7 +116,15 @@ Action define_run(CLI::App& command) {
       "--fail-on-regression", options->fail_on_regression,
       "Exit with 1 if there is a regression, or if the new end fails, even if only now and then");
   add_output_options(command, options->output);
-  return [options](const Common& common) { return run_and_print(common, *options); };
+  add_one_line_options(command, options->one_line);
+  return [options](const Common& typed) {
+    if (!typed.command.empty() && options->search.range.empty()) {
+      throw model::InputError(
+          "name the range before the command, as in `culprit run v1.0..HEAD -- ./test.sh`");
+    }
+    const auto common = with_one_line_config(typed, options->one_line, options->search.range);
+    return common ? run_and_print(*common, *options) : ExitCode::Done;
+  };
 }
 
 }  // namespace culprit::cli

@@ -31,7 +31,8 @@ report::Blocks describe(const model::Report& searched, const proof::TrialOutcome
   report::Blocks blocks{report::Paragraph{"Tried on " + report::cite(searched, outcome.base) + ":"},
                         verdicts};
   if (outcome.ending == control::Ending::OutOfBudget) {
-    blocks.emplace_back(report::Paragraph{"This stopped early; the same command goes on with it."});
+    blocks.emplace_back(
+        report::Paragraph{"This stopped early; the same \"culprit verify\" goes on with it."});
   }
   return blocks;
 }

@@ -39,6 +39,26 @@ bisect::OpenedSearch ReadOnly::open(const state::StoredSearch& search) const {
   return {state, search, config_file, settings};
 }
 
+std::optional<state::StoredSearch> ReadOnly::search_to_show(std::optional<state::SearchId> named,
+                                                            const std::string& variant) const {
+  if (named) {
+    return state::chosen_search(state, config_file, named, state::all_kinds);
+  }
+  if (auto search = state::latest_search(state, config_file, bisect::searches_of_ranges,
+                                         variant.empty() ? std::nullopt : std::optional(variant))) {
+    // That of a check is of passing interest, and gives way to any later comparison.
+    return bisect::spec_from_json(search->details).is_check && variant.empty()
+               ? state::latest_search(state, config_file, state::all_kinds)
+               : search;
+  }
+  if (!variant.empty()) {
+    throw model::InputError(
+        fmt::format("the variant \"{}\" has not been searched. `culprit searches` lists what has",
+                    support::one_line(variant)));
+  }
+  return state::latest_search(state, config_file, state::all_kinds);
+}
+
 Remeasuring::Remeasuring(const Common& common, std::optional<state::SearchId> named)
     : settings(config::load(common.config)),
       state(state::State::to_measure(state_folder(common), settings.executor)),

@@ -23,6 +23,10 @@ std::optional<config::Settings> config_if_any(const Common& common);
 struct ReadOnly {
   explicit ReadOnly(const Common& common);
   bisect::OpenedSearch open(const state::StoredSearch& search) const;
+  /// The one that is named; or the latest search of a range, in `variant` if that is given; or
+  /// else the latest comparison. Throws model::InputError for a name or variant that has none.
+  std::optional<state::StoredSearch> search_to_show(std::optional<state::SearchId> named,
+                                                    const std::string& variant) const;
 
   std::filesystem::path config_file;
   std::optional<config::Settings> settings;

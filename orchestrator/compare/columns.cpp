@@ -31,6 +31,17 @@ void refuse_range(const std::string& name) {
   }
 }
 
+void refuse_patch(const std::string& name) {
+  const std::string extension = std::filesystem::path(name).extension();
+  if (std::error_code unreadable;
+      (extension == ".patch" || extension == ".diff" || extension == ".mbox") &&
+      std::filesystem::is_regular_file(name, unreadable)) {
+    throw model::InputError(
+        fmt::format("{} is a patch, and no kernel or image. `culprit check` measures patches",
+                    support::one_line(name)));
+  }
+}
+
 void check_column_count(std::size_t columns) {
   if (columns < 2) {
     throw model::InputError(
@@ -66,6 +77,7 @@ Layout lay_out_columns(state::Session& session, const std::vector<std::string>& 
     variants.emplace_back();
   }
   std::ranges::for_each(names, refuse_range);
+  std::ranges::for_each(names, refuse_patch);
   check_column_count(names.size() * variants.size());
   Layout layout{.subjects = names.size(), .workloads = state::workloads_named(settings, workloads)};
   // Mistakes show before an image of gigabytes is copied.

@@ -66,7 +66,7 @@ Compared run_comparison(state::Session& session, const CompareOptions& options,
   state::save_report(state, *comparer.search(), comparison);
   state.store().stop_search(*comparer.search(), comparison.finished);
   transaction.commit();
-  return {std::move(comparison), shows_regression(comparer)};
+  return {std::move(comparison), shows_regression(comparer), *comparer.search()};
 }
 
 std::array<state::Target, 2> against_baseline(const state::Session& session,

@@ -23,6 +23,7 @@ struct CompareOptions {
 struct Compared {
   model::Comparison comparison;
   bool shows_regression = false;
+  state::SearchId search = 0;
 };
 
 /// Measures until it is decided or a limit is reached, and saves the outcome. Meanwhile `progress`

@@ -152,6 +152,9 @@ model::Setup setup_of_layout(state::Session& session, const Layout& layout) {
     alike = alike && own.machine == setup.machine;
     setup.instruction_clock = setup.instruction_clock || own.instruction_clock;
   }
+  if (layout.columns.size() > layout.subjects) {
+    setup.variant.clear();
+  }
   if (!alike) {
     setup.machine = fmt::to_string(fmt::join(machines, "; "));
   }

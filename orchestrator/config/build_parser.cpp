@@ -42,6 +42,8 @@ void check_recipe(Table& table, std::optional<vm::Os> system) {
     return;
   }
   table.refuse_any_of({"command"}, "a build has either a system or a command. Remove one of them.");
+  table.refuse_any_of({"test"},
+                      "a test runs in the checkout of a build.command. Use a [workload].");
   table.refuse_any_of({"toolchain"}, "a build.system knows its own tools. Remove this key.");
   if (system == vm::Os::Linux) {
     table.refuse_any_of({"scope"}, R"(only "netbsd" and "freebsd" have a scope. Remove this key.)");
@@ -77,6 +79,7 @@ Build parse_build(Table table) {
   }
   table.read("system", build.system, systems);
   read_recipe(table, build);
+  table.read("test", build.test);
   table.read("incremental", build.incremental);
   table.read("toolchain", build.toolchain);
   table.read("modules", build.modules);
@@ -88,7 +91,7 @@ Build parse_build(Table table) {
   const std::vector<Value> ranges = table.list("range");
   table.refuse_unknown_keys();
 
-  if (!build.system && boost::trim_copy(build.command).empty()) {
+  if (!build.system && boost::trim_copy(build.command + build.test).empty()) {
     table.refuse(R"(this does not say how to build. Add system = "linux", or command = "...".)");
   }
   check_recipe(table, build.system);

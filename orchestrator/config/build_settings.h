@@ -51,6 +51,8 @@ struct Build {
   std::optional<unsigned> jobs;
   std::chrono::milliseconds timeout = std::chrono::hours(24);
   std::vector<BuildRange> ranges;
+  /// A script for `git bisect run`, which follows `command` and takes the place of all workloads.
+  std::string test;
 
   /// Whether a build goes on from the files that the last one left.
   bool reuses_tree() const { return system.has_value() || incremental; }

@@ -36,6 +36,9 @@ void read_subject(Table root, Table variant, const std::vector<Workload>& worklo
   variant.refuse_unknown_keys();
   settings.build = build.exists() ? std::optional(parse_build(build)) : std::nullopt;
   settings.machine = parse_machine(machine, settings.build);
+  if (settings.has_test()) {
+    settings.machine.kind = MachineKind::Host;
+  }
   settings.workloads = workloads;
   fit_together(machine, settings.machine, settings.workloads);
 }
@@ -86,13 +89,20 @@ Settings settings_in(const Document& document, const std::filesystem::path& file
   settings.notify = parse_notify(root.section("notify"));
   settings.nightly = parse_nightly(root.section("nightly"));
   const auto workloads = bounded(root.list("workload"), root, "workloads");
-  if (workloads.empty()) {
+  const bool has_test = root.section("build").get("test").has_value();
+  if (has_test) {
+    root.refuse_any_of({"workload", "metric", "machine"},
+                       "build.test only passes or fails, on the host. Remove one of the two.");
+  } else if (workloads.empty()) {
     root.refuse(R"(there is nothing to run. Add [workload] with preset = "compile" or a command, )"
                 "or start from `culprit init`.");
   }
   settings.workloads =
       bounded(parse_workloads(workloads, bounded(root.list("metric"), root, "metrics"), threshold),
               root, "workloads and points of sweeps");
+  if (has_test) {
+    settings.workloads.push_back({{.command = ":"}, "test"});
+  }
   const auto variants = root.get("variant");
   read_variants(root, bounded(variants ? variants->entries() : Entries(), root, "variants"),
                 settings);

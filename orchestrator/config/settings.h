@@ -72,6 +72,9 @@ struct Settings {
   Cache cache;
   Notify notify;
   Nightly nightly;
+
+  /// If so, commits only pass or fail, and the one workload does nothing.
+  bool has_test() const { return build && !build->test.empty(); }
 };
 
 /// Both throw model::InputError, naming the file and line, the cause and the fix.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <string_view>
 
 namespace culprit::config {
@@ -132,16 +133,6 @@ Starter sections_for(const std::set<std::string>& files, const std::string& cmak
           fmt::format(project_sections, likely_build_command(files, cmake_lists))};
 }
 
-std::string toml_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char letter : text) {
-    const auto code = static_cast<unsigned char>(letter);
-    const bool special = letter == '"' || letter == '\\' || code < ' ' || code == 0x7f;
-    quoted += special ? fmt::format("\\u{:04X}", code) : std::string(1, letter);
-  }
-  return quoted + '"';
-}
-
 /// Commented out, with `example`, if there is no value.
 std::string commented_setting(std::string_view key, const std::string& value,
                               const std::string& example, std::string_view comment) {
@@ -151,6 +142,22 @@ std::string commented_setting(std::string_view key, const std::string& value,
 }
 
 }  // namespace
+
+std::string toml_string(std::string_view text) {
+  if (std::ranges::none_of(text,
+                           [](unsigned char letter) { return letter < ' ' && letter != '\n'; }) &&
+      text.ends_with('\n') && text.find("'''") == std::string::npos &&
+      text.find('\x7f') == std::string::npos) {
+    return fmt::format("'''\n{}'''", text);
+  }
+  std::string quoted = "\"";
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    const bool special = letter == '"' || letter == '\\' || code < ' ' || code == 0x7f;
+    quoted += special ? fmt::format("\\u{:04X}", code) : std::string(1, letter);
+  }
+  return quoted + '"';
+}
 
 Starter starter_for(const std::string& repo, const std::set<std::string>& files,
                     const std::string& range, const std::string& branch,

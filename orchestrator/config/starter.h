@@ -2,6 +2,7 @@
 
 #include <set>
 #include <string>
+#include <string_view>
 
 namespace culprit::config {
 
@@ -15,5 +16,8 @@ struct Starter {
 Starter starter_for(const std::string& repo, const std::set<std::string>& files,
                     const std::string& range, const std::string& branch,
                     const std::string& cmake_lists = {});
+
+/// `text` as a TOML value; a script that ends in a newline keeps its lines.
+std::string toml_string(std::string_view text);
 
 }  // namespace culprit::config

@@ -13,6 +13,18 @@
 namespace culprit::control {
 namespace {
 
+/// Its first two lines, which say what failed and give the first complaint, in whole words.
+std::string start_of(const std::string& reason) {
+  constexpr std::size_t longest = 300;
+  std::string start = reason.substr(0, reason.find('\n', reason.find('\n') + 1));
+  if (const std::size_t line_end = start.find('\n');
+      line_end != std::string::npos && !start.substr(0, line_end).ends_with(':')) {
+    start.insert(line_end, ":");
+  }
+  return support::one_line(
+      start.size() > longest ? start.substr(0, start.rfind(' ', longest)) + " ..." : start);
+}
+
 db::SampleRow sample_row(const model::Sample& sample, const config::Secrets& secrets) {
   db::SampleRow row{.out = secrets.hidden_in(sample.out), .err = secrets.hidden_in(sample.err)};
   if (sample.times) {
@@ -120,11 +132,16 @@ void Importer::log(const probe::Probe& probe, std::size_t slot, const db::Attemp
   const std::string name =
       describe(probe.target_at(slot)) +
       (ran && has_several_workloads_ ? " under " + probe.workload_at(slot) : "");
-  const std::string reason = fmt::format("{:.200}", support::one_line(attempt.reason));
+  const std::string reason = start_of(attempt.reason);
   if (attempt.outcome == db::Outcome::HostFault) {
     spdlog::warn("trouble with the host at {}: {}", name, reason);
   } else if (attempt.outcome == db::Outcome::Skipped) {
     spdlog::info("skipped {}: {}", name, reason);
+  } else if (has_test_) {
+    if (!ran) {
+      spdlog::info("{} is {}", name,
+                   attempt.outcome == db::Outcome::Ok ? "good" : "bad: " + reason);
+    }
   } else if (attempt.outcome != db::Outcome::Ok) {
     spdlog::info("failed {} ({}): {}", name, db::name_of(attempt.outcome), reason);
   } else if (ran) {

@@ -15,7 +15,8 @@ class Importer {
       : state_(session.state),
         results_(session.results),
         secrets_(session.project.settings().secrets),
-        has_several_workloads_(session.project.settings().workloads.size() > 1) {}
+        has_several_workloads_(session.project.settings().workloads.size() > 1),
+        has_test_(session.project.settings().has_test()) {}
 
   /// Changes nothing if the result is already stored.
   void store(const probe::Probe& probe, std::size_t slot, probe::Result result);
@@ -32,6 +33,7 @@ class Importer {
   state::Results& results_;
   const config::Secrets& secrets_;
   bool has_several_workloads_;
+  bool has_test_;
   std::set<std::string> warned_;
 };
 

@@ -54,13 +54,14 @@ std::vector<std::string> split_at_nul(const std::string& text) {
   return parts;
 }
 
-/// Changes whenever a tag of the repository in `git_folder` does.
+/// Changes whenever a tag of the repository in `git_folder` does, or its depth.
 std::string stamp_of_tags(const std::filesystem::path& git_folder) {
   std::error_code error;
   const auto changed = [&](const std::filesystem::path& path) {
     return std::filesystem::last_write_time(path, error).time_since_epoch().count();
   };
   auto newest = std::max(changed(git_folder / "packed-refs"), changed(git_folder / "refs/tags"));
+  newest = std::max(newest, changed(git_folder / "shallow"));
   std::size_t count = 0;
   for (const auto& entry :
        std::filesystem::recursive_directory_iterator(git_folder / "refs/tags", error)) {
@@ -68,17 +69,6 @@ std::string stamp_of_tags(const std::filesystem::path& git_folder) {
     ++count;
   }
   return fmt::format("{} {}", newest, count);
-}
-
-/// The tags of `repository` as a packed-refs file, for `git describe`.
-std::string packed_tags(git_repository* repository) {
-  std::string packed;
-  const auto add = [](const char* name, git_oid* target, void* text) {
-    *static_cast<std::string*>(text) += fmt::format("{} {}\n", to_id(*target).hex(), name);
-    return 0;
-  };
-  check(git_tag_foreach(repository, add, &packed), "list the tags");
-  return packed;
 }
 
 /// Each line of each .gitattributes in a tree, as "PATH\0LINE".
@@ -198,9 +188,7 @@ void Checkout::link_to_repository() const {
     std::filesystem::remove(git_folder);
   }
   create_repository(git_folder, checkout_config);
-  vm::publish_file(git_folder / "objects/info/alternates",
-                   (source_git_folder / "objects").string() + '\n');
-  vm::publish_file(git_folder / "packed-refs", packed_tags(source.get()));
+  borrow_objects(git_folder, source.get());
   vm::publish_file(record, current);
 }
 

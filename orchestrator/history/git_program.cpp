@@ -6,11 +6,26 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <utility>
 
+#include "history/libgit.h"
 #include "model/errors.h"
 #include "support/text.h"
 #include "vm/host/files.h"
 
 namespace culprit::history {
+namespace {
+
+/// The tags of `repository` as a packed-refs file.
+std::string packed_tags(git_repository* repository) {
+  std::string packed;
+  const auto add = [](const char* name, git_oid* target, void* text) {
+    *static_cast<std::string*>(text) += fmt::format("{} {}\n", to_id(*target).hex(), name);
+    return 0;
+  };
+  check(git_tag_foreach(repository, add, &packed), "list the tags");
+  return packed;
+}
+
+}  // namespace
 
 const std::vector<std::string>& repository_variables() {
   static const std::vector<std::string> names{
@@ -56,6 +71,16 @@ void create_repository(const std::filesystem::path& git_folder, const std::strin
                    "[core]\nrepositoryformatversion = 0\nhooksPath = /dev/null\n" + config);
   if (!std::filesystem::exists(git_folder / "HEAD")) {
     vm::publish_file(git_folder / "HEAD", "ref: refs/heads/main\n");
+  }
+}
+
+void borrow_objects(const std::filesystem::path& git_folder, git_repository* source) {
+  const auto from = std::filesystem::canonical(git_repository_commondir(source));
+  vm::publish_file(git_folder / "objects/info/alternates", (from / "objects").string() + '\n');
+  vm::publish_file(git_folder / "packed-refs", packed_tags(source));
+  std::filesystem::remove(git_folder / "shallow");
+  if (std::filesystem::exists(from / "shallow")) {
+    vm::publish_file(git_folder / "shallow", vm::read_file(from / "shallow"));
   }
 }
 

@@ -6,6 +6,8 @@
 
 #include "vm/host/process.h"
 
+struct git_repository;
+
 // The git program, for what libgit2 does slowly or not at all: fetching, checking out and applying
 // patches. It only ever runs in repositories of culprit's own.
 namespace culprit::history {
@@ -24,5 +26,8 @@ std::string complaint_of(const vm::Output& output);
 
 /// Makes `git_folder` a repository with `config` added to its settings. It can be repeated.
 void create_repository(const std::filesystem::path& git_folder, const std::string& config);
+
+/// Lets that repository read the commits of `source`, with its tags for `git describe`.
+void borrow_objects(const std::filesystem::path& git_folder, git_repository* source);
 
 }  // namespace culprit::history

@@ -138,7 +138,10 @@ void update_mirror(const std::string& source, const std::filesystem::path& folde
                    std::optional<std::chrono::milliseconds> patience) {
   const std::string origin = is_url(source) ? source : std::filesystem::absolute(source).string();
   if (!is_url(source) && !std::filesystem::exists(folder / "fetched")) {
-    Repository::open(origin);  // For its advice on shallow and other incomplete clones.
+    // Opening it gives the advice on other incomplete clones.
+    if (const std::string cure = Repository::open(origin).cure_if_shallow(); !cure.empty()) {
+      throw model::InputError(fmt::format("cannot mirror {}.{}", origin, cure));
+    }
   }
   const vm::Descriptor lock = vm::lock_file(folder / "in-use");
   create_repository(folder, mirror_config(origin));

@@ -1,12 +1,11 @@
 #include "history/overview.h"
 
-#include <re2/re2.h>
-
 #include <algorithm>
 #include <map>
 #include <vector>
 
 #include "history/libgit.h"
+#include "history/releases.h"
 
 namespace culprit::history {
 namespace {
@@ -22,25 +21,6 @@ std::set<std::string> top_two_levels(const git_tree* tree) {
   return names;
 }
 
-/// Tags such as "v6.1" and "release/14.3.0", but not "v6.1-rc1", by the hash of their commit.
-std::map<std::string, std::string> release_tags(git_repository* repository) {
-  static const RE2 release(R"((?:[A-Za-z]+[-_/]?)?\d+(?:[-._]\d+)*(?:-RELEASE)?)", RE2::Latin1);
-  const auto tags = acquire("list the tags", git_reference_iterator_free,
-                            git_reference_iterator_glob_new, repository, "refs/tags/*");
-  std::map<std::string, std::string> names;
-  for (git_reference* next = nullptr; git_reference_next(&next, tags.get()) == 0;) {
-    const Owned<git_reference> tag(next, git_reference_free);
-    const std::string name = git_reference_shorthand(next);
-    git_object* commit = nullptr;
-    if (RE2::FullMatch(name, release) &&
-        git_reference_peel(&commit, next, GIT_OBJECT_COMMIT) == 0) {
-      names[to_id(*git_object_id(commit)).hex()] = name;
-      git_object_free(commit);
-    }
-  }
-  return names;
-}
-
 /// Empty at the first commit, and where a shallow clone ends.
 std::optional<model::CommitId> first_parent_at_hand(const Repository& repository,
                                                     const model::CommitId& id) {
@@ -52,7 +32,12 @@ std::optional<model::CommitId> first_parent_at_hand(const Repository& repository
 
 std::string likely_range(const Repository& repository, const model::CommitId& head) {
   constexpr std::size_t latest_commits = 1000;
-  const auto tags = release_tags(repository.handle());
+  std::map<std::string, std::string> tags;
+  for (const Release& release : releases_of(repository)) {
+    if (release.is_final) {
+      tags[release.commit.hex()] = release.tag;
+    }
+  }
   const std::size_t farthest = tags.empty() ? latest_commits : 50 * latest_commits;
   std::vector<model::CommitId> line;
   std::vector<std::string> releases;
@@ -81,13 +66,11 @@ Overview overview_of(const Repository& repository) {
   const auto head =
       acquire("read HEAD", git_reference_free, git_repository_head, repository.handle());
   const auto tree = tree_of(repository.handle(), commit);
-  const git_tree_entry* cmake = git_tree_entry_byname(tree.get(), "CMakeLists.txt");
-  const bool has_cmake = cmake != nullptr && git_tree_entry_type(cmake) == GIT_OBJECT_BLOB;
   return {
       .files = top_two_levels(tree.get()),
       .branch = git_reference_is_branch(head.get()) != 0 ? git_reference_shorthand(head.get()) : "",
       .range = likely_range(repository, commit),
-      .cmake_lists = has_cmake ? blob_text(repository.handle(), *git_tree_entry_id(cmake)) : ""};
+      .cmake_lists = repository.file_at(commit, "CMakeLists.txt").value_or("")};
 }
 
 std::optional<std::filesystem::path> enclosing_repository(const std::filesystem::path& folder) {

@@ -142,6 +142,8 @@ void follow_replacements(git_repository* repository) {
   auto replaced = std::make_unique<ReplacedCommits>();
   add_replace_refs(repository, originals.get(), *replaced);
   add_grafts(common / "info/grafts", originals.get(), *replaced);
+  // Where a shallow clone ends, commits have no parents.
+  add_grafts(common / "shallow", originals.get(), *replaced);
   if (replaced->texts.empty() && replaced->refusals.empty()) {
     return;
   }

@@ -4,6 +4,7 @@
 #include <iconv.h>
 
 #include <algorithm>
+#include <sstream>
 #include <stdexcept>
 #include <utility>
 
@@ -13,6 +14,7 @@
 #include "history/replacements.h"
 #include "model/errors.h"
 #include "support/text.h"
+#include "vm/host/files.h"
 #include "vm/host/process.h"
 
 namespace culprit::history {
@@ -48,10 +50,6 @@ void require_full_clone(git_repository* repository, const std::filesystem::path&
   if (config_value(config.get(), "extensions.refstorage") == "reftable") {
     refuse("keeps its refs in a reftable, which culprit cannot read",
            git + " refs migrate --ref-format=files");
-  }
-  if (std::filesystem::exists(std::filesystem::path(git_repository_commondir(repository)) /
-                              "shallow")) {
-    refuse("is a shallow clone, which lacks commits", git + " fetch --unshallow");
   }
   for (const std::string& remote : remote_names(repository)) {
     const std::string promisor = "remote." + remote + ".promisor";
@@ -99,6 +97,48 @@ Repository Repository::open(const std::filesystem::path& path) {
   require_full_clone(handle.get(), path);
   follow_replacements(handle.get());
   return {std::filesystem::absolute(path), std::move(handle)};
+}
+
+std::filesystem::path Repository::git_folder() const { return git_repository_commondir(handle()); }
+
+std::string Repository::cure_if_shallow() const {
+  return std::filesystem::exists(git_folder() / "shallow")
+             ? fmt::format(
+                   "\nThe repository is a shallow clone, which lacks commits; run: git -C {} fetch "
+                   "--unshallow",
+                   vm::shell_quote(location_.string()))
+             : "";
+}
+
+std::optional<model::CommitId> Repository::cut_within(const Range& ends) const {
+  const auto file = git_folder() / "shallow";
+  std::istringstream cuts(std::filesystem::exists(file) ? vm::read_file(file) : "");
+  for (std::string hash; cuts >> hash;) {
+    const auto cut = model::CommitId::from_hex(hash);
+    if (contains(cut) && is_ancestor(cut, ends.old_end) != is_ancestor(cut, ends.new_end)) {
+      return cut;
+    }
+  }
+  return std::nullopt;
+}
+
+void Repository::require_whole(const Range& ends) const {
+  if (const auto cut = cut_within(ends)) {
+    throw model::InputError(fmt::format("the commits before {} are missing from the range.{}",
+                                        cut->brief(), cure_if_shallow()));
+  }
+}
+
+std::optional<std::string> Repository::file_at(const model::CommitId& commit,
+                                               const std::string& path) const {
+  git_tree_entry* found = nullptr;
+  if (git_tree_entry_bypath(&found, tree_of(handle(), commit).get(), path.c_str()) != 0) {
+    return std::nullopt;
+  }
+  const Owned<git_tree_entry> entry(found, git_tree_entry_free);
+  return git_tree_entry_type(found) == GIT_OBJECT_BLOB
+             ? std::optional(blob_text(handle(), *git_tree_entry_id(found)))
+             : std::nullopt;
 }
 
 bool Repository::contains(const model::CommitId& commit) const {

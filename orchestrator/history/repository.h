@@ -52,6 +52,13 @@ class Repository {
   /// "OLD..NEW"; without NEW it ends at the tip of `branch`.
   Range resolve_range(const std::string& range, const std::string& branch = {}) const;
 
+  /// A commit between the ends whose parents a shallow clone lacks.
+  std::optional<model::CommitId> cut_within(const Range& ends) const;
+  /// Throws model::InputError, with the cure, if there is one: it would get the blame for them.
+  void require_whole(const Range& ends) const;
+  /// For a message about something missing: what to do if the clone is shallow, and else nothing.
+  std::string cure_if_shallow() const;
+
   bool contains(const model::CommitId& commit) const;
   /// A commit is its own ancestor.
   bool is_ancestor(const model::CommitId& ancestor, const model::CommitId& descendant) const;
@@ -68,6 +75,8 @@ class Repository {
 
   model::Commit commit(const model::CommitId& id, WithFiles files = WithFiles::No) const;
 
+  /// Nothing if the commit has no such file.
+  std::optional<std::string> file_at(const model::CommitId& commit, const std::string& path) const;
   /// Sorted, in valid UTF-8. The two commits need not be related.
   std::vector<std::string> changed_files(const model::CommitId& parent,
                                          const model::CommitId& child) const;
@@ -83,6 +92,7 @@ class Repository {
   /// The folder that was opened.
   const std::filesystem::path& location() const { return location_; }
   /// For the rest of this library.
+  std::filesystem::path git_folder() const;
   git_repository* handle() const { return handle_.get(); }
 
  private:

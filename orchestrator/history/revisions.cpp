@@ -35,14 +35,15 @@ std::optional<model::CommitId> named_commit(git_repository* repository, const st
   return to_id(*git_object_id(Owned<git_object>(peeled, git_object_free).get()));
 }
 
-model::CommitId last_commit_by(CommitGraph& graph, model::CommitId commit, std::int64_t time) {
+model::CommitId last_commit_by(CommitGraph& graph, model::CommitId commit, std::int64_t time,
+                               const std::string& cure) {
   while (graph.committed_at(commit) > time) {
     const std::vector<model::CommitId> parents = graph.parents(commit);
     if (parents.empty()) {
       throw model::InputError(fmt::format(
           "the branch has no commit by {}: its first is of {}; give a later date, or set "
-          "source.branch",
-          support::format_time(time), support::format_time(graph.committed_at(commit))));
+          "source.branch{}",
+          support::format_time(time), support::format_time(graph.committed_at(commit)), cure));
     }
     commit = parents.front();
   }
@@ -54,7 +55,7 @@ model::CommitId last_commit_by(CommitGraph& graph, model::CommitId commit, std::
 model::CommitId Repository::resolve(const std::string& revision, const std::string& branch) const {
   const std::string name = boost::trim_copy(revision);
   const auto as_of = [&](const std::string& tip, std::int64_t time) {
-    return last_commit_by(*graph_, tip_of(tip), time);
+    return last_commit_by(*graph_, tip_of(tip), time, cure_if_shallow());
   };
   // Git would look this up in the reflog, which knows only when this clone was updated.
   if (const std::size_t at = name.rfind("@{"); at != std::string::npos && name.ends_with('}')) {
@@ -74,8 +75,8 @@ model::CommitId Repository::resolve(const std::string& revision, const std::stri
   }
   throw model::InputError(fmt::format(
       "unknown revision \"{}\" in {}; give a commit, tag, branch or date (2018-04-04) that it has, "
-      "or fetch it first",
-      support::one_line(name), location_.string()));
+      "or fetch it first{}",
+      support::one_line(name), location_.string(), cure_if_shallow()));
 }
 
 model::CommitId Repository::tip_of(const std::string& branch) const {
@@ -117,14 +118,15 @@ Range Repository::resolve_range(const std::string& range, const std::string& bra
   if (!base) {
     throw model::InputError(fmt::format(
         "the ends of {} have no history in common; to measure them side by side, use culprit "
-        "compare",
-        shown));
+        "compare{}",
+        shown, cure_if_shallow()));
   }
   if (*base == ends.new_end) {
     throw model::InputError(
         fmt::format("the ends of {0} are swapped: {1} is an ancestor of {2}; write {1}..{2}", shown,
                     support::one_line(new_name), support::one_line(old_name)));
   }
+  require_whole(ends);
   return ends;
 }
 

@@ -31,7 +31,14 @@ struct Row {
   std::vector<Cell> cells;  ///< By column.
 };
 
-/// Everything that any format says about `culprit compare`.
+/// A commit that `culprit check` has found to make something worse.
+struct Cause {
+  Commit commit;
+  std::string effect;    ///< Such as "sys +12.0%" or "did not build".
+  bool is_exact = true;  ///< Otherwise it may be one of the untestable commits before it.
+};
+
+/// Everything that any format says about `culprit compare`, or `culprit check`.
 struct Comparison {
   bool finished = false;
   Setup setup;
@@ -43,6 +50,8 @@ struct Comparison {
   Cost cost;
   std::vector<Measurement> measurements;
   std::vector<Narrowing> narrowings;  ///< Between two of its columns, oldest first.
+  bool is_check = false;              ///< Its columns are a base, and the work on top of it.
+  std::vector<Cause> causes;
 };
 
 }  // namespace culprit::model

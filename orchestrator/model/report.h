@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -136,6 +137,14 @@ struct Step {
   std::optional<BadRuns> bad_runs;
   MetricId metric_id;
   std::vector<SweepPoint> sweep;  ///< Of the same metric, if its workload is swept.
+  std::vector<std::string>
+      releases;  ///< The tags of the first that have it: a candidate, and a final one.
+  std::vector<std::string> lists;  ///< For Linux, the mailing lists of its files.
+
+  bool is_one_commit() const { return kind == Kind::Commit || kind == Kind::Interaction; }
+  bool is_open_regression() const {
+    return span.difference.regression && span.side != Side::Old && span.closed.empty() && !accepted;
+  }
 };
 
 struct Undecided {
@@ -148,6 +157,8 @@ struct Undecided {
   OpenStep::Reason reason = OpenStep::Reason::Unfinished;
   std::vector<Suspect> candidates;
   std::size_t more_runs = 0;
+  /// Its two ends. One that lies on a merged branch has those of the merge.
+  std::optional<std::array<Position, 2>> on_axis;
 };
 
 struct FailedStretch {
@@ -222,12 +233,33 @@ struct Cost {
 
 /// What was measured, and how.
 struct Setup {
-  std::string system;              ///< "linux", "netbsd", "freebsd" or "command".
+  std::string system;              ///< "linux", "netbsd", "freebsd", "command" or "test".
   std::string machine;             ///< Such as "QEMU (tcg), 2 CPUs, 1 GiB".
   std::string workload;            ///< Such as "compile".
   bool instruction_clock = false;  ///< Its limits must be said wherever its figures appear.
   std::string commit_url;          ///< Holds "{commit}"; empty if there is no known forge.
   Facts build;  ///< In words: "compiler", "config", "patches" and "root", where they apply.
+  std::string variant;
+  std::string
+      by_hand;  ///< How to build and measure without culprit: a script for sh, with comments.
+};
+
+/// A finding of a nightly search, in a line.
+struct NightlyFinding {
+  std::string id;
+  std::string text;
+  CommitId commit;
+  std::int64_t announced_at = 0;
+  std::string note;  ///< Why it was accepted, or what fixed it.
+};
+
+/// How a nightly search stands.
+struct Watch {
+  std::size_t nights = 0;
+  std::int64_t last_night = 0;
+  std::vector<NightlyFinding> open;
+  std::vector<NightlyFinding> accepted;
+  std::vector<NightlyFinding> fixed;
 };
 
 /// Everything that any format says about a search.
@@ -268,6 +300,7 @@ struct Report {
   /// before then are left out.
   std::optional<std::int64_t> environment_moved_at;
   std::vector<std::string> compare_options;  ///< What makes `culprit compare` measure the same.
+  Watch watch;                               ///< Of a nightly search.
 };
 
 void sort_largest_first(Report& report);

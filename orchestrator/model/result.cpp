@@ -6,8 +6,8 @@
 namespace culprit::model {
 namespace {
 
-constexpr std::array<std::string_view, 6> failure_names{"build",   "boot",     "panic",
-                                                        "timeout", "workload", "transfer"};
+constexpr std::array<std::string_view, 7> failure_names{"build",    "boot",     "panic", "timeout",
+                                                        "workload", "transfer", "test"};
 
 }  // namespace
 

@@ -19,10 +19,11 @@ enum class FailureKind {
   Panic,
   Timeout,
   Workload,
-  Transfer  ///< Of culprit's own part: getting the workload's files in, or the results out.
+  Transfer,  ///< Of culprit's own part: getting the workload's files in, or the results out.
+  Test,      ///< Only in a report. The store and the planner take build.test for part of the build.
 };
 
-/// The contract's spelling: "build", "boot", "panic", "timeout", "workload" or "transfer".
+/// The contract's spelling: "build", "boot", "panic", "timeout", "workload", "transfer" or "test".
 std::string_view name_of(FailureKind kind);
 std::optional<FailureKind> failure_kind_named(std::string_view name);
 

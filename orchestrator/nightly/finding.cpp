@@ -19,6 +19,8 @@ std::string_view what_the_tip_does(model::FailureKind kind) {
       return "panics";
     case model::FailureKind::Timeout:
       return "hangs";
+    case model::FailureKind::Test:
+      return "fails the test";
     case model::FailureKind::Workload:
       break;
   }

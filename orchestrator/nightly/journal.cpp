@@ -95,6 +95,17 @@ std::vector<Journal> Journal::all_of(const state::State& state,
   return own;
 }
 
+std::vector<Journal> Journal::all_of(const state::State& state) {
+  return db::all_rows(
+      state.store().sql().query("SELECT id, variant FROM watches ORDER BY config_file, variant"),
+      [&](db::Statement& row) { return Journal{state.store(), row.integer(), row.text()}; });
+}
+
+std::string Journal::config_file() const {
+  db::Statement row = sql().query("SELECT config_file FROM watches WHERE id = ?", watch_);
+  return row.step() ? row.text() : "";
+}
+
 std::optional<Journal> Journal::find(const state::State& state, const std::filesystem::path& config,
                                      const std::string& variant) {
   for (const Journal& journal : all_of(state, config)) {

@@ -60,6 +60,8 @@ class Journal {
   /// One for each variant that the config is followed in.
   static std::vector<Journal> all_of(const state::State& state,
                                      const std::filesystem::path& config);
+  /// Those of every config.
+  static std::vector<Journal> all_of(const state::State& state);
   static std::optional<Journal> find(const state::State& state, const std::filesystem::path& config,
                                      const std::string& variant);
   /// Finds it, or begins it.
@@ -67,6 +69,8 @@ class Journal {
                        const std::string& variant);
 
   const std::string& variant() const { return variant_; }
+  /// As the store names it.
+  std::string config_file() const;
   db::Transaction transaction() const { return store_->transaction(); }
 
   /// Oldest first, as are the next two.

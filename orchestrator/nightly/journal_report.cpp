@@ -4,6 +4,7 @@
 
 #include "nightly/journal.h"
 #include "nightly/matching.h"
+#include "nightly/overview.h"
 
 namespace culprit::nightly {
 namespace {
@@ -134,6 +135,7 @@ bisect::Completion earlier_steps_in(const Journal& journal) {
 
 void add_journal_state(model::Report& report, const Journal& journal) {
   report.nightly = true;
+  report.watch = watch_of(journal);
   JournalState(report, journal).add_all();
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <ctime>
 
 #include "nightly/alert.h"
@@ -16,37 +17,61 @@ std::string under_heading(std::string_view heading, const std::string& lines) {
   return lines.empty() ? "" : fmt::format("{}:\n{}", heading, lines);
 }
 
-std::string list_alerts(const std::vector<Night>& nights, unsigned limit) {
-  std::string text;
-  if (const auto alert = alert_about(nights, limit)) {
-    text = *alert + "\n";
-  }
-  // A timer that has stopped leaves no night to count.
-  const std::int64_t days = (std::time(nullptr) - nights.back().started_at) / seconds_a_day;
-  if (days >= limit) {
-    text += fmt::format("Alert: `culprit nightly` has not been started for {}.\n",
-                        support::count_of(static_cast<std::size_t>(days), "day"));
-  }
-  return text;
-}
-
 }  // namespace
 
-std::string list_findings(const Journal& journal) {
+std::vector<std::string> alerts_about(const std::vector<Night>& nights, unsigned limit) {
+  std::vector<std::string> alerts;
+  if (const auto alert = alert_about(nights, limit)) {
+    alerts.push_back(*alert);
+  }
+  // A timer that has stopped leaves no night to count.
+  const std::int64_t days =
+      nights.empty() ? 0 : (std::time(nullptr) - nights.back().started_at) / seconds_a_day;
+  if (days >= limit) {
+    alerts.push_back(fmt::format("Alert: `culprit nightly` has not been started for {}.",
+                                 support::count_of(static_cast<std::size_t>(days), "day")));
+  }
+  return alerts;
+}
+
+model::Watch watch_of(const Journal& journal) {
+  const std::vector<Night> nights = journal.nights();
+  const std::vector<Finding> findings = journal.findings();
   const auto acceptances = journal.acceptances();
+  model::Watch watch{nights.size(), nights.empty() ? 0 : nights.back().started_at};
+  for (const Finding& finding : findings) {
+    model::NightlyFinding line{finding.id, describe(finding), finding.commit(),
+                               finding.announced_at};
+    if (finding.state == Finding::State::Fixed) {
+      const auto fix = std::ranges::find(findings, finding.fixed_by, &Finding::id);
+      line.note = fix == findings.end() ? "" : "undone by " + place_of(*fix);
+      watch.fixed.push_back(std::move(line));
+    } else if (finding.open() && acceptances.contains(finding.id)) {
+      line.note = support::one_line(acceptances.at(finding.id).note);
+      watch.accepted.push_back(std::move(line));
+    } else if (finding.open()) {
+      watch.open.push_back(std::move(line));
+    }
+  }
+  return watch;
+}
+
+std::string list_findings(const Journal& journal) {
+  const model::Watch watch = watch_of(journal);
   std::string open;
   std::string accepted;
   std::string suspected;
+  for (const model::NightlyFinding& finding : watch.open) {
+    open += fmt::format("  {}  {}, announced {}\n", finding.id, finding.text,
+                        support::format_date(finding.announced_at));
+  }
+  for (const model::NightlyFinding& finding : watch.accepted) {
+    accepted += fmt::format("  {}  {}{}{}\n", finding.id, finding.text,
+                            finding.note.empty() ? "" : ": ", finding.note);
+  }
   for (const Finding& finding : journal.findings()) {
-    const std::string line = fmt::format("  {}  {}", finding.id, describe(finding));
-    const auto acceptance = acceptances.find(finding.id);
     if (finding.state == Finding::State::Suspected) {
-      suspected += line + "\n";
-    } else if (finding.open() && acceptance == acceptances.end()) {
-      open += fmt::format("{}, announced {}\n", line, support::format_date(finding.announced_at));
-    } else if (finding.open()) {
-      const std::string note = support::one_line(acceptance->second.note);
-      accepted += fmt::format("{}{}{}\n", line, note.empty() ? "" : ": ", note);
+      suspected += fmt::format("  {}  {}\n", finding.id, describe(finding));
     }
   }
   return (open.empty() ? "No open regression.\n" : under_heading("Open", open)) +
@@ -71,7 +96,9 @@ std::string overview(const Journal& journal, const config::Settings& settings, b
   } else if (!problem_of(nights.back()).empty()) {
     text += fmt::format("The last night: {}\n", problem_of(nights.back()));
   }
-  text += list_alerts(nights, settings.nightly.alert_after);
+  for (const std::string& alert : alerts_about(nights, settings.nightly.alert_after)) {
+    text += alert + "\n";
+  }
   const std::size_t unsent = journal.unheard_by(Audience::NotifyCommand).size();
   if (unsent > 0 && !settings.notify.command.empty()) {
     text += fmt::format("The [notify] command has yet to take {}; the next night tries again.\n",

@@ -25,6 +25,7 @@ constexpr std::array renderers{
     Renderer{Format::Html, "html", "htm", as_html, as_html},
     Renderer{Format::Svg, "svg", "svg", as_svg, as_svg},
     Renderer{Format::Junit, "junit", "xml", as_junit, as_junit},
+    Renderer{Format::Mail, "mail", "eml", as_mail, as_mail},
 };
 
 const Renderer& renderer_of(Format format) {
@@ -60,6 +61,13 @@ std::string render(const model::Report& report, Format format) {
 
 std::string render(const model::Comparison& comparison, Format format) {
   return renderer_of(format).comparison(comparison);
+}
+
+std::string render(const model::Overview& overview, Format format) {
+  if (format == Format::Json) {
+    return as_json(overview);
+  }
+  return format == Format::Html ? as_html(overview) : as_text(overview);
 }
 
 }  // namespace culprit::report

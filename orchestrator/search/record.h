@@ -59,7 +59,7 @@ struct Task {
   using Kind = model::Work;
   Kind kind = Kind::Build;
   std::vector<Subject> subjects;
-  std::string purpose;  ///< Of a check.
+  std::string purpose;  ///< For the log.
 
   bool operator==(const Task&) const = default;
 };
@@ -75,6 +75,8 @@ struct Record {
   std::map<std::pair<Subject, std::size_t>, std::string> no_figure;
   std::vector<Task> pending;
 
+  /// With no metric, all that is asked is which commit is the first to fail.
+  bool is_pass_or_fail() const { return metrics.empty(); }
   bool can_run(const Subject& subject) const {
     const auto build = builds.find(subject);
     return build != builds.end() && build->second.state == model::BuildState::Built;

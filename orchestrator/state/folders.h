@@ -14,6 +14,8 @@ struct Folders {
   std::filesystem::path database() const { return state / "culprit.db"; }
   std::filesystem::path lock() const { return state / "lock"; }
   std::filesystem::path mirror() const { return work / "mirror.git"; }
+  /// The commits that `check` makes of patches and of uncommitted work.
+  std::filesystem::path unmerged() const { return work / "unmerged.git"; }
   std::filesystem::path artifacts() const { return work / "artifacts"; }
   std::filesystem::path builders() const { return work / "builders"; }
   std::filesystem::path prepared() const { return work / "prepared"; }

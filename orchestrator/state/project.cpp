@@ -11,6 +11,7 @@
 #include "build/build.h"
 #include "machine/machine.h"
 #include "model/errors.h"
+#include "state/by_hand.h"
 #include "support/text.h"
 
 namespace culprit::state {
@@ -79,7 +80,14 @@ model::Setup Project::setup(const std::string& variant) const {
                      .machine = machine::machine_for(settings)->description(),
                      .workload = fmt::to_string(fmt::join(workloads, ", ")),
                      .instruction_clock = settings.machine.clock == config::Clock::Instructions,
-                     .commit_url = settings.source.commit_url};
+                     .commit_url = settings.source.commit_url,
+                     .variant = variant,
+                     .by_hand = steps_by_hand(settings)};
+  if (settings.has_test()) {
+    setup.system = "test";
+    setup.workload = support::one_line(settings.build->test.substr(
+        settings.build->test.rfind('\n', settings.build->test.size() - 2) + 1));
+  }
   if (settings.build) {
     setup.build = build::recipe_summary(settings, *settings.build);
     setup.commit_url = setup.commit_url.empty() ? repository().commit_url() : setup.commit_url;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "model/errors.h"
 #include "vm/host/files.h"
@@ -28,10 +29,13 @@ bool belongs_to(const State& state, const StoredSearch& search, const std::files
 }
 
 std::optional<StoredSearch> latest_search(const State& state, const std::filesystem::path& file,
-                                          const std::vector<SearchKind>& kinds) {
+                                          const std::vector<SearchKind>& kinds,
+                                          const std::optional<std::string>& variant) {
   std::vector<StoredSearch> searches = state.store().searches();
-  std::erase_if(searches,
-                [&](const auto& row) { return std::ranges::count(kinds, row.kind) == 0; });
+  std::erase_if(searches, [&](const auto& row) {
+    return std::ranges::count(kinds, row.kind) == 0 ||
+           (variant && nlohmann::json::parse(row.details).value("variant", "") != *variant);
+  });
   std::error_code hidden;
   const bool present = std::filesystem::is_regular_file(file, hidden);
   const std::string name = state.name_of_config(file);

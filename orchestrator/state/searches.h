@@ -27,9 +27,10 @@ std::optional<std::string> storable_text_of(const std::filesystem::path& file);
 bool is_orphan(const State& state, const std::string& stored);
 
 /// The latest of these kinds that the config in `file` made or, failing that, an orphan. If there
-/// is no such file either, it is the latest of all.
+/// is no such file either, it is the latest of all. With a `variant`, only its searches count.
 std::optional<StoredSearch> latest_search(const State& state, const std::filesystem::path& file,
-                                          const std::vector<SearchKind>& kinds);
+                                          const std::vector<SearchKind>& kinds,
+                                          const std::optional<std::string>& variant = {});
 
 /// The one that `--search` named, or else latest_search(). Throws model::InputError.
 StoredSearch chosen_search(const State& state, const std::filesystem::path& file,

@@ -44,6 +44,10 @@ Source Source::mirror(const Folders& folders) {
   return Source([=] { return history::Repository::open(folders.mirror()); });
 }
 
+Source Source::unmerged(const Folders& folders) {
+  return Source([=] { return history::Repository::open(folders.unmerged()); });
+}
+
 const history::Repository& Source::repository() const {
   return *opened_ ? **opened_ : opened_->emplace(open_());
 }

@@ -20,6 +20,7 @@ class Source {
   static Source fetched(const config::Settings& settings, const Folders& folders);
   /// It keeps every commit that was ever fetched, as `nightly` needs.
   static Source mirror(const Folders& folders);
+  static Source unmerged(const Folders& folders);
 
   const history::Repository& repository() const;
 

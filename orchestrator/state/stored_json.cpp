@@ -48,9 +48,10 @@ CULPRIT_STORED(MetricId, workload, name)
 CULPRIT_STORED(SweepPoint, point, difference, is_step)
 CULPRIT_STORED(Step, span, kind, confidence, merged_by, candidates, runs_before, runs_after,
                config_changes, verifications, profile, profile_method, accepted, earlier, branch,
-               narrowing, stacks, counters, layouts, generation, bad_runs, metric_id, sweep)
+               narrowing, stacks, counters, layouts, generation, bad_runs, metric_id, sweep,
+               releases, lists)
 CULPRIT_STORED(Undecided::Suspect, before, after, chance)
-CULPRIT_STORED(Undecided, span, reason, candidates, more_runs)
+CULPRIT_STORED(Undecided, span, reason, candidates, more_runs, on_axis)
 CULPRIT_STORED(FailedStretch, kind, first, last, commits, first_is_exact, reaches_new_end, reason,
                id, closed, metric, before, within, last_reason, step)
 CULPRIT_STORED(SettingsSwitch, commit, description, effects)
@@ -59,12 +60,15 @@ CULPRIT_STORED(Point, commit, position)
 CULPRIT_STORED(MetricReport, metric, total, remainder, noise, jitter, levels, workload, unexplained)
 CULPRIT_STORED(Measurement, run_id, series, commit, metric, value, started_at, host, label)
 CULPRIT_STORED(Cost, builds, runs, seconds)
-CULPRIT_STORED(Setup, system, machine, workload, instruction_clock, commit_url, build)
+CULPRIT_STORED(Setup, system, machine, workload, instruction_clock, commit_url, build, variant,
+               by_hand)
+CULPRIT_STORED(NightlyFinding, id, text, commit, announced_at, note)
+CULPRIT_STORED(Watch, nights, last_night, open, accepted, fixed)
 CULPRIT_STORED(Report, finished, nightly, range, old_end, new_end, merge_base, length, setup,
                confidence, not_reproduced, expected, remaining, metrics, steps, minor_steps,
                undecided, gradual, failures, switches, machine_shifts, longest_unmeasured, notes,
                cost, points, measurements, commits, seconds_left, builds_repeat, differing_files,
-               blind_spot, environment_moved_at, compare_options)
+               blind_spot, environment_moved_at, compare_options, watch)
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Work, {{Work::Build, "build"},
                                     {Work::CleanBuild, "clean"},
@@ -76,8 +80,9 @@ CULPRIT_STORED(Failure, kind, reason, skipped)
 CULPRIT_STORED(Column, label, commit, failure, counters)
 CULPRIT_STORED(Cell, runs, centre, interval, difference, verdict)
 CULPRIT_STORED(Row, metric, cells)
+CULPRIT_STORED(Cause, commit, effect, is_exact)
 CULPRIT_STORED(Comparison, finished, setup, confidence, columns, rows, bisect_commands, notes, cost,
-               measurements, narrowings)
+               measurements, narrowings, is_check, causes)
 
 }  // namespace culprit::model
 

@@ -97,11 +97,7 @@ void BsdRecipe::make_image_once(const std::function<void()>& steps) {
   try {
     steps();
   } catch (const BuildStopped& stopped) {
-    BuildFailure failure = stopped.failure();
-    if (auto* commits_fault = std::get_if<model::Failure>(&failure)) {
-      commits_fault->skipped = true;
-    }
-    throw BuildStopped(failure);
+    throw BuildStopped(as_skipped(stopped.failure()));
   }
 }
 

@@ -150,7 +150,9 @@ class FreeBsdRecipe : public BsdRecipe {
 
  private:
   std::string src_conf() const {
-    return fmt::format("{}{}", freebsd_src_conf, whole_release() ? "" : freebsd_kernel_src_conf);
+    // Debian 12's clang would link C++ programs with GCC's library, also for FreeBSD.
+    return fmt::format("{}{}", freebsd_src_conf,
+                       whole_release() ? "XCXXFLAGS+=-stdlib=libc++\n" : freebsd_kernel_src_conf);
   }
 
   /// The folder of clang, clang++, clang-cpp and ld.lld, which lack their version's number there.

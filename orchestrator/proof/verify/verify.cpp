@@ -96,7 +96,8 @@ std::vector<TrialOutcome> verify(const control::Budget& budget, const bisect::Op
       outcome.ending = control::Ending::OutOfBudget;
     }
     for (const Claim& claim : claims) {
-      const model::Verification verdict = verdict_on(session, trial, claim);
+      model::Verification verdict = verdict_on(session, trial, claim);
+      verdict.trial += commit == report.new_end ? "" : " on " + commit.brief();
       if (verdict.difference || outcome.ending == control::Ending::Finished) {
         bisect::store_verification(session.state.store(), claim.step, commit, verdict);
       }

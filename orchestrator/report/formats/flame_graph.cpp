@@ -12,7 +12,6 @@
 namespace culprit::report {
 namespace {
 
-constexpr int row_pixels = 18;
 /// Deeper calls are left out, so that a deep recursion does not fill the page.
 constexpr int most_rows = 48;
 
@@ -55,18 +54,17 @@ std::string flame_graph(const std::vector<model::CallTime>& stacks) {
       rows = std::max(rows, box.row + 1);
       const double moved = (call.after - call.before) / std::max(call.before, call.after);
       html += fmt::format(
-          R"(<i class="{}" style="left:{:.2f}%;width:{:.2f}%;top:{}px;--moved:{:.0f}%" )"
-          R"(title="{}: {} before, {} after">{}</i>)",
-          moved > 0 ? "worse" : "better", 100 * box.left, 100 * width, box.row * row_pixels,
-          60 * std::abs(moved), escaped(call.name), share(call.before), share(call.after),
-          escaped(call.name));
+          R"(<i class="{}" style="--left:{:.5f};--width:{:.5f};--row:{};--moved:{:.0f}%" )"
+          R"(data-call="{}" data-caller="{}" title="{}: {} before, {} after">{}</i>)",
+          moved > 0 ? "worse" : "better", box.left, width, box.row, 60 * std::abs(moved), i + 1,
+          caller, escaped(call.name), share(call.before), share(call.after), escaped(call.name));
     }
   }
   return fmt::format(
       R"(<figure class="flames"><figcaption>Each function is below its caller, and as wide as its )"
       R"(instructions {} the step. Orange gained, blue lost; the deeper the colour, the larger )"
-      R"(the change.</figcaption><div style="height:{}px">{}</div></figure>)",
-      total.after >= total.before ? "after" : "before", rows * row_pixels, html);
+      R"(the change.</figcaption><div style="--rows:{}">{}</div></figure>)",
+      total.after >= total.before ? "after" : "before", rows, html);
 }
 
 }  // namespace culprit::report

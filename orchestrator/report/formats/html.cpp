@@ -2,6 +2,7 @@
 
 #include "report/formats/formats.h"
 #include "report/formats/html_blocks.h"
+#include "report/formats/html_page.h"
 #include "report/formats/html_steps.h"
 #include "report/formats/markup.h"
 #include "report/graph/chart_data.h"
@@ -11,47 +12,6 @@
 
 namespace culprit::report {
 namespace {
-
-/// The page's modules as one. Each names its imports on lines of their own, which can then go.
-std::string joined_scripts() {
-  std::string script;
-  for (const char* name :
-       {"data.js", "scale.js", "scene.js", "draw.js", "tooltip.js", "chart.js", "page.js"}) {
-    for (std::string_view rest = page_file(name); !rest.empty();) {
-      const std::string_view line = rest.substr(0, std::min(rest.find('\n'), rest.size() - 1) + 1);
-      script += line.starts_with("import ") ? "" : line;
-      rest.remove_prefix(line.size());
-    }
-  }
-  return script;
-}
-
-std::string html_page(const std::string& title, bool finished, const std::string& body) {
-  return fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
-<link rel="icon" href="data:,">
-<title>{0}</title>
-<style>
-{1}{2}</style>
-</head>
-<body>
-<header><span class="brand">culprit</span><span class="state {3}">{3}</span>
-<button id="theme" type="button" hidden>Dark</button></header>
-<main>
-<h1>{0}</h1>
-{4}</main>
-<script type="module">
-{5}</script>
-</body>
-</html>
-)",
-                     escaped(title), page_file("page.css"), page_file("chart.css"),
-                     finished ? "finished" : "unfinished", body, joined_scripts());
-}
 
 /// Each metric's change from end to end, on the button that shows its graph.
 std::string metric_switch(const model::Report& report) {
@@ -106,11 +66,14 @@ std::string as_html(const model::Report& report) {
   if (const Blocks notice = caveats(report); !notice.empty()) {
     body += R"(<div class="notice">)" + writer.write(notice) + "</div>";
   }
+  if (report.watch.nights > 0) {
+    body += writer.write(Section{"This is a nightly search", describe_watch(report.watch)});
+  }
   body += chart_card(report) + waterfall_cards(report, writer) + html_steps(report, writer);
   for (const Section& section : closing(report)) {
     body += writer.write(section);
   }
-  return html_page(headline(report), report.finished, body);
+  return html_page(headline(report), report.finished ? "finished" : "unfinished", body);
 }
 
 std::string as_html(const model::Comparison& comparison) {
@@ -124,7 +87,7 @@ std::string as_html(const model::Comparison& comparison) {
   for (const Section& section : sections_of(comparison)) {
     body += writer.write(section);
   }
-  return html_page(headline(comparison), comparison.finished, body);
+  return html_page(headline(comparison), comparison.finished ? "finished" : "unfinished", body);
 }
 
 }  // namespace culprit::report

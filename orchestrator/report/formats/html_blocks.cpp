@@ -1,6 +1,7 @@
 #include "report/formats/html_blocks.h"
 
 #include <fmt/format.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 
@@ -69,6 +70,10 @@ std::string HtmlWriter::write(const Section& section) const {
                      write(section.blocks));
 }
 
+std::string HtmlWriter::operator()(const Heading& heading) const {
+  return "<h3>" + prose(heading.text) + "</h3>";
+}
+
 std::string HtmlWriter::operator()(const Paragraph& paragraph) const {
   return "<p>" + prose(paragraph.text) + "</p>";
 }
@@ -91,7 +96,8 @@ std::string HtmlWriter::operator()(const Fields& fields) const {
 
 // NOLINTNEXTLINE(readability-convert-member-functions-to-static): C++20 has no static operator().
 std::string HtmlWriter::operator()(const Quote& quote) const {
-  return "<pre>" + escaped(quote.text) + "</pre>";
+  return (quote.is_code ? R"(<pre class="code" tabindex="0">)" : "<pre>") + escaped(quote.text) +
+         "</pre>";
 }
 
 std::string HtmlWriter::operator()(const Verbatim& verbatim) const {
@@ -109,11 +115,15 @@ std::string HtmlWriter::row(const Table& table, const TableRow& row, bool with_b
   }
   std::string html = fmt::format(R"(<tr class="{}">)", name_of(row.tone));
   for (std::size_t i = 0; i < row.cells.size(); ++i) {
-    html += fmt::format(
-        R"(<td class="{}" data-head="{}">{}</td>)", table.alignment[i], escaped(table.head[i]),
-        i == 0 && row.culprit != 0
-            ? fmt::format(R"(<a href="#step-{}">{}</a>)", row.culprit, escaped(row.cells[i]))
-            : prose(row.cells[i]));
+    std::string cell = i == 0 && row.culprit != 0 ? fmt::format(R"(<a href="#step-{}">{}</a>)",
+                                                                row.culprit, escaped(row.cells[i]))
+                                                  : prose(row.cells[i]);
+    if (cell.find('<') == std::string::npos) {  // A long name may break between its parts.
+      static const RE2 joint("[_/[]");
+      RE2::GlobalReplace(&cell, joint, R"(\0<wbr>)");
+    }
+    html += fmt::format(R"(<td class="{}" data-head="{}">{}</td>)", table.alignment[i],
+                        escaped(table.head[i]), cell);
   }
   return html + (with_bars ? html_bar(table, row) : "") + "</tr>\n";
 }

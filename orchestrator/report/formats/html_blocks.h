@@ -19,6 +19,7 @@ class HtmlWriter {
   std::string write(const Blocks& blocks) const;
   std::string write(const Section& section) const;
 
+  std::string operator()(const Heading& heading) const;
   std::string operator()(const Paragraph& paragraph) const;
   std::string operator()(const Bullets& bullets) const;
   std::string operator()(const Fields& fields) const;

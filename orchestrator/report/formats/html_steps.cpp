@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "report/formats/flame_graph.h"
 #include "report/formats/markup.h"
@@ -116,7 +117,7 @@ std::string sweep_figure(const model::Metric& metric, const model::Step& step) {
 std::string step_summary(const model::Report& report, const Culprit& culprit) {
   const model::Span& span = culprit.largest().span;
   const model::Metric metric = metric_named(report, span.metric);
-  std::string byline = "<code>" + span.after.brief() + "</code>";
+  std::string byline = "<code>" + place_of(culprit.largest()) + "</code>";
   const model::Commit* commit = find_commit(report, span.after);
   if (commit) {
     byline += " · " + support::format_date(commit->committed_at);
@@ -124,15 +125,23 @@ std::string step_summary(const model::Report& report, const Culprit& culprit) {
   if (commit && culprit.largest().kind != model::Step::Kind::Range) {
     byline += " · " + escaped(shortened(commit->author, 60));
   }
-  for (const std::string& mark : {span.id, span.closed}) {
+  std::string others;
+  for (const model::Step* step : culprit.steps | std::views::drop(1) | std::views::take(2)) {
+    others += fmt::format(
+        "<small>{} {}</small>", escaped(step->span.metric),
+        escaped(size_of(step->span.difference, metric_named(report, step->span.metric).unit)));
+  }
+  for (const std::string& mark :
+       {span.id, span.closed, std::string(culprit.largest().accepted ? "accepted" : "")}) {
     byline += mark.empty() ? "" : " · " + escaped(shortened(mark, 60));
   }
   return fmt::format(
-      R"(<summary><span class="number">{}</span><span class="size {}"><b>{}</b><small>{} {}</small></span>)"
+      R"(<summary><span class="number">{}</span><span class="size {}"><b>{}</b><small>{} {}</small>{}</span>)"
       R"(<span class="subject"><b>{}</b><small>{}</small></span></summary>)",
       culprit.number, span.difference.regression ? "worse" : "better",
       escaped(size_of(span.difference, metric.unit)), escaped(metric.name),
-      span.difference.regression ? "worse" : "better", escaped(title_of(report, culprit)), byline);
+      span.difference.regression ? "worse" : "better", others, escaped(title_of(report, culprit)),
+      byline);
 }
 
 }  // namespace

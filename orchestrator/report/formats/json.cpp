@@ -187,6 +187,7 @@ Json json_step(const model::Step& step) {
                    {"narrowing", json_or_null(step.narrowing, json_narrowing)},
                    {"bad_runs", json_or_null(step.bad_runs, json_bad_runs)},
                    {"sweep", json_list(step.sweep, json_sweep_point)},
+                   {"releases", step.releases},
                    {"earlier", step.earlier},
                    {"accepted", json_or_null(step.accepted)}});
   return json;
@@ -304,6 +305,7 @@ Json json_cost(const model::Cost& cost) {
 
 Json json_setup(const model::Setup& setup) {
   return {{"system", setup.system},
+          {"variant", setup.variant},
           {"machine", setup.machine},
           {"workload", setup.workload},
           {"clock", setup.instruction_clock ? "instructions" : "real"},
@@ -333,6 +335,47 @@ Json json_cell(const model::Cell& cell) {
 Json json_row(const model::Row& row) {
   Json json = json_metric(row.metric);
   json["cells"] = json_list(row.cells, json_cell);
+  return json;
+}
+
+Json json_cause(const model::Cause& cause) {
+  Json json = json_commit(cause.commit);
+  json.update(Json{{"effect", cause.effect}, {"exact", cause.is_exact}});
+  return json;
+}
+
+Json json_watch(const model::Watch& watch) {
+  const auto finding = [](const model::NightlyFinding& each) {
+    return Json{{"id", each.id},
+                {"text", each.text},
+                {"commit", each.commit.hex()},
+                {"announced_at", each.announced_at},
+                {"note", each.note}};
+  };
+  return {{"nights", watch.nights},
+          {"last_night", watch.nights == 0 ? Json() : Json(watch.last_night)},
+          {"open", json_list(watch.open, finding)},
+          {"accepted", json_list(watch.accepted, finding)},
+          {"fixed", json_list(watch.fixed, finding)}};
+}
+
+Json json_trend(const model::Trend& trend) {
+  Json json = json_metric(trend.metric);
+  json["tips"] = json_list(trend.tips, [](const model::Trend::Tip& tip) {
+    return Json{{"commit", tip.commit.hex()}, {"measured_at", tip.measured_at},
+                {"series", tip.series},       {"value", tip.value},
+                {"chained", tip.chained},     {"joined", tip.is_joined}};
+  });
+  return json;
+}
+
+Json json_job(const model::Job& job) {
+  Json json{{"config", job.config},
+            {"variant", job.variant},
+            {"state_folder", job.state_folder},
+            {"alerts", job.alerts}};
+  json.update(json_watch(job.watch));
+  json["trends"] = json_list(job.trends, json_trend);
   return json;
 }
 
@@ -382,6 +425,7 @@ std::string as_json(const model::Report& report) {
        {"blind_spot", report.blind_spot.empty() ? nlohmann::ordered_json()
                                                 : nlohmann::ordered_json(report.blind_spot)},
        {"environment_moved_at", json_or_null(report.environment_moved_at)},
+       {"nightly", report.nightly ? json_watch(report.watch) : Json()},
        {"notes", report.notes},
        {"metrics", json_list(report.metrics, json_metric_report)},
        {"points", json_list(report.points, point)},
@@ -396,11 +440,16 @@ std::string as_json(const model::Comparison& comparison) {
                     {"metrics", json_list(comparison.rows, json_row)},
                     {"bisect_commands", comparison.bisect_commands},
                     {"narrowings", json_list(comparison.narrowings, json_narrowing)},
+                    {"causes", json_list(comparison.causes, json_cause)},
                     {"cost", json_cost(comparison.cost)},
                     {"confidence", comparison.confidence},
                     {"setup", json_setup(comparison.setup)},
                     {"notes", comparison.notes},
                     {"measurements", json_list(comparison.measurements, json_measurement)}});
+}
+
+std::string as_json(const model::Overview& overview) {
+  return json_text({{"format", json_format_version}, {"jobs", json_list(overview.jobs, json_job)}});
 }
 
 }  // namespace culprit::report

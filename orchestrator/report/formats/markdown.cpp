@@ -45,6 +45,10 @@ std::string fenced(std::string_view untrusted, std::string_view language) {
 }
 
 struct MarkdownWriter {
+  std::string operator()(const Heading& heading) const {
+    return "#### " + markdown_text(heading.text) + "\n";
+  }
+
   std::string operator()(const Paragraph& paragraph) const {
     return markdown_text(paragraph.text) + "\n";
   }
@@ -114,11 +118,11 @@ std::string markdown_overview(const model::Report& report, const std::vector<Cul
   text += "|--:|---|---|---|\n";
   for (const Culprit& culprit : culprits) {
     const model::CommitId& id = culprit.largest().span.after;
-    const auto link = link_to(report.setup, id);
-    text += fmt::format("| {} | {} | {} | {} |\n", culprit.number,
-                        markdown_text(verdict_on(report, culprit)),
-                        link ? fmt::format("[{}]({})", id.brief(), *link) : id.brief(),
-                        markdown_text(title_of(report, culprit)));
+    const auto link = culprit.largest().is_one_commit() ? link_to(report.setup, id) : std::nullopt;
+    text += fmt::format(
+        "| {} | {} | {} | {} |\n", culprit.number, markdown_text(verdict_on(report, culprit)),
+        link ? fmt::format("[{}]({})", id.brief(), *link) : place_of(culprit.largest()),
+        markdown_text(title_of(report, culprit)));
   }
   return text;
 }

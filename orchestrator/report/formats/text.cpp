@@ -9,10 +9,6 @@ namespace {
 
 constexpr std::size_t lines_in_a_mail = 10;
 
-std::string text_heading(const std::string& title) {
-  return fmt::format("\n\n{}\n{}\n", title, std::string(title.size(), '='));
-}
-
 std::string text_section(const Section& section) {
   if (section.blocks.empty()) {
     return "";
@@ -45,6 +41,14 @@ std::string as_text(const model::Comparison& comparison) {
   std::string text = wrapped(headline(comparison));
   for (const Section& section : sections_of(comparison)) {
     text += text_section(section);
+  }
+  return text;
+}
+
+std::string as_text(const model::Overview& overview) {
+  std::string text = wrapped(headline(overview)) + "\n" + lay_out({jobs_table(overview)});
+  for (const model::Job& job : overview.jobs) {
+    text += text_section(section_of(job));
   }
   return text;
 }

@@ -4,6 +4,8 @@
 #include <re2/re2.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/algorithm/string/trim.hpp>
 #include <cctype>
 #include <numeric>
 #include <utility>
@@ -119,6 +121,11 @@ TextColumns columns_for(const Table& table, std::size_t room) {
 struct TextWriter {
   std::string margin;
 
+  /// Not underlined with dashes, which git takes for the start of a patch.
+  std::string operator()(const Heading& heading) const {
+    return wrapped(heading.text, margin) + margin + std::string(heading.text.size(), '~') + "\n";
+  }
+
   std::string operator()(const Paragraph& paragraph) const {
     return wrapped(paragraph.text, margin);
   }
@@ -132,9 +139,13 @@ struct TextWriter {
   }
 
   std::string operator()(const Fields& fields) const {
+    std::size_t width = 0;
+    for (const auto& [name, value] : fields.entries) {
+      width = std::max(width, name.size() + 2);
+    }
     std::string text;
     for (const auto& [name, value] : fields.entries) {
-      text += wrapped(value, fmt::format("{}{:8}", margin, name + ":"));
+      text += wrapped(value, fmt::format("{}{:{}}", margin, name + ":", width));
     }
     return text;
   }
@@ -142,6 +153,10 @@ struct TextWriter {
   /// Always indented, so that no line of it can pass for a trailer or for a patch.
   std::string operator()(const Quote& quote) const {
     std::string plain = support::printable(quote.text);
+    if (quote.is_code) {
+      return margin + "  " +
+             boost::replace_all_copy(boost::trim_right_copy(plain), "\n", "\n  " + margin) + "\n";
+    }
     std::ranges::replace(plain, '\t', ' ');
     return refilled(plain, margin + "  ");
   }
@@ -165,16 +180,20 @@ struct TextWriter {
     return text;
   }
 
-  std::string row(const std::vector<std::string>& cells, std::string_view alignment,
+  std::string row(std::vector<std::string> cells, std::string_view alignment,
                   const TextColumns& columns) const {
     const std::vector<std::size_t>& widths = columns.widths;
+    std::string text;
+    // A name that is too long for its column gets a line of its own.
+    if (cells[0].find(' ') == std::string::npos && columns_of(cells[0]) > widths[0]) {
+      text = wrapped(std::exchange(cells[0], ""), margin);
+    }
     std::vector<std::vector<std::string>> parts;
     std::size_t height = 0;
     for (std::size_t i = 0; i < cells.size(); ++i) {
       parts.push_back(broken_into_lines(support::one_line(cells[i]), widths[i]));
       height = std::max(height, parts.back().size());
     }
-    std::string text;
     for (std::size_t y = 0; y < height; ++y) {
       std::string line = margin;
       for (std::size_t i = 0; i < parts.size(); ++i) {
@@ -193,6 +212,11 @@ struct TextWriter {
 
 std::string wrapped(std::string_view text, std::string_view prefix) {
   return hanging(support::one_line(text), prefix);
+}
+
+std::string text_heading(const std::string& title) {
+  const std::string line = shortened(title, mail_columns);
+  return fmt::format("\n\n{}\n{}\n", line, std::string(columns_of(line), '='));
 }
 
 std::string lay_out(const Blocks& blocks, std::size_t indent) {

@@ -14,6 +14,9 @@ constexpr std::size_t mail_columns = 72;
 /// Whole lines. The first starts with `prefix`, and the others are indented as far.
 std::string wrapped(std::string_view text, std::string_view prefix = "");
 
+/// Underlined, after two empty lines.
+std::string text_heading(const std::string& title);
+
 /// With an empty line between blocks.
 std::string lay_out(const Blocks& blocks, std::size_t indent = 0);
 

@@ -43,6 +43,19 @@ std::optional<Extent> Axis::extent(const model::Step& step) const {
   return Extent{*merge - 1, *merge};
 }
 
+std::optional<Extent> Axis::extent(const model::Undecided& open) const {
+  if (const auto direct = extent(open.span.before, open.span.after); direct || !open.on_axis) {
+    return direct;
+  }
+  return Extent{std::ranges::min(*open.on_axis), std::ranges::max(*open.on_axis)};
+}
+
+double level_after(double level, const model::Difference& difference) {
+  return level > 0 && difference.before > 0 && difference.after > 0
+             ? level * difference.after / difference.before
+             : level + difference.after - difference.before;
+}
+
 model::Difference towards_new_end(const model::Span& span) {
   model::Difference difference = span.difference;
   if (span.side == model::Side::Old) {

@@ -28,6 +28,7 @@ class Axis {
 
   /// A step inside a merged branch lies at its outermost merge, and an earlier one nowhere.
   std::optional<Extent> extent(const model::Step& step) const;
+  std::optional<Extent> extent(const model::Undecided& open) const;
 
  private:
   std::map<model::CommitId, model::Position> positions_;
@@ -37,5 +38,8 @@ class Axis {
 /// The span's difference as met on the way from the old end to the new: on the old side of
 /// diverged ends, that way leads from child to parent.
 model::Difference towards_new_end(const model::Span& span);
+
+/// What that difference makes of another level than its own, as that of a branch does at its merge.
+double level_after(double level, const model::Difference& difference);
 
 }  // namespace culprit::report

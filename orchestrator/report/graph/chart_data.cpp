@@ -85,6 +85,7 @@ Data metric_data(const model::Report& report, const Staircase& graph, Data value
   for (const Staircase::Riser& riser : graph.risers) {
     risers.push_back({{"from", riser.extent.from},
                       {"to", riser.extent.to},
+                      {"at", riser.at},
                       {"before", riser.before},
                       {"after", riser.after},
                       {"number", riser.culprit},
@@ -101,6 +102,7 @@ Data metric_data(const model::Report& report, const Staircase& graph, Data value
           {"logarithmic", graph.logarithmic},
           {"values", values.is_null() ? Data::array() : std::move(values)},
           {"line", std::move(line)},
+          {"shared", graph.shared},
           {"risers", std::move(risers)},
           {"broken", shade_data(graph.broken)},
           {"undecided", shade_data(graph.undecided)}};

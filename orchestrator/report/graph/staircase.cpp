@@ -2,26 +2,116 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <numeric>
+#include <set>
+#include <span>
+#include <utility>
 
 #include "report/narrative/culprits.h"
 
 namespace culprit::report {
 namespace {
 
-std::vector<Staircase::Spot> line_through(std::vector<model::Level> levels) {
+/// A step, or a minor one, whose riser then has no number.
+struct Jump {
+  Staircase::Riser riser;
+  std::size_t generation = 0;
+};
+
+/// In the order of the axis.
+std::vector<Jump> jumps_of(const model::Report& report, const model::Metric& metric,
+                           const Axis& axis) {
+  std::map<std::pair<model::Position, model::Position>, std::vector<Jump>> by_extent;
+  const auto add = [&](const model::Step& step, std::size_t number) {
+    if (const auto extent = axis.extent(step); extent && step.span.metric == metric.name) {
+      const model::Difference difference = towards_new_end(step.span);
+      by_extent[{extent->from, extent->to}].push_back(
+          {{*extent, 0, difference.before, difference.after, number,
+            size_of(difference, metric.unit), difference.regression ? Tone::Worse : Tone::Better},
+           step.generation});
+    }
+  };
+  for (const Culprit& culprit : culprits_of(report)) {
+    for (const model::Step* step : culprit.steps) {
+      add(*step, culprit.number);
+    }
+  }
+  for (const model::Step& step : report.minor_steps) {
+    add(step, 0);
+  }
+  std::vector<Jump> jumps;
+  for (auto& [extent, together] : by_extent) {
+    std::ranges::stable_sort(together, {}, &Jump::generation);
+    for (std::size_t i = 0; i < together.size(); ++i) {
+      together[i].riser.at =
+          std::lerp(static_cast<double>(extent.first), static_cast<double>(extent.second),
+                    static_cast<double>(i + 1) / static_cast<double>(together.size() + 1));
+      jumps.push_back(together[i]);
+    }
+  }
+  std::ranges::stable_sort(jumps, {}, [](const Jump& jump) { return jump.riser.at; });
+  return jumps;
+}
+
+/// Draws on to the next level by way of the jumps between, and moves those onto the line. What they
+/// leave unexplained is a slope, unless there is no commit where it could have arisen unseen.
+void join_levels(std::vector<Staircase::Spot>& line, const Staircase::Spot& next,
+                 std::span<Jump> jumps) {
+  const Staircase::Spot last = line.back();
+  const double width = next.position - last.position;
+  const auto jumped = [](double level, const Jump& jump) {
+    return level_after(level, {.before = jump.riser.before, .after = jump.riser.after});
+  };
+  const double rest = next.value - std::accumulate(jumps.begin(), jumps.end(), last.value, jumped);
+  const bool is_one_move =
+      width == 1 || (jumps.size() == 1 && static_cast<double>(jumps[0].riser.extent.to -
+                                                              jumps[0].riser.extent.from) == width);
+  double level = last.value;
+  for (Jump& jump : jumps) {
+    Staircase::Riser& riser = jump.riser;
+    const double slope = is_one_move ? 0 : rest * (riser.at - last.position) / width;
+    const double before = std::exchange(level, jumped(level, jump));
+    riser.before = before + slope;
+    riser.after = is_one_move && jumps.size() == 1 ? next.value : level + slope;
+    line.insert(line.end(), {{riser.at, riser.before}, {riser.at, riser.after}});
+  }
+  if (is_one_move && line.back().value != next.value) {
+    const double middle = (line.back().position + next.position) / 2;
+    line.insert(line.end(), {{middle, level}, {middle, next.value}});
+  }
+  line.push_back(next);
+}
+
+void add_line(Staircase& graph, std::vector<model::Level> levels, std::vector<Jump> jumps) {
   std::erase_if(levels, [](const model::Level& level) { return !std::isfinite(level.value); });
   std::ranges::stable_sort(levels, {}, &model::Level::position);
-  std::vector<Staircase::Spot> line;
-  for (std::size_t i = 0; i < levels.size(); ++i) {
-    const auto position = static_cast<double>(levels[i].position);
-    if (i > 0 && levels[i - 1].position + 1 == levels[i].position &&
-        levels[i - 1].value != levels[i].value) {
-      line.push_back({position - 0.5, levels[i - 1].value});
-      line.push_back({position - 0.5, levels[i].value});
-    }
-    line.push_back({position, levels[i].value});
+  const auto first_after = [&](double position) {
+    return std::ranges::upper_bound(jumps, position, {},
+                                    [](const Jump& jump) { return jump.riser.at; });
+  };
+  std::set<double> with_runs;
+  for (const Staircase::Spot& run : graph.runs) {
+    with_runs.insert(run.position);
   }
-  return line;
+  for (const model::Level& level : levels) {
+    const Staircase::Spot spot{static_cast<double>(level.position), level.value};
+    if (graph.line.empty()) {
+      graph.line.push_back(spot);
+    } else {
+      join_levels(graph.line, spot,
+                  {first_after(graph.line.back().position), first_after(spot.position)});
+    }
+    if (!with_runs.contains(spot.position)) {
+      graph.shared.push_back(level.position);
+    }
+  }
+  for (const Jump& jump : jumps) {
+    if (jump.riser.culprit != 0) {
+      graph.risers.push_back(jump.riser);
+    }
+  }
+  std::ranges::sort(graph.risers, {}, &Staircase::Riser::culprit);
 }
 
 /// Shows every level, and every run but those so far off that they would flatten the rest.
@@ -67,20 +157,6 @@ void thin_line(Staircase& graph) {
   graph.line = std::move(kept);
 }
 
-void add_risers(Staircase& graph, const model::Report& report, const Axis& axis) {
-  for (const Culprit& culprit : culprits_of(report)) {
-    for (const model::Step* step : culprit.steps) {
-      const auto extent = axis.extent(*step);
-      if (step->span.metric == graph.metric.name && extent) {
-        const model::Difference difference = towards_new_end(step->span);
-        graph.risers.push_back({*extent, difference.before, difference.after, culprit.number,
-                                size_of(difference, graph.metric.unit),
-                                difference.regression ? Tone::Worse : Tone::Better});
-      }
-    }
-  }
-}
-
 }  // namespace
 
 double Staircase::height_of(double value) const {
@@ -95,8 +171,7 @@ double Staircase::value_at(double height) const {
 
 Staircase staircase_of(const model::Report& report, const model::MetricReport& metric) {
   const Axis axis(report);
-  Staircase graph{
-      .metric = metric.metric, .last = axis.last(), .line = line_through(metric.levels)};
+  Staircase graph{.metric = metric.metric, .last = axis.last()};
   for (const model::Measurement& run : report.measurements) {
     if (run.metric == metric.metric.name && std::isfinite(run.value)) {
       if (const auto position = axis.position(run.commit)) {
@@ -104,14 +179,14 @@ Staircase staircase_of(const model::Report& report, const model::MetricReport& m
       }
     }
   }
-  add_risers(graph, report, axis);
+  add_line(graph, metric.levels, jumps_of(report, metric.metric, axis));
   for (const model::FailedStretch& failure : report.failures) {
     if (const auto extent = axis.extent(failure.first, failure.last)) {
       graph.broken.push_back({*extent, std::string(model::name_of(failure.kind)) + " failure"});
     }
   }
   for (const model::Undecided& open : report.undecided) {
-    const auto extent = axis.extent(open.span.before, open.span.after);
+    const auto extent = axis.extent(open);
     if (open.span.metric == metric.metric.name && extent) {
       graph.undecided.push_back(
           {*extent, size_of(towards_new_end(open.span), metric.metric.unit) + ", undecided"});

@@ -17,7 +17,8 @@ struct Staircase {
   };
   struct Riser {
     Extent extent;
-    double before = 0;
+    double at = 0;      ///< Where it is drawn. The steps of one merge stand side by side.
+    double before = 0;  ///< These two are on the line.
     double after = 0;
     std::size_t culprit = 0;  ///< Its number.
     std::string size;         ///< Such as "+38.0%".
@@ -31,8 +32,10 @@ struct Staircase {
   model::Metric metric;
   model::Position last = 1;
   std::vector<Spot> runs;
-  std::vector<Spot> line;     ///< The fitted level; upright halfway between neighbouring commits.
-  std::vector<Riser> risers;  ///< Largest first.
+  std::vector<Spot>
+      line;  ///< The fitted level; upright at steps, and between neighbouring commits.
+  std::vector<model::Position> shared;  ///< These have a level by the runs of an identical build.
+  std::vector<Riser> risers;            ///< Largest first.
   std::vector<Shade> broken;
   std::vector<Shade> undecided;
   double low = 0;  ///< The values shown. Far outliers lie outside, and are drawn at the edge.

@@ -142,8 +142,7 @@ class Plot {
     std::vector<Label> row;
     double room = right - svg_margin;
     for (const Staircase::Riser& riser : graph_.risers) {
-      Label label{&riser, fmt::format("{}: {}", riser.culprit, riser.size),
-                  x(static_cast<double>(riser.extent.from + riser.extent.to) / 2)};
+      Label label{&riser, fmt::format("{}: {}", riser.culprit, riser.size), x(riser.at)};
       label.width = 7.5 * static_cast<double>(columns_of(label.text)) + 10;
       const auto waiting = static_cast<double>(graph_.risers.size() - row.size() - 1);
       if (label.width + waiting * (least + gap) > room) {

@@ -82,8 +82,7 @@ std::vector<std::string> plot_numbers(const Staircase& graph) {
   for (const Staircase::Riser& riser : graph.risers) {
     const std::string label = std::to_string(riser.culprit);
     const std::size_t column =
-        std::min(graph_column(graph, static_cast<double>(riser.extent.to) - 0.5),
-                 graph_columns - label.size());
+        std::min(graph_column(graph, riser.at), graph_columns - label.size());
     auto line = std::ranges::find_if(lines, [&](const std::string& taken) {
       return taken.find_first_not_of(' ', column) >= column + label.size() + 2;
     });

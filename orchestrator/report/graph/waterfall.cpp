@@ -28,8 +28,8 @@ std::vector<Term> terms_of(const model::Report& report, const std::string& metri
       if (step->earlier) {
         continue;
       }
-      terms.push_back({fmt::format("Step {}, {}", culprit.number, step->span.after.brief()),
-                       &step->span, axis.extent(*step),
+      terms.push_back({fmt::format("Step {}, {}", culprit.number, place_of(*step)), &step->span,
+                       axis.extent(*step),
                        step->span.difference.regression ? Tone::Worse : Tone::Better,
                        culprit.number, step->generation});
     }
@@ -44,6 +44,7 @@ std::vector<Term> terms_of(const model::Report& report, const std::string& metri
   };
   for (const model::Undecided& open : report.undecided) {
     add("Undecided", open.span, Tone::Open);
+    terms.back().extent = axis.extent(open);
   }
   for (const model::Span& span : report.gradual) {
     add("Creep", span, Tone::Neutral);
@@ -72,12 +73,15 @@ std::optional<Table> waterfall(const model::Report& report, const model::MetricR
   const std::string& unit = metric.metric.unit;
   Table table{
       .head = {metric.metric.name, "Change", "Amount"}, .alignment = "lrr", .origin = total.before};
+  const Axis axis(report);
   double level = total.before;
   table.rows.push_back(
       {.cells = {"Old end", "", quantity(level, unit)}, .bar = Bar{level, level, level}});
   for (const Term& term : terms_of(report, metric.metric.name)) {
     const model::Difference difference = towards_new_end(*term.span);
-    const double amount = difference.after - difference.before;
+    const bool is_on_axis = axis.extent(term.span->before, term.span->after).has_value();
+    const double amount =
+        is_on_axis ? difference.after - difference.before : level_after(level, difference) - level;
     table.rows.push_back({.cells = {term.label, difference.change ? change(*difference.change) : "",
                                     signed_quantity(amount, unit)},
                           .tone = term.tone,
@@ -90,7 +94,7 @@ std::optional<Table> waterfall(const model::Report& report, const model::MetricR
   // Its share is of the levels at which it arose, so it multiplies with the rows above.
   // A rise at a low level and a fall at a high one can then leave a share and an amount that differ
   // in sign.
-  const auto* label = rest * metric.remainder < 0 ? "Remainder, up and down" : "Remainder";
+  const auto* label = rest * metric.remainder < 0 ? "Remainder (rises and falls)" : "Remainder";
   table.rows.push_back(
       {.cells = {label, level > 0 ? change(metric.remainder) : "", signed_quantity(rest, unit)},
        .bar = Bar{level, total.after}});

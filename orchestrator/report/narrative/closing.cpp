@@ -234,10 +234,11 @@ std::vector<std::string> describe_metric_rules(const model::Report& report) {
     for (const model::MetricReport* each : metrics) {
       names.push_back(each->metric.name);
     }
-    items.push_back(fmt::format("{}: {}. {} by {} between runs and by {} between builds.",
-                                listed(names), rule, names.size() == 1 ? "It varies" : "They vary",
-                                range_of_shares(metrics, &model::MetricReport::noise),
-                                range_of_shares(metrics, &model::MetricReport::jitter)));
+    items.push_back(
+        fmt::format("{}: {}. {} by {} between runs and by {} between neighbouring commits.",
+                    listed(names), rule, names.size() == 1 ? "It varies" : "They vary",
+                    range_of_shares(metrics, &model::MetricReport::noise),
+                    range_of_shares(metrics, &model::MetricReport::jitter)));
   }
   return items;
 }
@@ -245,6 +246,12 @@ std::vector<std::string> describe_metric_rules(const model::Report& report) {
 Section method_section(const model::Report& report) {
   std::vector<std::string> items = describe_setup(report.setup);
   std::ranges::move(describe_metric_rules(report), std::back_inserter(items));
+  if (report.setup.system == "test") {
+    items.push_back(fmt::format("Cost: {}, which took {}.",
+                                support::count_of(report.cost.builds, "test"),
+                                support::format_duration(report.cost.seconds)));
+    return list_section("Method", "", std::move(items));
+  }
   if (report.builds_repeat) {
     items.emplace_back(
         *report.builds_repeat
@@ -281,6 +288,8 @@ std::string_view failed_how(model::FailureKind kind) {
       return "timed out";
     case model::FailureKind::Transfer:
       return "could not be measured, as culprit's own part failed";
+    case model::FailureKind::Test:
+      return "failed the test";
     case model::FailureKind::Workload:
       break;
   }
@@ -302,8 +311,12 @@ std::vector<std::string> describe_setup(const model::Setup& setup) {
   if (!build.empty()) {
     items.push_back(fmt::format("Built with: {}.", fmt::join(build, "; ")));
   }
+  if (!setup.variant.empty()) {
+    items.push_back("Variant: " + setup.variant + ".");
+  }
   if (!setup.workload.empty()) {
-    items.push_back("Workload: " + shortened(setup.workload, 300) + ".");
+    items.push_back((setup.system == "test" ? "Test: " : "Workload: ") +
+                    shortened(setup.workload, 300) + ".");
   }
   if (!setup.machine.empty()) {
     items.push_back("Machine: " + setup.machine + ".");

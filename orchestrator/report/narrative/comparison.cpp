@@ -2,8 +2,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <cstdlib>
+#include <map>
 
 #include "report/narrative/narrative.h"
 #include "support/text.h"
@@ -40,14 +42,16 @@ std::optional<Bar> bar_for(const model::Difference& difference) {
 TableRow row_for(const model::Metric& metric, const model::Column& column,
                  const model::Cell& cell) {
   if (cell.runs == 0) {
-    return {.cells = {column.label, "0", "", "", "", "", column.failure ? "failed" : "no runs"}};
+    return {.cells = {with_brief_hashes(column.label), "0", "", "", "", "",
+                      column.failure ? "failed" : "no runs"}};
   }
   const double reach = std::max(cell.interval.high - cell.centre, cell.centre - cell.interval.low);
   // Two digits are enough for a margin.
   const std::string margin = number(std::strtod(fmt::format("{:.1e}", reach).c_str(), nullptr));
-  TableRow row{.cells = {column.label, std::to_string(cell.runs), number(cell.centre),
-                         cell.runs < 2 ? "" : margin, "", "", std::string(name_of(cell.verdict))},
-               .tone = tone_of_verdict(cell.verdict)};
+  TableRow row{
+      .cells = {with_brief_hashes(column.label), std::to_string(cell.runs), number(cell.centre),
+                cell.runs < 2 ? "" : margin, "", "", std::string(name_of(cell.verdict))},
+      .tone = tone_of_verdict(cell.verdict)};
   if (cell.difference && cell.verdict != model::Verdict::Baseline) {
     row.cells[4] = size_of(*cell.difference, metric.unit);
     row.cells[5] = interval_of(*cell.difference);
@@ -61,9 +65,8 @@ Section columns_section(const model::Comparison& comparison) {
   Bullets commits;
   for (const model::Column& column : comparison.columns) {
     if (column.commit) {
-      commits.items.push_back(fmt::format("{}: {} (\"{}\"), {}", column.label,
-                                          column.commit->id.brief(),
-                                          shortened(column.commit->subject, 200),
+      commits.items.push_back(fmt::format("{}: {}, {}", with_brief_hashes(column.label),
+                                          cite(*column.commit),
                                           support::format_date(column.commit->committed_at)));
     }
   }
@@ -80,6 +83,75 @@ Section columns_section(const model::Comparison& comparison) {
     }
   }
   return section;
+}
+
+constexpr std::array verdicts_worst_first{model::Verdict::Worse, model::Verdict::Better,
+                                          model::Verdict::Undecided, model::Verdict::WithinNoise};
+
+std::vector<std::string> metrics_judged(const model::Comparison& comparison, std::size_t column,
+                                        model::Verdict verdict) {
+  std::vector<std::string> names;
+  for (const model::Row& row : comparison.rows) {
+    if (column < row.cells.size() && row.cells[column].runs > 0 &&
+        row.cells[column].verdict == verdict) {
+      names.push_back(row.metric.name);
+    }
+  }
+  return names;
+}
+
+/// "worse in sys and real; better in size"
+std::string outcome_of_pair(const model::Comparison& comparison) {
+  std::vector<std::string> clauses;
+  for (const model::Column& column : comparison.columns) {
+    if (column.failure) {
+      clauses.push_back(fmt::format("{} {}",
+                                    &column == &comparison.columns.front() ? "the baseline" : "it",
+                                    failed_how(column.failure->kind)));
+    }
+  }
+  if (comparison.is_check) {
+    clauses.push_back(tally_of_check(comparison));
+  }
+  for (const model::Verdict verdict : verdicts_worst_first) {
+    const std::vector<std::string> names = metrics_judged(comparison, 1, verdict);
+    if (comparison.is_check || names.empty()) {
+      continue;
+    }
+    if (verdict != model::Verdict::WithinNoise) {
+      clauses.push_back(fmt::format(
+          "{} in {}", name_of(verdict),
+          names.size() > 3 ? support::count_of(names.size(), "metric") : listed(names)));
+    } else if (clauses.empty()) {
+      clauses.emplace_back(name_of(verdict));
+    }
+  }
+  std::erase(clauses, "");
+  return fmt::format("{}", fmt::join(clauses, "; "));
+}
+
+/// "2 worse, 1 within noise": each column counts once, by its worst metric.
+std::string count_of_outcomes(const model::Comparison& comparison) {
+  std::map<std::size_t, std::size_t> by_rank;
+  for (std::size_t column = 0; column < comparison.columns.size(); ++column) {
+    const auto* const worst =
+        std::ranges::find_if(verdicts_worst_first, [&](model::Verdict verdict) {
+          return !metrics_judged(comparison, column, verdict).empty();
+        });
+    if (comparison.columns[column].failure) {
+      ++by_rank[verdicts_worst_first.size()];
+    } else if (worst != verdicts_worst_first.end()) {
+      ++by_rank[static_cast<std::size_t>(worst - verdicts_worst_first.begin())];
+    }
+  }
+  std::vector<std::string> counts;
+  counts.reserve(by_rank.size());
+  for (const auto& [rank, count] : by_rank) {
+    counts.push_back(fmt::format(
+        "{} {}", count,
+        rank < verdicts_worst_first.size() ? name_of(verdicts_worst_first.at(rank)) : "failing"));
+  }
+  return fmt::format("{}", fmt::join(counts, ", "));
 }
 
 }  // namespace
@@ -104,37 +176,20 @@ std::string headline(const model::Comparison& comparison) {
   if (comparison.columns.empty()) {
     return "Nothing to compare";
   }
-  std::vector<std::string> others;
-  for (std::size_t i = 1; i < comparison.columns.size(); ++i) {
-    others.push_back(shortened(comparison.columns[i].label, 60));
+  std::vector<std::string> names;
+  for (const model::Column& column : comparison.columns) {
+    names.push_back(shortened(with_brief_hashes(column.label), 60));
   }
-  std::vector<std::string> counts;
-  using enum model::Verdict;
-  for (const model::Verdict verdict : {Worse, Better, WithinNoise, Undecided}) {
-    std::size_t count = 0;
-    for (const model::Row& row : comparison.rows) {
-      count += static_cast<std::size_t>(std::ranges::count_if(
-          row.cells, [&](const auto& cell) { return cell.runs > 0 && cell.verdict == verdict; }));
-    }
-    if (count > 0) {
-      counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
-    }
-  }
-  if (const auto failing = std::ranges::count_if(
-          comparison.columns,
-          [](const model::Column& column) { return column.failure.has_value(); });
-      failing > 0) {
-    counts.push_back(fmt::format("{} failing", failing));
-  }
-  const std::string against =
-      others.size() > 3 ? support::count_of(others.size(), "other") : listed(others);
-  return fmt::format("{}{}{}{}{}", against, others.empty() ? "" : " against ",
-                     shortened(comparison.columns.front().label, 60), counts.empty() ? "" : ": ",
-                     fmt::join(counts, ", "));
+  const std::vector others(names.begin() + 1, names.end());
+  const std::string outcome =
+      others.size() == 1 ? outcome_of_pair(comparison) : count_of_outcomes(comparison);
+  return fmt::format(
+      "{}{}{}{}{}", others.size() > 3 ? support::count_of(others.size(), "other") : listed(others),
+      others.empty() ? "" : " against ", names.front(), outcome.empty() ? "" : ": ", outcome);
 }
 
 Table comparison_table(const model::Comparison& comparison) {
-  Table table{.head = {"", "Runs", "Centre", "+/-", "Change", "Interval", "Verdict"},
+  Table table{.head = {"", "Runs", "Typical", "+/-", "Change", "Interval", "Verdict"},
               .alignment = "lrrrrrl",
               .origin = 0};
   for (const model::Row& row : comparison.rows) {
@@ -153,18 +208,22 @@ Table comparison_table(const model::Comparison& comparison) {
 std::vector<Section> sections_of(const model::Comparison& comparison) {
   Section figures;
   if (!comparison.finished) {
-    figures.blocks.emplace_back(
-        Paragraph{"This comparison is not finished; the same command goes on with it."});
+    figures.blocks.emplace_back(Paragraph{
+        fmt::format("This comparison is not finished; the same \"culprit {}\" goes on with it.",
+                    comparison.is_check ? "check" : "compare")});
   }
-  if (!comparison.rows.empty()) {
+  if (comparison.is_check) {
+    std::ranges::move(describe_check(comparison), std::back_inserter(figures.blocks));
+  } else if (!comparison.rows.empty()) {
     figures.blocks.emplace_back(comparison_table(comparison));
   }
   std::vector<Section> sections{std::move(figures), columns_section(comparison)};
   for (const model::Column& column : comparison.columns) {
     constexpr std::size_t counters_shown = 8;
     sections.push_back(
-        {fmt::format("From {} to {}", shortened(comparison.columns.front().label, 30),
-                     shortened(column.label, 30)),
+        {fmt::format("From {} to {}",
+                     shortened(with_brief_hashes(comparison.columns.front().label), 30),
+                     shortened(with_brief_hashes(column.label), 30)),
          describe_counters(column.counters, counters_shown)});
   }
   std::ranges::transform(comparison.narrowings, std::back_inserter(sections), narrowing_section);
@@ -172,11 +231,15 @@ std::vector<Section> sections_of(const model::Comparison& comparison) {
     sections.push_back({"Notes", {Bullets{comparison.notes}}});
   }
   Bullets method{describe_setup(comparison.setup)};
-  method.items.push_back(
-      fmt::format("Intervals and margins are at {} confidence. A change's interval need not match "
-                  "the two margins beside it: it pairs the runs of each round, allows for luck "
-                  "between builds, and holds for all changes in the table at once.",
-                  share(comparison.confidence)));
+  method.items.push_back(fmt::format(
+      comparison.is_check
+          ? fmt::runtime("Intervals are at {} confidence, for all changes in the table at once. A "
+                         "tie is a change that is within noise.")
+          : fmt::runtime(
+                "Intervals and margins are at {} confidence. A change's interval need not match "
+                "the two margins beside it: it pairs the runs of each round, allows for luck "
+                "between builds, and holds for all changes in the table at once."),
+      share(comparison.confidence)));
   method.items.push_back(describe_cost(comparison.cost));
   sections.push_back({"Method", {std::move(method)}});
   if (!comparison.bisect_commands.empty()) {

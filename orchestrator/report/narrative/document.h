@@ -12,6 +12,11 @@
 // untrusted text, which each format escapes in its own way.
 namespace culprit::report {
 
+/// Within a section.
+struct Heading {
+  std::string text;
+};
+
 struct Paragraph {
   std::string text;
 };
@@ -28,6 +33,7 @@ struct Fields {
 /// Text whose line breaks matter: a commit message, a compiler's complaint.
 struct Quote {
   std::string text;
+  bool is_code = false;  ///< Its lines are never wrapped.
 };
 
 /// Lines to be copied, which are never wrapped.
@@ -58,7 +64,7 @@ struct Table {
   std::optional<double> origin;  ///< Where the bars' scale has its line of no change.
 };
 
-using Block = std::variant<Paragraph, Bullets, Fields, Quote, Verbatim, Table>;
+using Block = std::variant<Heading, Paragraph, Bullets, Fields, Quote, Verbatim, Table>;
 using Blocks = std::vector<Block>;
 
 struct Section {

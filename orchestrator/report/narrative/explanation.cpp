@@ -75,7 +75,8 @@ void drop_files_if_unknown(Table& table) {
 std::string verdict_on_layouts(const model::LayoutCheck& check) {
   const auto [shown, tested] = check.shown_and_tested();
   if (!check.finished) {
-    return "The test of other layouts is not finished; the same command goes on with it.";
+    return "The test of other layouts is not finished; \"culprit verify --layout\" goes on with "
+           "it.";
   }
   if (tested == 0) {
     return "No other layout could be tested" +
@@ -102,7 +103,7 @@ Blocks describe_profile(const model::Step& step, std::size_t most) {
     return {Paragraph{"No function stands out in the profiles. " + step.profile_method}};
   }
   Table table{
-      .head = {"Function", "File", "Before", "After", "Gain"}, .alignment = "llrrr", .origin = 0};
+      .head = {"Function", "File", "Before", "After", "Change"}, .alignment = "llrrr", .origin = 0};
   bool any_touched = false;
   bool any_unsure = false;
   for (const model::FunctionTime& function : step.profile) {
@@ -128,7 +129,7 @@ Blocks describe_profile(const model::Step& step, std::size_t most) {
                             counted ? "instructions" : "time")});
   blocks.emplace_back(std::move(table));
   std::string key = any_touched ? "* The commit changed this file. " : "";
-  key += any_unsure ? "Gains in brackets are within noise, or did not repeat in each run. " : "";
+  key += any_unsure ? "Changes in brackets are within noise, or did not repeat in each run. " : "";
   if (!key.empty() || !step.profile_method.empty()) {
     blocks.emplace_back(Paragraph{key + step.profile_method});
   }

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "model/comparison.h"
+#include "model/overview.h"
 #include "model/report.h"
 #include "report/narrative/culprits.h"
 #include "report/narrative/document.h"
@@ -14,6 +15,7 @@ namespace culprit::report {
 /// One line that can be a mail's subject.
 std::string headline(const model::Report& report);
 std::string headline(const model::Comparison& comparison);
+std::string headline(const model::Overview& overview);
 
 /// The ends, and how many commits lie between them.
 std::string describe_ends(const model::Report& report);
@@ -65,5 +67,16 @@ std::string_view name_of(model::Verdict verdict);
 Table comparison_table(const model::Comparison& comparison);
 /// The whole of a comparison. The first section has no title.
 std::vector<Section> sections_of(const model::Comparison& comparison);
+
+/// "1 loss, 2 wins and 3 ties"
+std::string tally_of_check(const model::Comparison& check);
+/// Its table, with a row for each metric, and the commits that make the losses.
+Blocks describe_check(const model::Comparison& check);
+
+/// When a nightly last ran, and what is open, accepted and fixed.
+Blocks describe_watch(const model::Watch& watch);
+/// A row for each nightly.
+Table jobs_table(const model::Overview& overview);
+Section section_of(const model::Job& job);
 
 }  // namespace culprit::report

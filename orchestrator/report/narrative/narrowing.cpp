@@ -26,8 +26,7 @@ std::string share_of_step(const model::Share& share) {
 
 void add_inner_commit(const model::InnerCommit& inner, std::size_t most, Blocks& blocks) {
   const model::Commit& commit = inner.commit;
-  const std::string cited =
-      fmt::format("{} (\"{}\")", commit.id.brief(), shortened(commit.subject, 200));
+  const std::string cited = cite(commit);
   std::string text = inner.submodule.empty() ? "Among the commits that could not be tested, "
                                              : "In the submodule " + inner.submodule + ", ";
   text += inner.dropped ? "the loss of " : "";
@@ -86,7 +85,7 @@ void add_parts(const model::Narrowing& found, std::size_t most, Blocks& blocks) 
   for (const model::Part& part : found.parts) {
     if (count <= most_quoted && !part.diff.empty()) {
       blocks.emplace_back(
-          Quote{first_lines((count > 1 ? part.name + "\n" : "") + part.diff, most + 8)});
+          Quote{first_lines((count > 1 ? part.name + "\n" : "") + part.diff, most + 8), true});
     }
   }
 }
@@ -113,7 +112,7 @@ Blocks describe_narrowing(const model::Narrowing& found, std::size_t most) {
   add_commits(true);
   if (!found.finished) {
     blocks.emplace_back(
-        Paragraph{"The narrowing stopped early; the same command goes on with it."});
+        Paragraph{"The narrowing stopped early; \"culprit narrow\" goes on with it."});
   } else if (blocks.empty()) {
     blocks.emplace_back(Paragraph{"The two sides have no difference that could be taken apart."});
   }

@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -91,6 +90,21 @@ std::vector<std::string> describe_new_end(const model::Report& report) {
   return found;
 }
 
+std::string outcome_of_test(const model::Report& report) {
+  const auto bad = std::ranges::find_if(report.failures, &model::FailedStretch::reaches_new_end);
+  if (bad == report.failures.end()) {
+    return report.finished ? "the test does not fail at the new end" : "no bad commit";
+  }
+  if (bad->first == report.old_end) {
+    return "the test fails at the old end too";
+  }
+  if (bad->first_is_exact) {
+    return "the first bad commit is " + cite(report, bad->first);
+  }
+  return fmt::format("the first bad commit is {} or {} before it", cite(report, bad->first),
+                     report.finished ? "a skipped one" : "one");
+}
+
 std::string describe_progress(const model::Report& report) {
   std::string text = fmt::format("This search is not finished; \"culprit {}\" goes on with it.",
                                  report.nightly ? "nightly" : "run");
@@ -126,16 +140,16 @@ void add_not_reproduced(const model::Report& report, Blocks& blocks) {
 }  // namespace
 
 std::string headline(const model::Report& report) {
-  static const RE2 long_hash(R"(\b([0-9a-f]{12})[0-9a-f]{1,28}\b)");
-  std::string range = report.range;
-  RE2::GlobalReplace(&range, long_hash, R"(\1)");
+  const std::string range = with_brief_hashes(report.range);
   const model::MetricReport* leading = leading_metric(report);
   const auto after_total = [&](const std::string& words) {
     return leading != nullptr ? with_total(*leading, words) : words;
   };
   std::vector<std::string> clauses = describe_metrics(report);
   const std::string trouble = listed(describe_new_end(report));
-  if (report.not_reproduced) {
+  if (report.setup.system == "test") {
+    clauses = {outcome_of_test(report)};
+  } else if (report.not_reproduced) {
     clauses = {after_total("not reproduced here")};
   } else if (clauses.empty()) {
     const std::string nothing =
@@ -168,7 +182,7 @@ Blocks caveats(const model::Report& report) {
     add_not_reproduced(report, blocks);
   } else if (!report.finished) {
     blocks.emplace_back(Paragraph{describe_progress(report)});
-  } else if (report.steps.empty()) {
+  } else if (report.steps.empty() && report.setup.system != "test") {
     blocks.emplace_back(Paragraph{"No commit was shown to make a step as large as the threshold."});
   }
   if (report.environment_moved_at) {

@@ -23,6 +23,10 @@ void add_commit(const model::Report& report, const model::Step& step, std::size_
   for (const model::CommitId& merge : step.merged_by) {
     fields.entries.emplace_back("Merge", cite(report, merge));
   }
+  if (!step.releases.empty()) {
+    fields.entries.emplace_back("Release",
+                                fmt::format("first in {}", fmt::join(step.releases, ", then in ")));
+  }
   if (commit && !commit->files.empty()) {
     fields.entries.emplace_back("Files",
                                 fmt::format("{}", fmt::join(at_most(commit->files, most), ", ")));
@@ -62,8 +66,8 @@ void add_candidates(const model::Report& report, const model::Step& step, std::s
 void add_range(const model::Report& report, const model::Step& step, std::size_t most,
                Blocks& blocks) {
   blocks.emplace_back(Paragraph{fmt::format(
-      "The cause is one of the {} in {}. Those before the last cannot be tested, so the search "
-      "cannot tell which. `culprit narrow` tries to make them work.",
+      "The cause is one of the {} in {}. The search cannot tell which, because all but the newest "
+      "of them fail to build or run. `culprit narrow` tries to make them work.",
       support::count_of(step.span.commits, "commit"),
       range_of(step.span.before, step.span.after))});
   add_candidates(report, step, most, blocks);
@@ -138,6 +142,9 @@ void add_remarks(const model::Step& step, std::size_t most, Blocks& blocks) {
 
 void add_proof(const model::Report& report, const Culprit& culprit, std::size_t most,
                Blocks& blocks) {
+  const model::Step& largest = culprit.largest();
+  std::ranges::move(describe_counters(largest.counters, std::min<std::size_t>(most / 2, 15)),
+                    std::back_inserter(blocks));
   Bullets trials;
   for (const model::Step* step : culprit.steps) {
     for (const model::Verification& verification : step->verifications) {
@@ -148,27 +155,27 @@ void add_proof(const model::Report& report, const Culprit& culprit, std::size_t 
     }
   }
   if (!trials.items.empty()) {
-    blocks.emplace_back(Paragraph{"Tried on the new end:"});
+    blocks.emplace_back(Heading{"Reverts and fixes that were tried"});
     blocks.emplace_back(std::move(trials));
   }
-  const model::Step& largest = culprit.largest();
-  std::ranges::move(describe_counters(largest.counters, std::min<std::size_t>(most / 2, 15)),
-                    std::back_inserter(blocks));
+  const auto add_under = [&](std::string heading, Blocks more) {
+    blocks.emplace_back(Heading{std::move(heading)});
+    std::ranges::move(more, std::back_inserter(blocks));
+  };
   if (largest.layouts) {
-    std::ranges::move(describe_layouts(*largest.layouts), std::back_inserter(blocks));
+    add_under("Other layouts of the code", describe_layouts(*largest.layouts));
   }
   const auto narrowed = std::ranges::find_if(
       culprit.steps, [](const model::Step* step) { return step->narrowing.has_value(); });
   if (narrowed != culprit.steps.end()) {
-    std::ranges::move(describe_narrowing(*(*narrowed)->narrowing, most),
-                      std::back_inserter(blocks));
+    add_under("The part that does it", describe_narrowing(*(*narrowed)->narrowing, most));
   }
   const auto profiled = std::ranges::find_if(culprit.steps, [](const model::Step* step) {
     return !step->profile.empty() || !step->profile_method.empty();
   });
   if (profiled != culprit.steps.end()) {
-    std::ranges::move(describe_profile(**profiled, std::min<std::size_t>(most / 2, 15)),
-                      std::back_inserter(blocks));
+    add_under("What the profiles show",
+              describe_profile(**profiled, std::min<std::size_t>(most / 2, 15)));
   }
 }
 
@@ -228,8 +235,7 @@ Blocks account_of(const model::Report& report, const Culprit& culprit, std::size
   add_proof(report, culprit, most, blocks);
   const model::Commit* commit = find_commit(report, step.span.after);
   if (report.setup.system == "linux" && commit != nullptr && culprit.tone() == Tone::Worse &&
-      step.kind != model::Step::Kind::Range && step.kind != model::Step::Kind::Merge &&
-      step.span.side != model::Side::Old) {
+      step.is_one_commit() && step.span.closed.empty() && step.span.side != model::Side::Old) {
     blocks.emplace_back(
         Verbatim{Verbatim::Kind::Trailer, {"Fixes: " + cite(report, step.span.after)}});
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <re2/re2.h>
 
 #include <algorithm>
 #include <cmath>
@@ -133,6 +134,12 @@ std::string describe_change(const model::Metric& metric, const model::Difference
 
 std::string id_suffix(const std::string& id) { return id.empty() ? "" : " (" + id + ")"; }
 
+std::string with_brief_hashes(std::string text) {
+  static const RE2 long_hash(R"(\b([0-9a-f]{12})[0-9a-f]{1,28}\b)");
+  RE2::GlobalReplace(&text, long_hash, R"(\1)");
+  return text;
+}
+
 std::string listed(const std::vector<std::string>& items) {
   if (items.size() < 2) {
     return items.empty() ? "" : items.front();
@@ -182,9 +189,20 @@ std::string subject_of(const model::Report& report, const model::CommitId& id) {
   return commit ? shortened(commit->subject, 200) : "";
 }
 
+std::string cite(const model::Commit& commit) {
+  const std::string subject = shortened(commit.subject, 200);
+  return subject.empty() ? commit.id.brief()
+                         : fmt::format("{} (\"{}\")", commit.id.brief(), subject);
+}
+
 std::string cite(const model::Report& report, const model::CommitId& id) {
-  const std::string subject = subject_of(report, id);
-  return subject.empty() ? id.brief() : fmt::format("{} (\"{}\")", id.brief(), subject);
+  const model::Commit* commit = find_commit(report, id);
+  return commit ? cite(*commit) : id.brief();
+}
+
+std::string place_of(const model::Step& step) {
+  return step.is_one_commit() ? step.span.after.brief()
+                              : range_of(step.span.before, step.span.after);
 }
 
 std::string range_of(const model::CommitId& before, const model::CommitId& after) {

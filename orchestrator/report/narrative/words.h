@@ -34,6 +34,9 @@ std::string describe_change(const model::Metric& metric, const model::Difference
 /// " (F3)", or nothing for a finding without an id.
 std::string id_suffix(const std::string& id);
 
+/// With each whole hash cut to twelve digits.
+std::string with_brief_hashes(std::string text);
+
 /// "a, b and c"
 std::string listed(const std::vector<std::string>& items);
 /// On one line, and cut to `columns` with "..." at its end.
@@ -49,9 +52,12 @@ std::string_view fitting(std::string_view text, std::size_t columns);
 const model::Commit* find_commit(const model::Report& report, const model::CommitId& id);
 std::string subject_of(const model::Report& report, const model::CommitId& id);
 /// 0123456789ab ("Subject")
+std::string cite(const model::Commit& commit);
 std::string cite(const model::Report& report, const model::CommitId& id);
 /// "0123456789ab..ba9876543210"
 std::string range_of(const model::CommitId& before, const model::CommitId& after);
+/// The step's commit or, where that is one of several, their range.
+std::string place_of(const model::Step& step);
 /// The commit's page at the forge. Only ever http or https.
 std::optional<std::string> link_to(const model::Setup& setup, const model::CommitId& id);
 

@@ -131,10 +131,10 @@ export class Chart {
 
   /** @param {number} direction 1 for the next step along the axis, -1 for the previous. */
   moveToStep(direction) {
-    const here = this.data.points[this.cursor]?.[0] ?? -1;
+    const here = this.target?.riser?.at ?? this.data.points[this.cursor]?.[0] ?? -1;
     const [riser] = this.metric.risers
-      .filter((each) => direction * (each.to - here) > 0)
-      .sort((one, other) => direction * (one.to - other.to));
+      .filter((each) => direction * (each.at - here) > 0)
+      .sort((one, other) => direction * (one.at - other.at));
     if (riser) {
       this.moveCursor(this.data.points.findIndex((point) => point[0] >= riser.to));
       this.point(stepTarget(this.scene, riser, this.scene.inside(this.scene.y(riser.after))));

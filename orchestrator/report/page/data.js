@@ -8,6 +8,7 @@
  * @typedef {object} Riser A step, between the positions `from` and `to`.
  * @property {number} from
  * @property {number} to
+ * @property {number} at Where it is drawn. The steps of one merge stand side by side.
  * @property {number} before
  * @property {number} after
  * @property {number} number
@@ -27,6 +28,7 @@
  * @property {boolean} logarithmic
  * @property {(number | null)[]} values By run.
  * @property {[position: number, value: number][]} line
+ * @property {number[]} shared Positions without runs of their own, whose build is that of another.
  * @property {Riser[]} risers Largest first.
  * @property {Shade[]} broken
  * @property {Shade[]} undecided

@@ -2,8 +2,20 @@
 
 import { Chart } from "./chart.js";
 import { part, readData } from "./data.js";
+import { Flames } from "./flames.js";
 
 /** @import { Data } from "./data.js" */
+
+/**
+ * What had the focus before the first step was opened, and gets it again on Back.
+ * @type {HTMLElement | null}
+ */
+let focusBefore = null;
+
+function shownMetric() {
+  const buttons = [...document.querySelectorAll(".metric")];
+  return buttons.findIndex((button) => button.getAttribute("aria-pressed") === "true");
+}
 
 /**
  * Opens the step that the address names.
@@ -23,6 +35,8 @@ function followStepLinks(showMetric) {
     } else if (named) {
       named.open = false;
       named = null;
+      showMetric([history.state?.metric ?? shownMetric()]);
+      focusBefore?.focus();
     }
   };
   for (const step of document.querySelectorAll("details")) {
@@ -30,6 +44,8 @@ function followStepLinks(showMetric) {
       if (!step.open) {
         event.preventDefault();
         openStep(Number(step.id.replace("step-", "")));
+      } else if (location.hash === `#${step.id}`) {
+        history.replaceState(null, "", location.href.split("#")[0]);
       }
     });
   }
@@ -51,6 +67,10 @@ function followStepLinks(showMetric) {
  * @param {number} number
  */
 function openStep(number) {
+  if (!location.hash) {
+    history.replaceState({ metric: shownMetric() }, "");
+    focusBefore = document.activeElement instanceof HTMLElement ? document.activeElement : null;
+  }
   if (location.hash !== `#step-${number}`) {
     history.pushState(null, "", `#step-${number}`);
   }
@@ -96,7 +116,7 @@ function offerCopies() {
  */
 function showMetrics(data) {
   const buttons = [...document.querySelectorAll(".metric")];
-  const first = buttons.findIndex((button) => button.getAttribute("aria-pressed") === "true");
+  const first = shownMetric();
   part("graph").hidden = data.runs.length === 0;
   const chart = new Chart(data, data.metrics[first], openStep);
   /** @param {number} chosen */
@@ -120,4 +140,7 @@ const pageData = readData();
 const showOneOf = pageData ? showMetrics(pageData) : () => {};
 offerThemes();
 offerCopies();
+for (const area of document.querySelectorAll(".flames div")) {
+  new Flames(/** @type {HTMLElement} */ (area));
+}
 followStepLinks(showOneOf);

@@ -139,7 +139,7 @@ export class Scene {
 
   /** @param {Riser} riser */
   riserX(riser) {
-    return this.x((riser.from + riser.to) / 2);
+    return this.x(riser.at);
   }
 
   /**
@@ -148,7 +148,7 @@ export class Scene {
    * @returns {Label[]}
    */
   placeLabels() {
-    const risers = this.metric.risers.filter((riser) => this.shows((riser.from + riser.to) / 2));
+    const risers = this.metric.risers.filter((riser) => this.shows(riser.at));
     let room = this.right;
     const labels = risers.flatMap((riser, i) => {
       const text = `${riser.number}: ${riser.size}`;

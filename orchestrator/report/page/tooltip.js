@@ -70,11 +70,18 @@ function runTarget(data, scene, dot) {
  */
 export function commitTarget(data, scene, index) {
   const point = data.points[index];
-  const { line, unit } = scene.metric;
+  const { line, unit, broken, shared } = scene.metric;
   const runs = scene.dots.filter((dot) => data.runs[dot.run][0] === index);
   const level = line.length > 0 ? interpolate(line, point[0]) : (runs[0]?.value ?? scene.range[0]);
-  const count = runs.length === 1 ? "1 run" : `${runs.length} runs`;
-  const figure = runs.length > 0 ? `${formatNumber(level)} ${unit}, ${count}` : "Not measured";
+  const [position] = point;
+  const fitted = `level ${formatNumber(level)} ${unit}`.trim();
+  let figure = broken.find(({ from, to }) => from <= position && position <= to)?.label;
+  if (runs.length > 0) {
+    figure = `${fitted}, from ${runs.length === 1 ? "1 run" : `${runs.length} runs`}`;
+  } else if (shared.includes(position)) {
+    figure = `${fitted}, from the runs of an identical build`;
+  }
+  figure ??= "not measured";
   const riser = riserAt(scene, point[0]);
   const isOwn = riser && !riser.where;
   const lines = [isOwn ? `Step ${riser.number}: ${riser.size} to ${figure}` : figure];

@@ -66,9 +66,14 @@ class Scheduler {
     const bool ends_tried =
         is_tried(graph_->main_line().front()) && is_tried(graph_->main_line().back());
     if (ends_tried) {
-      try_commits(edge_points(*trials_));
+      for (const auto& [commit, among] : edge_points(*trials_)) {
+        try_commits({commit}, halving(among));
+      }
     }
-    if (ends_tried ? !trials_->old_end() : !trials_->policy().expect) {
+    // A test that fails at both ends is more likely broken than the whole range.
+    const bool spreads =
+        !trials_->record().is_pass_or_fail() || is_skipped(graph_->main_line().front());
+    if (spreads && (ends_tried ? !trials_->old_end() : !trials_->policy().expect)) {
       try_commits(spread_points(*trials_));
     }
     const Expectation expectation = ends_tried ? test_expectation() : Expectation::Unknown;
@@ -124,10 +129,22 @@ class Scheduler {
 
   bool is_tried(Index commit) const { return trials_->is_tried(trials_->subject(commit)); }
 
-  void try_commits(const std::vector<Index>& commits) {
+  bool is_skipped(Index commit) const {
+    const Trial* trial = trials_->find(commit);
+    return trial != nullptr && trial->status == Trial::Status::Skipped;
+  }
+
+  std::string halving(const CommitSet& commits) const {
+    const auto parents = graph_->parents(commits.lowest());
+    return "to halve the " + std::to_string(commits.count()) + " commits left in " +
+           graph_->id(parents.empty() ? commits.lowest() : parents.front()).brief() + ".." +
+           graph_->id(commits.highest()).brief();
+  }
+
+  void try_commits(const std::vector<Index>& commits, const std::string& purpose = {}) {
     for (const Index commit : commits) {
       if (!is_tried(commit)) {
-        batch_.measure({trials_->subject(commit)}, 1);
+        batch_.measure({trials_->subject(commit)}, 1, Task::Kind::Build, purpose);
       }
     }
   }
@@ -291,7 +308,10 @@ class Scheduler {
     });
     request.taken = taken;
     if (const auto split = taken.size() < most ? best_split(*trials_, request) : std::nullopt) {
-      batch_.measure({trials_->subject(split->commit)}, move.runs);
+      const auto own = std::ranges::find_if(
+          request.parts, [&](const auto& part) { return part.commits->contains(split->commit); });
+      batch_.measure({trials_->subject(split->commit)}, move.runs, Task::Kind::Build,
+                     halving(*own->commits));
     }
   }
 

@@ -15,6 +15,9 @@ class Untestable {
  public:
   Untestable(const Trials& trials, const SplitRequest& request) : graph_(&trials.graph()) {
     const auto useless = [&](const Trial& trial) {
+      if (trials.record().is_pass_or_fail()) {
+        return trial.status == Trial::Status::Skipped;
+      }
       return trial.untestable() || (trial.works() && request.samples &&
                                     request.samples->artifacts[trial.artifact].empty());
     };
@@ -225,7 +228,7 @@ std::size_t next_distance(std::size_t failing, std::size_t working) {
 }
 
 /// A commit that narrows down which of those that a broken merge brought in is the first to fail.
-std::optional<Index> edge_inside(const Trials& trials, Index merge) {
+std::optional<Halving> edge_inside(const Trials& trials, Index merge) {
   const SearchGraph& graph = trials.graph();
   CommitSet suspects = graph.ancestors(merge) & graph.range();
   for (const Trial& trial : trials.all()) {
@@ -242,13 +245,14 @@ std::optional<Index> edge_inside(const Trials& trials, Index merge) {
   }
   suspects = suspects & graph.ancestors(first->commit);
   if (const auto split = best_split(trials, {{{&suspects}}})) {
-    return split->commit;
+    return Halving{split->commit, suspects};
   }
   const auto parents = graph.parents(first->commit);
   const auto untried = std::ranges::find_if(
       parents, [&](Index parent) { return !trials.is_tried(trials.subject(parent)); });
-  const bool inside = graph.merged_by(first->commit).has_value();
-  return inside && untried != parents.end() ? std::optional(*untried) : std::nullopt;
+  const bool inside = graph.merged_by(first->commit) || trials.record().is_pass_or_fail();
+  return inside && untried != parents.end() ? std::optional(Halving{*untried, suspects})
+                                            : std::nullopt;
 }
 
 }  // namespace
@@ -278,8 +282,8 @@ std::vector<Index> spread_points(const Trials& trials) {
   return points;
 }
 
-std::vector<Index> edge_points(const Trials& trials) {
-  std::vector<Index> points;
+std::vector<Halving> edge_points(const Trials& trials) {
+  std::vector<Halving> points;
   if (!trials.old_end()) {
     return points;
   }
@@ -296,13 +300,21 @@ std::vector<Index> edge_points(const Trials& trials) {
       bad_after = trial->place;
     }
   }
-  if (bad_after && *bad_after - last > 1) {
-    points.push_back(line[end - next_distance(end - *bad_after, end - last)]);
-  } else if (const auto inside = bad_after ? edge_inside(trials, line[*bad_after]) : std::nullopt) {
-    points.push_back(*inside);
+  const auto between = [&](std::size_t one, std::size_t other) {
+    return trials.graph().between(line[one], line[other]);
+  };
+  // A test may have begun to fail anywhere, so its whole range is halved.
+  const bool halves = trials.record().is_pass_or_fail();
+  if (bad_after && *bad_after - last > 1 && !halves) {
+    points.push_back(
+        {line[end - next_distance(end - *bad_after, end - last)], between(last, *bad_after)});
+  } else if (auto inside =
+                 bad_after ? edge_inside(trials, line[halves ? end : *bad_after]) : std::nullopt) {
+    points.push_back(std::move(*inside));
   }
   if (bad_before && first - *bad_before > 1) {
-    points.push_back(line[next_distance(*bad_before, first)]);
+    points.push_back({line[halves ? (*bad_before + first) / 2 : next_distance(*bad_before, first)],
+                      between(*bad_before, first)});
   }
   return points;
 }

@@ -37,7 +37,13 @@ std::optional<Split> best_split(const Trials& trials, const SplitRequest& reques
 /// Commits of the main line that divide it evenly, for as long as too few work to form cells.
 std::vector<Index> spread_points(const Trials& trials);
 
-/// The commits to try next to find where a broken end's breakage begins.
-std::vector<Index> edge_points(const Trials& trials);
+/// A commit to try, and those among which it is to decide.
+struct Halving {
+  Index commit = 0;
+  CommitSet among;
+};
+
+/// What to try next to find where a broken end's breakage begins.
+std::vector<Halving> edge_points(const Trials& trials);
 
 }  // namespace culprit::search

@@ -79,20 +79,20 @@ void TaskBatch::check(const Task& task, bool of_build) {
   }
 }
 
-void TaskBatch::build(const Subject& subject, Task::Kind kind) {
+void TaskBatch::build(const Subject& subject, Task::Kind kind, const std::string& purpose) {
   if (busy_.insert(subject).second) {
-    add({kind, {subject}});
+    add({kind, {subject}, purpose});
   }
 }
 
 void TaskBatch::measure(const std::vector<Subject>& subjects, std::size_t runs,
-                        Task::Kind build_kind) {
+                        Task::Kind build_kind, const std::string& purpose) {
   bool ready = !subjects.empty();
   for (const Subject& subject : subjects) {
     const bool built = trials_->find(subject) != nullptr;
     ready = ready && built && !busy_.contains(subject);
     if (!built) {
-      build(subject, build_kind);
+      build(subject, build_kind, purpose);
     }
   }
   if (!ready || full()) {

@@ -18,8 +18,8 @@ class TaskBatch {
 
   /// Asks for `runs` interleaved runs of each, and for builds of this kind where there are none.
   void measure(const std::vector<Subject>& subjects, std::size_t runs,
-               Task::Kind build = Task::Kind::Build);
-  void build(const Subject& subject, Task::Kind kind);
+               Task::Kind build = Task::Kind::Build, const std::string& purpose = {});
+  void build(const Subject& subject, Task::Kind kind, const std::string& purpose = {});
   /// With `of_build`, its runs are wanted even if the build turns out an odd one.
   void check(const Task& task, bool of_build);
 

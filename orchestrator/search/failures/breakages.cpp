@@ -27,7 +27,10 @@ Breakages::Breakages(const Trials& trials, Checks& checks, Answer& answer) : tri
     const bool at_an_end = failure.reaches_new_end || failure.first == answer.report.old_end;
     if (const auto& next = failure.reaches_new_end || !first ? last : first) {
       in_doubt_.emplace_back(failure, *next);
-      if (at_an_end && anything_built && (failure.reaches_new_end || first)) {
+      // A test's first failure is tried again anyway, which vouches for the end as well.
+      const bool urgent =
+          at_an_end && !(trials.record().is_pass_or_fail() && failure.reaches_new_end);
+      if (urgent && anything_built && (failure.reaches_new_end || first)) {
         checks.emplace(Stage::BrokenEnds, *next);
       }
     }
@@ -101,7 +104,9 @@ std::optional<Task> Breakages::to_clear_parent(const model::FailedStretch& failu
       trials_.subject(trials_.graph().parents(trials_.find(first)->commit).front());
   const Build& latest = trials_.builds().builds_of(parent).back();
   if (const auto since = trials_.record().builds.at(first).failing_since) {
-    return (latest.fresh && latest.order > *since) || !failure.reaches_new_end
+    const bool is_repeated =
+        !trials_.record().is_pass_or_fail() || trials_.builds().builds_of(parent).size() > 1;
+    return (latest.fresh && latest.order > *since && is_repeated) || !failure.reaches_new_end
                ? std::nullopt
                : std::optional(rebuild(parent, failure_purpose));
   }
@@ -130,16 +135,13 @@ bool Breakages::ends_confirm_each_other(const model::FailedStretch& failure) con
 
 model::Step step_into(const SearchGraph& graph, Index commit, const std::string& metric,
                       const model::BadRuns& bad_runs) {
-  model::Step step{.span = {.metric = metric,
-                            .before = graph.id(graph.parents(commit).front()),
-                            .after = graph.id(commit),
-                            .difference = bad_runs.shares()},
-                   .generation = commit,
-                   .bad_runs = bad_runs};
-  for (auto merge = graph.merged_by(commit); merge; merge = graph.merged_by(*merge)) {
-    step.merged_by.insert(step.merged_by.begin(), graph.id(*merge));
-  }
-  return step;
+  return {.span = {.metric = metric,
+                   .before = graph.id(graph.parents(commit).front()),
+                   .after = graph.id(commit),
+                   .difference = bad_runs.shares()},
+          .merged_by = graph.merges_of(commit),
+          .generation = commit,
+          .bad_runs = bad_runs};
 }
 
 }  // namespace culprit::search

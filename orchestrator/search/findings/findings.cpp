@@ -68,11 +68,6 @@ class MetricWriter {
     return trial != nullptr && trial->works() && samples_->find(trial->subject) == nullptr;
   }
 
-  CommitSet commits_between(Index one, Index other) const {
-    return (graph_->ancestors(one) - graph_->ancestors(other)) |
-           (graph_->ancestors(other) - graph_->ancestors(one));
-  }
-
   /// `from` lies nearer to the old end, and so on the old side is the descendant.
   model::Span along_main_line(Index from, Index to, double start, const Gaussian& change) const {
     if (to < from && graph_->contains(from, to)) {
@@ -89,7 +84,7 @@ class MetricWriter {
                                                from.mean,
                                                {to.mean - from.mean, to.variance + from.variance}));
     explained_.push_back(
-        {commits_between(commit_of(creep.from), commit_of(creep.to)), to.mean - from.mean});
+        {graph_->between(commit_of(creep.from), commit_of(creep.to)), to.mean - from.mean});
   }
 
   /// By one commit under both settings or, failing that, by the nearest commits on either side.
@@ -114,7 +109,7 @@ class MetricWriter {
       report_->switches[span - 1].effects.push_back(
           along_main_line(from->trial->commit, to->trial->commit, from->pooled.level.mean, change));
       explained_.push_back(
-          {commits_between(graph_->main_line()[place - 1], graph_->main_line()[place]),
+          {graph_->between(graph_->main_line()[place - 1], graph_->main_line()[place]),
            change.mean});
     }
   }
@@ -164,7 +159,7 @@ class MetricWriter {
       first = last;
     };
     for (std::size_t place = 1; place < line.size(); ++place) {
-      const CommitSet gap = commits_between(commit_of(line[place - 1]), commit_of(line[place]));
+      const CommitSet gap = graph_->between(commit_of(line[place - 1]), commit_of(line[place]));
       double explained = 0;
       for (const Explained& part : explained_) {
         explained += part.size * real((part.commits & gap).count()) / real(part.commits.count());
@@ -230,6 +225,15 @@ void add_axis(const Trials& trials, Answer& answer) {
     for (const model::Step& step : *steps) {
       std::ranges::for_each(step.merged_by, add_id);
     }
+  }
+  for (model::Undecided& open : answer.report.undecided) {
+    const auto merges = graph.merges_of(*graph.find(open.span.after));
+    const Index end = *graph.find(merges.empty() ? open.span.after : merges.front());
+    const Index start = *graph.find(open.span.before);
+    open.on_axis = {graph.position(graph.place_on_main_line(start) && merges.empty()
+                                       ? start
+                                       : graph.parents(end).front()),
+                    graph.position(end)};
   }
   for (const auto& [position, commit] : points) {
     answer.report.points.push_back({graph.id(commit), position});

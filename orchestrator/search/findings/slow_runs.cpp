@@ -66,8 +66,8 @@ Gaussian mean_level(const Scale& scale, const model::BadRuns& runs,
 
 std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks,
                                      model::Report& report) {
-  SlowRuns slow = find_slow_runs(analysis);
-  if (!analysis.searched || slow.count.failed == 0) {
+  SlowRuns slow = analysis.searched ? find_slow_runs(analysis) : SlowRuns();
+  if (slow.count.failed == 0) {
     return {};
   }
   const SearchGraph& graph = analysis.trials.graph();

@@ -121,7 +121,7 @@ class StepExperiments {
       if (rebuilds_of(sides_.at(side)) < rebuilds_for(level, shared)) {
         checks_.emplace(urgent || level.subjects.size() == 1 ? Stage::Steps : Stage::LateSteps,
                         rebuild_beside(sides_.at(side), sides_.at(1 - side),
-                                       "because few other builds measure like it"));
+                                       "to rule out that this one build was odd"));
         return Reason::Unfinished;
       }
     }

@@ -181,9 +181,7 @@ class StepWriter {
 
   void add_branch(const Named& named, model::Step& step) const {
     const auto innermost = graph_->merged_by(named.after->trial->commit);
-    for (auto merge = innermost; merge; merge = graph_->merged_by(*merge)) {
-      step.merged_by.insert(step.merged_by.begin(), graph_->id(*merge));
-    }
+    step.merged_by = graph_->merges_of(named.after->trial->commit);
     if (innermost) {
       const Index parent = graph_->parents(*innermost).front();
       const CommitSet brought = graph_->ancestors(*innermost) - graph_->ancestors(parent);

@@ -291,4 +291,12 @@ double SearchGraph::weight(const CommitSet& commits) const {
   return sum;
 }
 
+std::vector<model::CommitId> SearchGraph::merges_of(Index commit) const {
+  std::vector<model::CommitId> merges;
+  for (auto merge = merged_by(commit); merge; merge = merged_by(*merge)) {
+    merges.insert(merges.begin(), id(*merge));
+  }
+  return merges;
+}
+
 }  // namespace culprit::search

@@ -47,10 +47,16 @@ class SearchGraph {
   CommitSet ancestors(Index commit) const;
   std::size_t count_ancestors(Index commit) const;
   bool contains(Index commit, Index ancestor) const;
+  /// Those that only one of the two contains.
+  CommitSet between(Index one, Index other) const {
+    return (ancestors(one) - ancestors(other)) | (ancestors(other) - ancestors(one));
+  }
   /// The commits from this one up to the result each have the one before as their only parent.
   Index chain_end(Index commit) const;
   /// The innermost merge that brought a commit in; nothing on the main line.
   std::optional<Index> merged_by(Index commit) const;
+  /// All those merges, outermost first.
+  std::vector<model::CommitId> merges_of(Index commit) const;
 
   /// From the old end to the new. With diverged ends it goes back to the merge base, at turn().
   const std::vector<Index>& main_line() const { return main_line_; }
