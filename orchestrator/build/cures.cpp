@@ -17,7 +17,8 @@ constexpr auto usual_failures = std::to_array<UsualFailure>({
     {R"(\b(?:gelf|libelf)\.h: No such file|'(?:gelf|libelf)\.h' file not found)",
      "libelf's headers are missing; on Debian: sudo apt-get install libelf-dev"},
     {R"(\bopenssl/\w+\.h(?:: No such file|' file not found))",
-     "OpenSSL's headers are missing; on Debian: sudo apt-get install libssl-dev"},
+     "OpenSSL's headers are missing; if it is the host's compiler that wants them, on Debian: sudo "
+     "apt-get install libssl-dev"},
     {R"(\bzlib\.h(?:: No such file|' file not found))",
      "zlib's headers are missing; on Debian: sudo apt-get install zlib1g-dev"},
     {R"(\b(?:archive|bzlib)\.h(?:: No such file|' file not found))",

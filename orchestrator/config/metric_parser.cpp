@@ -244,7 +244,8 @@ void add_counted_metrics(Workload& workload, const std::vector<Value>& metrics, 
       workload.counts_instructions = true;
       workload.metrics.push_back({.judged = {.name = name, .threshold = threshold},
                                   .regex = fmt::format(R"({}{}: (\d+))", vm::count_prefix, name),
-                                  .place = place});
+                                  .place = place,
+                                  .counts_instructions = true});
     }
   }
   if (asks_for_built_in("peak_memory", metrics, workload)) {

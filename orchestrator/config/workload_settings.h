@@ -22,6 +22,7 @@ struct Metric {
   workloads::DecimalMark decimal_mark = workloads::DecimalMark::Unknown;
   unsigned kilo = 0;
   bool has_direction = false;  ///< Somebody said which way is better.
+  bool counts_instructions = false;
 
   /// Whether it is real, user or sys.
   bool is_time() const { return regex.empty() && json.empty() && will_it_scale.empty(); }

@@ -154,11 +154,14 @@ TEST_F(FreeBsdBuild, CompilesThePresetsProgramsIntoTheImage) {
   request.build.scope = config::Scope::Release;
   vm::write_file(at("llvm/bin/clang"), R"(#!/bin/sh
     case $1 in --target=x86_64-*-freebsd13.2) shift 3; exec cc "$@" ;; esac; echo clang version 19)");
-  const std::string versioned = repo.commit("Name it", {{"sys/conf/newvers.sh", "REVISION=\"13.2\"\n"}});
-  const std::string folder = config::parse("workload.preset = 'syscalls'", "/c").workloads[0].precompiled;
-  EXPECT_THAT(text_of(outcome_of(versioned), "disk.img"),
-              AllOf(HasSubstr("." + folder + " type=dir"),
-                    HasSubstr("." + folder + "/syscalls type=file uname=root gname=wheel mode=0755")));
+  const std::string versioned =
+      repo.commit("Name it", {{"sys/conf/newvers.sh", "REVISION=\"13.2\"\n"}});
+  const std::string place =
+      config::parse("workload.preset = 'syscalls'", "/c").workloads[0].precompiled;
+  EXPECT_THAT(
+      text_of(outcome_of(versioned), "disk.img"),
+      AllOf(HasSubstr("." + place + " type=dir"),
+            HasSubstr("." + place + "/syscalls type=file uname=root gname=wheel mode=0755")));
 }
 
 TEST_F(FreeBsdBuild, BuildsMakefsItselfOnlyWhereNoOptionDoes) {

@@ -47,7 +47,7 @@ TEST_F(StoreTest, ImportingTwiceChangesNothingAndOutputStaysWhole) {
   ASSERT_EQ(stored[0].samples.size(), 2U);
   EXPECT_EQ(stored[0].samples[0].real, 1);
   EXPECT_EQ(stored[0].samples[1].out, run.samples[1].out);
-  EXPECT_FALSE(stored[0].real);
+  EXPECT_FALSE(stored[0].samples[1].real);
   EXPECT_EQ(store.totals_of(1).runs, 1);
   EXPECT_EQ(store.totals_of(1).seconds, 2);
 }

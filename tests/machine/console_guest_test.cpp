@@ -96,5 +96,13 @@ TEST_F(ConsoleGuest, EachOfItsCpusIsPinnedToOneOfTheHosts) {
                                machine.pin[0], machine.pin[1]));
 }
 
+TEST_F(ConsoleGuest, NamesItsOwnPanicText) {
+  assemble(1);
+  workload.console->until = "finished";
+  workload.console->panic = "second disk";
+  EXPECT_THAT(outcome_of(run()),
+              ::testing::AllOf(StartsWith("panic: "), HasSubstr("from the second disk")));
+}
+
 }  // namespace
 }  // namespace culprit::machine

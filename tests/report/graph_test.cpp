@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include <cmath>
 #include "report/graph/staircase.h"
 #include "report/graph/waterfall.h"
 #include "samples.h"
@@ -30,7 +31,7 @@ TEST(Waterfall, TheRemainderIsWhatNoRowExplains) {
   EXPECT_THAT(table.rows[8].cells, ElementsAre("Remainder", "+2.1%", "+90 s"));
   report.metrics[1].remainder = -0.021;
   EXPECT_THAT(waterfall(report, report.metrics[1]).value().rows[8].cells,
-              ElementsAre("Remainder, up and down", "-2.1%", "+90 s"));
+              ElementsAre("Remainder (rises and falls)", "-2.1%", "+90 s"));
 }
 
 TEST(Waterfall, AStepOfTheOldBranchCountsBackwards) {
@@ -66,6 +67,37 @@ TEST(Staircase, OnlyPositiveValuesOfManySizesGetALogScale) {
     EXPECT_EQ(graph.logarithmic, metric.metric.name == "thousandfold");
     EXPECT_LT(graph.low, graph.high);
   }
+}
+
+TEST(Staircase, TheStepsOfABranchAreJumpsOfTheLine) {
+  const model::Report report = testing::merged_report();
+  const Staircase graph = staircase_of(report, report.metrics[0]);
+  for (std::size_t i = 1; i < graph.line.size(); ++i) {
+    const auto [from, to] = std::pair(graph.line[i - 1], graph.line[i]);
+    EXPECT_TRUE(from.position == to.position || std::abs(from.value - to.value) < 1e-9)
+        << "a slope before " << to.position;
+  }
+  ASSERT_EQ(graph.risers.size(), 2U);
+  EXPECT_LT(graph.risers[0].at, graph.risers[1].at);
+  EXPECT_DOUBLE_EQ(graph.risers[0].before, 100);
+  EXPECT_DOUBLE_EQ(graph.risers[1].before, 220);
+  EXPECT_DOUBLE_EQ(graph.risers[1].after, 110);
+  EXPECT_DOUBLE_EQ(graph.high, 220);
+}
+
+TEST(Waterfall, TheStepsOfABranchLeaveNoRemainder) {
+  model::Report report = testing::merged_report();
+  report.undecided.clear();
+  const Table table = waterfall(report, report.metrics[0]).value();
+  EXPECT_EQ(table.rows[1].cells[2], "+120");
+  EXPECT_EQ(table.rows[3].cells[2], "0");
+}
+
+TEST(Staircase, AnUndecidedChangeOnABranchIsShadedAtItsMerge) {
+  const model::Report report = testing::merged_report();
+  const Staircase graph = staircase_of(report, report.metrics[0]);
+  ASSERT_EQ(graph.undecided.size(), 1U);
+  EXPECT_EQ(graph.undecided[0].extent.to, 95U);
 }
 
 }  // namespace

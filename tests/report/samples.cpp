@@ -279,10 +279,55 @@ model::Comparison sample_comparison() {
   return comparison;
 }
 
+model::Report merged_report() {
+  model::Report report{.length = 101};
+  report.metrics = {{.metric = {.name = "sys"},
+                     .total = model::Difference{.before = 100, .after = 110},
+                     .levels = {{0, 100}, {10, 100}, {90, 110}, {100, 110}}}};
+  report.points = {{sample_commit(50), 50}};
+  for (const auto& [before, after] : {std::pair(500, 1100), std::pair(1100, 550)}) {
+    const std::size_t generation = report.steps.size();
+    report.steps.push_back({.span = {.metric = "sys",
+                                     .before = sample_commit(5000 + generation),
+                                     .after = sample_commit(5001 + generation),
+                                     .difference = {.before = 1.0 * before, .after = 1.0 * after}},
+                            .merged_by = {sample_commit(50)},
+                            .generation = generation});
+  }
+  report.undecided = {{.span = report.steps[0].span, .on_axis = {{94, 95}}}};
+  report.measurements = {{.commit = sample_commit(50), .metric = "sys", .value = 110}};
+  return report;
+}
+
+model::Overview sample_overview() {
+  constexpr std::int64_t start = 1'500'000'000;
+  constexpr std::int64_t day = 86'400;
+  model::Job job{.config = "nightly.toml",
+                 .watch = {365,
+                           start + (364 * day),
+                           {{"F1", "sys +20.0%", sample_commit(200), start + (200 * day)}}}};
+  job.trends = {{.metric = {.name = "sys", .unit = "s"}}};
+  for (std::size_t night = 0; night < 365; ++night) {
+    const double value = night < 200 ? 100 : 120;
+    job.trends[0].tips.push_back({sample_commit(night),
+                                  start + (static_cast<std::int64_t>(night) * day),
+                                  night < 100 ? "a" : "b", value, value});
+  }
+  model::Overview overview{std::vector(10, job)};
+  model::Job& hostile = overview.jobs.front();
+  hostile.config = hostile.trends[0].metric.name = hostile.watch.open[0].text = hostile_text;
+  hostile.alerts = {hostile_text};
+  return overview;
+}
+
 std::map<std::string, model::Report> sample_reports() {
-  return {{"finished", finished_report()}, {"unfinished", unfinished_report()},
-          {"hostile", hostile_report()},   {"extreme", extreme_report()},
-          {"diverged", diverged_report()}, {"empty", {}}};
+  return {{"finished", finished_report()},
+          {"unfinished", unfinished_report()},
+          {"hostile", hostile_report()},
+          {"extreme", extreme_report()},
+          {"merged", merged_report()},
+          {"diverged", diverged_report()},
+          {"empty", {}}};
 }
 
 std::map<std::string, model::Comparison> sample_comparisons() {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "model/comparison.h"
+#include "model/overview.h"
 #include "model/report.h"
 
 // Made-up findings for the tests of every format.
@@ -28,10 +29,15 @@ model::Report hostile_report();
 model::Report extreme_report();
 /// The old end's branch has a step of -20% that the new end lacks.
 model::Report diverged_report();
+/// Flat at 100, and at 110 after a merge at 50, whose branch has two steps. Nothing was measured
+/// between 10 and 90. Another branch, merged at 95, has an undecided change.
+model::Report merged_report();
 /// 10,000 runs of 10,000 commits, with three metrics.
 model::Report large_report();
 
 model::Comparison sample_comparison();
+/// Ten jobs with a year of nights each, of which the first has hostile text.
+model::Overview sample_overview();
 
 /// All of the above but the large one, and the empty ones, by name.
 std::map<std::string, model::Report> sample_reports();

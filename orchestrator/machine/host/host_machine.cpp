@@ -14,7 +14,16 @@
 
 namespace culprit::machine {
 
+bool HostMachine::only_counts() const {
+  return std::ranges::all_of(settings().workloads, [](const config::Workload& workload) {
+    return std::ranges::all_of(workload.metrics, &config::Metric::counts_instructions);
+  });
+}
+
 std::vector<std::string> HostMachine::noise_sources() const {
+  if (only_counts()) {
+    return {};
+  }
   std::vector<std::string> sources = host_noise_sources();
   const auto isolated = config::parse_cpu_list(vm::read_host_state().isolated_cpus);
   if (isolated && spec().pin.size() > 1 &&

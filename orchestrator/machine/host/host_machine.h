@@ -12,11 +12,13 @@ class HostMachine final : public Machine {
   bool workload_sees_commit() const override { return true; }
   std::string description() const override { return "the host, with no guest" + pin_description(); }
   std::vector<std::string> noise_sources() const override;
-  Lease lease() const override { return host_lease(); }
+  Lease lease() const override { return only_counts() ? Lease() : host_lease(); }
   void check_profiler() const override;
   model::RunResult profile(const RunRequest& request, Profile& profile) const override;
 
  private:
+  /// Other work on the host does not change a count of instructions.
+  bool only_counts() const;
   void check_setup() const override;
   model::Facts own_facts() const override;
   std::string instruction_counter() const override;

@@ -102,6 +102,65 @@ test("opening a step sets the address and its metric, and Back undoes it", () =>
     await page.goBack();
     await page.locator("#step-2 pre").waitFor({ state: "hidden" });
     assert.ok(page.url().endsWith(".html"));
+    assert.match(await page.innerText("#chart-title"), /^real/);
+    await page.click("#step-1 summary");
+    await page.click("#step-1 summary");
+    assert.ok(page.url().endsWith(".html"));
+  }));
+
+test("each step's jump lies on the line, and the keys reach every step of a merge", () =>
+  visit("merged", async (page) => {
+    const strays = await page.evaluate(() => {
+      const line = /** @type {SVGPathElement} */ (document.querySelector("#canvas .level"));
+      const risers = /** @type {SVGPathElement[]} */ ([...document.querySelectorAll(".riser")]);
+      const ends = risers.flatMap((riser) =>
+        [0, 0.5, 1].map((share) => riser.getPointAtLength(share * riser.getTotalLength())),
+      );
+      return [ends.length, ends.filter((end) => !line.isPointInStroke(end)).length];
+    });
+    assert.deepEqual(strays, [6, 0]);
+    assert.equal(await page.locator("#canvas .undecided").count(), 1);
+    await page.focus("#chart");
+    for (const number of [1, 2]) {
+      await page.keyboard.press("ArrowDown");
+      assert.ok((await page.innerText("#tooltip")).startsWith(`Step ${number}:`));
+    }
+    await page.keyboard.press("Enter");
+    await page.goBack();
+    await page.locator("#chart:focus").waitFor();
+  }));
+
+test("a flame graph is read, walked and zoomed by the keys and by touch", () =>
+  visit(
+    "finished",
+    async (page) => {
+      await page.tap("#step-1 summary");
+      const reading = () => page.innerText(".flames [role=status]");
+      const inner = page.locator(".flames i", { hasText: "switch_mm" });
+      const width = async () => (await inner.boundingBox())?.width ?? 0;
+      const whole = (await page.locator(".flames div").boundingBox())?.width;
+      assert.equal(await reading(), "switch_mm: 2.1% before, 24.2% after");
+      await inner.tap();
+      assert.equal(await width(), whole);
+      assert.ok(await page.locator(".flames i", { hasText: "user space" }).isHidden());
+      await inner.tap();
+      assert.notEqual(await width(), whole);
+      await page.focus(".flames div");
+      await page.keyboard.press("ArrowUp");
+      await page.keyboard.press("Enter");
+      assert.ok(Math.abs((await width()) / (whole ?? 0) - 0.242 / 0.42) < 0.01);
+      await page.keyboard.press("ArrowLeft");
+      assert.match(await reading(), /^entry_SYSCALL_64/);
+      assert.ok(await page.locator(".flames .chosen").isVisible());
+    },
+    { viewport: PHONE, hasTouch: true },
+  ));
+
+test("an overview draws a trend for each job", () =>
+  visit("overview", async (page) => {
+    assert.match(await page.innerText("h1"), /10 open regressions; 1 gone quiet/);
+    assert.equal(await page.locator(".trends .trend").count(), 10);
+    assert.equal(await page.getByText("bold", { exact: true }).count(), 0);
   }));
 
 test("a range is not shown as its last commit", () =>
@@ -190,7 +249,7 @@ test("the keyboard reaches commits and steps, and zooms", () =>
     const whole = await ticks(page);
     await page.focus("#chart");
     await page.keyboard.press("ArrowRight");
-    assert.match(await page.innerText("#tooltip"), /^4,245 s, 3 runs/);
+    assert.match(await page.innerText("#tooltip"), /^level 4,245 s, from 3 runs/);
     await page.keyboard.press("ArrowDown");
     assert.match(await page.innerText("#tooltip"), /^Step 4: \+7\.0%, worse/);
     await page.keyboard.press("+");
@@ -245,7 +304,7 @@ test("10,000 runs take under 2 MB, and no more elements than a few do", () =>
   }));
 
 test("every sample fits a wide window and a phone, in light and in dark", async () => {
-  const names = ["finished", "unfinished", "hostile", "diverged", "empty", "comparison"];
+  const names = ["finished", "unfinished", "hostile", "diverged", "empty", "comparison", "overview"];
   for (const name of names) {
     await visit(name, async (page) => {
       await page.evaluate(() => document.querySelector("details")?.setAttribute("open", ""));

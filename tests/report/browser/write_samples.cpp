@@ -24,6 +24,9 @@ int main(int argc, char** argv) {
   };
   write(culprit::testing::sample_reports());
   write(culprit::testing::sample_comparisons());
+  culprit::vm::write_file(
+      folder / "overview.html",
+      report::render(culprit::testing::sample_overview(), report::Format::Html));
   culprit::vm::write_file(folder / "large.html",
                           report::render(culprit::testing::large_report(), report::Format::Html));
 }
