@@ -58,6 +58,7 @@ Meaning as_count(const std::string& word, double prefix) {
   if (noun.size() > 1 && noun.ends_with('s')) {
     noun.pop_back();
   }
+  noun = noun == "operation" ? "op" : noun;
   return {noun, 1, prefix, counted.contains(noun)};
 }
 

@@ -6,6 +6,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/wiring.h"
+#include "machine/machine.h"
 #include "support/text.h"
 #include "vm/host/files.h"
 
@@ -31,6 +32,7 @@ void collect_garbage(const Common& common, const GcOptions& options) {
     vm::remove_tree(state.folders().prepared());
     write_result("Removed the checkouts, the compiler cache and the prepared workloads.\n");
   }
+  machine::machine_for(settings)->give_back();
 }
 
 }  // namespace

@@ -35,6 +35,9 @@ void read_recipe(Table& table, Recipe& recipe) {
 }
 
 void check_recipe(Table& table, std::optional<vm::Os> system) {
+  if (system != vm::Os::Linux) {
+    table.refuse_any_of({"loaded_modules"}, R"(this needs system = "linux". Remove it.)");
+  }
   if (!system) {
     table.refuse_any_of({"base_config", "fragments", "modules", "scope"},
                         "this belongs to a build.system, and a build.command would ignore it. "
@@ -83,6 +86,9 @@ Build parse_build(Table table) {
   table.read("incremental", build.incremental);
   table.read("toolchain", build.toolchain);
   table.read("modules", build.modules);
+  if (const auto list = table.get("loaded_modules")) {
+    build.loaded_modules = list->existing_path();
+  }
   table.read("scope", build.scope, {{"kernel", Scope::Kernel}, {"release", Scope::Release}});
   if (const auto jobs = table.get("jobs")) {
     build.jobs = static_cast<unsigned>(jobs->whole_number(1, 4096));

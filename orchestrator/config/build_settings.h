@@ -53,6 +53,10 @@ struct Build {
   std::vector<BuildRange> ranges;
   /// A script for `git bisect run`, which follows `command` and takes the place of all workloads.
   std::string test;
+  std::filesystem::path
+      loaded_modules;  ///< What lsmod printed; Linux's other modules are left out.
+  bool has_machines_config =
+      false;  ///< That file and `base_config` are fetched, where they are missing.
 
   /// Whether a build goes on from the files that the last one left.
   bool reuses_tree() const { return system.has_value() || incremental; }

@@ -89,6 +89,33 @@ void read_root(Table& table, RootSource& root) {
   }
 }
 
+void read_lab(Table& table, Machine& machine) {
+  Lab& lab = machine.lab;
+  for (const Value& host : table.list("host")) {
+    if (!RE2::FullMatch(host.word(), R"(\w[\w.@:%-]*)")) {
+      host.refuse(
+          R"(this is not one machine's name. Write it as for ssh, like "root@lab1"; a port belongs in ssh's config.)");
+    }
+    if (std::ranges::count(lab.hosts, host.word()) > 0) {
+      host.refuse("this machine stands here twice. Remove one.");
+    }
+    lab.hosts.push_back(host.word());
+  }
+  if (const auto file = table.get("ssh_config")) {
+    lab.ssh_config = file->existing_path();
+  }
+  table.read(
+      "boot_method", lab.boot_method,
+      {{"auto", "auto"}, {"kexec", "kexec"}, {"grub", "grub"}, {"systemd-boot", "systemd-boot"}});
+  if (!machine.is_lab()) {
+    table.refuse_any_of({"host", "ssh_config", "boot_method"},
+                        R"(this needs kind = "ssh". Add that, or remove this.)");
+  } else if (machine.os != vm::Os::Linux) {
+    table.refuse_any_of(
+        {"kind"}, R"(culprit installs only Linux over ssh. Use kind = "command", with hooks.)");
+  }
+}
+
 std::vector<unsigned> pinned_cpus(Table& table) {
   std::vector<unsigned> pinned;
   for (const Value& element : table.list("pin")) {
@@ -107,11 +134,13 @@ void check_machine(Table& table, const Machine& machine) {
   if (machine.kind != MachineKind::Qemu) {
     const std::string needs_qemu = R"(this needs kind = "qemu". Remove it, or change the kind.)";
     table.refuse_any_of(
-        {"qemu",         "qemu_machine",  "qemu_args",    "kernel_args", "cpus",
-         "cpu_model",    "memory",        "image",        "disk_model",  "network_card",
-         "scratch_disk", "scratch_cache", "user",         "password",    "firmware",
-         "packages",     "root",          "distribution", "mirror",      "packages_edition"},
+        {"qemu", "qemu_machine", "qemu_args", "cpus", "cpu_model", "memory", "image", "disk_model",
+         "network_card", "scratch_disk", "scratch_cache", "user", "password", "firmware",
+         "packages", "root", "distribution", "mirror", "packages_edition"},
         needs_qemu);
+    if (!machine.is_lab()) {
+      table.refuse_any_of({"kernel_args"}, needs_qemu);
+    }
     if (machine.clock == Clock::Instructions) {
       table.refuse_any_of({"clock"}, needs_qemu);
     }
@@ -124,12 +153,23 @@ void check_machine(Table& table, const Machine& machine) {
                         machine.image ? "an `image` has its own programs. Remove one of the two."
                                       : "this is for a Linux guest. Remove it.");
   }
+  if (machine.is_lab() && machine.lab.hosts.empty()) {
+    table.refuse(R"(kind = "ssh" needs the machine's name. Add host = "root@lab1", or the like.)");
+  }
+  if (machine.is_lab()) {
+    table.refuse_any_of({"pin"},
+                        "this names the host's CPUs. Use taskset in the workload's command.");
+  }
   if (machine.share_boots && machine.kind == MachineKind::Host) {
     table.refuse_any_of({"share_boots"}, "nothing boots on the host. Remove this.");
   }
   if (machine.kind != MachineKind::Command) {
-    table.refuse_any_of({"install", "boot", "verify", "run", "power_cycle"},
-                        R"(this is a hook of your own rig. Add kind = "command", or remove it.)");
+    const std::string needs_rig =
+        R"(this is a hook of your own rig. Add kind = "command", or remove it.)";
+    table.refuse_any_of({"install", "boot", "verify", "run"}, needs_rig);
+    if (!machine.is_lab()) {
+      table.refuse_any_of({"power_cycle", "console"}, needs_rig);
+    }
   } else if (machine.rig.run.empty()) {
     table.refuse(R"(kind = "command" needs a way to run the workload. Add )"
                  R"(run = 'ssh root@board "$CULPRIT_COMMAND"', or the like.)");
@@ -158,7 +198,8 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
   table.read("kind", machine.kind,
              {{"qemu", MachineKind::Qemu},
               {"host", MachineKind::Host},
-              {"command", MachineKind::Command}});
+              {"command", MachineKind::Command},
+              {"ssh", MachineKind::Ssh}});
   const bool builds_system = build && build->system;
   machine.os = builds_system ? *build->system : vm::Os::Linux;
   Choices<vm::Os> systems;
@@ -182,6 +223,8 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
   table.read("verify", machine.rig.verify);
   table.read("run", machine.rig.run);
   table.read("power_cycle", machine.rig.power_cycle);
+  table.read("console", machine.rig.console);
+  read_lab(table, machine);
   table.refuse_unknown_keys();
 
   check_machine(table, machine);

@@ -39,6 +39,15 @@ void read_subject(Table root, Table variant, const std::vector<Workload>& worklo
   if (settings.has_test()) {
     settings.machine.kind = MachineKind::Host;
   }
+  if (settings.machine.is_lab() && settings.build && settings.build->system &&
+      settings.build->base_config.empty()) {
+    const std::string stem = settings.file.parent_path() / settings.machine.lab.hosts.front();
+    settings.build->has_machines_config = true;
+    settings.build->base_config = stem + ".config";
+    if (settings.build->loaded_modules.empty()) {
+      settings.build->loaded_modules = stem + ".modules";
+    }
+  }
   settings.workloads = workloads;
   fit_together(machine, settings.machine, settings.workloads);
 }

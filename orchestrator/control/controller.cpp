@@ -105,25 +105,25 @@ class Controller {
 
   /// Returns whether there is more to do.
   bool start_probes() {
-    const std::size_t jobs = session_.project.settings().search.jobs;
+    const std::size_t jobs = settings_.search.jobs + settings_.machine.lab.hosts.size();
     if (running_.size() >= jobs ||
         std::ranges::any_of(running_, [](const auto& entry) { return entry.second.is_control; })) {
       return true;
     }
     session_.results.refresh();
     if (const auto control = judge_.control_due()) {
-      start(first_step(*control), true);
+      start_control(*control);
       return true;
     }
     const auto requests = strategy_.next(pending(), jobs - running_.size());
     store_.set_readings(session_.results.take_readings());
     for (const ProbeRequest& request : requests) {
       const probe::Probe step = first_step(request);
-      if (is_being_built(step.request)) {
+      if (is_being_built(step.request) || !has_room_for(step.request)) {
         continue;
       }
       if (const auto control = judge_.control_before(step.request)) {
-        start(first_step(*control), true);
+        start_control(*control);
         break;
       }
       start(step, false);
@@ -142,6 +142,21 @@ class Controller {
       }
     }
     return requests;
+  }
+
+  /// A lab's machines take a run each, and the host's jobs are then all for builds.
+  bool has_room_for(const ProbeRequest& request) const {
+    const std::size_t machines = settings_.machine.lab.hosts.size();
+    const auto alike = std::ranges::count_if(running_, [&](const auto& entry) {
+      return entry.second.probe.request.runs() == request.runs();
+    });
+    return machines == 0 || std::cmp_less(alike, request.runs() ? machines : settings_.search.jobs);
+  }
+
+  void start_control(const ProbeRequest& control) {
+    if (const probe::Probe step = first_step(control); has_room_for(step.request)) {
+      start(step, true);
+    }
   }
 
   bool is_being_built(const ProbeRequest& request) const {
@@ -290,7 +305,7 @@ class Controller {
     for (const auto& [id, running] : running_) {
       needed.insert(running.probe.artifacts.begin(), running.probe.artifacts.end());
     }
-    session_.state.cache().trim(session_.project.settings().cache.max_size, needed);
+    session_.state.cache().trim(settings_.cache.max_size, needed);
   }
 
   std::vector<Activity> activities() const {
@@ -308,7 +323,8 @@ class Controller {
   Strategy& strategy_;
   Limits limits_;
   const db::Store& store_ = session_.state.store();
-  const config::Secrets& secrets_ = session_.project.settings().secrets;
+  const config::Settings& settings_ = session_.project.settings();
+  const config::Secrets& secrets_ = settings_.secrets;
   Importer importer_{session_};
   FaultJudge judge_{session_};
   std::map<db::Id, Running> running_;

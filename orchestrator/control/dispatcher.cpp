@@ -12,10 +12,18 @@ namespace {
 
 using state::ProbeRequest;
 
-bool is_in_use(std::size_t builder, const std::vector<probe::Probe>& busy) {
+bool is_in_use(std::size_t builder, bool to_run, const std::vector<probe::Probe>& busy) {
   return std::ranges::any_of(busy, [&](const probe::Probe& other) {
-    return !other.request.runs() && other.builder == builder;
+    return other.request.runs() == to_run && other.builder == builder;
   });
+}
+
+std::size_t first_free(bool to_run, const std::vector<probe::Probe>& busy) {
+  std::size_t builder = 0;
+  while (is_in_use(builder, to_run, busy)) {
+    ++builder;
+  }
+  return builder;
 }
 
 /// Goes on in the tree that last built one of the two, with the other.
@@ -36,7 +44,7 @@ void take_next_leg(state::Session& session, probe::Probe& probe,
     for (const std::size_t side : {0, 1}) {
       const bool is_there = last->attempt.commit == sides.at(side).commit_hex() &&
                             last->attempt.key == session.keys.recipe_of(sides.at(side));
-      if (is_there && last->attempt.id > latest && !is_in_use(builder, busy)) {
+      if (is_there && last->attempt.id > latest && !is_in_use(builder, false, busy)) {
         latest = last->attempt.id;
         probe.builder = builder;
         probe.request.targets = {sides.at(1 - side)};
@@ -89,17 +97,16 @@ probe::Probe first_step_of(state::Session& session, ProbeRequest request,
       return artifact.empty() || !session.state.cache().find(artifact);
     });
     if (missing == request.targets.end()) {
-      return {.request = request, .earlier_workloads = workloads_before(session.project, request)};
+      return {.request = request,
+              .builder = first_free(true, busy),
+              .earlier_workloads = workloads_before(session.project, request)};
     }
     if (!missing->commit) {
       throw model::HostError("a ready-made image has left the cache; run the command again");
     }
     request = {.kind = Build, .targets = {*missing}, .purpose = request.purpose};
   }
-  probe::Probe step{.request = request};
-  while (is_in_use(step.builder, busy)) {
-    ++step.builder;
-  }
+  probe::Probe step{.request = request, .builder = first_free(false, busy)};
   const state::BuildStatus build = session.results.build_of(request.targets.front());
   if (request.kind == RoundTrip) {
     take_next_leg(session, step, busy);

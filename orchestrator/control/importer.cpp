@@ -140,7 +140,9 @@ void Importer::log(const probe::Probe& probe, std::size_t slot, const db::Attemp
   } else if (has_test_) {
     if (!ran) {
       spdlog::info("{} is {}", name,
-                   attempt.outcome == db::Outcome::Ok ? "good" : "bad: " + reason);
+                   attempt.outcome == db::Outcome::Ok
+                       ? "good"
+                       : "bad: " + reason.substr(0, reason.find(':')));
     }
   } else if (attempt.outcome != db::Outcome::Ok) {
     spdlog::info("failed {} ({}): {}", name, db::name_of(attempt.outcome), reason);

@@ -14,6 +14,7 @@
 #include "machine/daemons.h"
 #include "machine/host/host_machine.h"
 #include "machine/host_tools.h"
+#include "machine/lab/lab_machine.h"
 #include "machine/own_versions.h"
 #include "machine/qemu/qemu_machine.h"
 #include "machine/rig/rig_machine.h"
@@ -68,6 +69,8 @@ std::unique_ptr<Machine> machine_for(const config::Settings& settings) {
       return std::make_unique<HostMachine>(settings);
     case config::MachineKind::Command:
       return std::make_unique<RigMachine>(settings);
+    case config::MachineKind::Ssh:
+      return std::make_unique<LabMachine>(settings);
     case config::MachineKind::Qemu:
       break;
   }

@@ -57,6 +57,10 @@ class Machine {
   virtual void check_artifact(const std::filesystem::path& /*folder*/) const {}
   /// Never Auto: that becomes Kvm only if a trial boot proves that KVM works.
   virtual config::Accel choose_accelerator() const { return config::Accel::Tcg; }
+  /// For config::Lab::identity; only after check().
+  virtual model::Facts identify() const { return {}; }
+  /// Undoes all that runs, also those of a culprit that was killed, have done to the machine.
+  virtual void give_back() const {}
 
   /// All of the machine, and all of a workload, that a series of measurements depends on.
   model::Facts facts() const;

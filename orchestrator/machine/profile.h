@@ -49,6 +49,8 @@ struct Profile {
     std::string file;
   };
   std::map<std::string, Entry> functions;
+  /// The same samples by their calls, outermost first and joined by ";". May be empty.
+  std::map<std::string, std::size_t> stacks;
   std::string source;  ///< Of the samples, for a sentence: "by perf".
   std::string caveat;  ///< A sentence, if they need one.
 

@@ -19,7 +19,7 @@ struct Probe {
   state::ProbeRequest request;
   std::vector<std::string> keys;       ///< By slot: its recipe, or for a run its series.
   std::vector<std::string> artifacts;  ///< By slot: what to run, or its last fresh build.
-  std::size_t builder = 0;             ///< Which private checkout a build uses.
+  std::size_t builder = 0;  ///< Which private checkout a build uses, or lab machine a run.
   /// Those that run before the request's own in each boot.
   std::vector<std::string> earlier_workloads;
 

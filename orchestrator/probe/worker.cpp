@@ -1,9 +1,8 @@
 #include "probe/worker.h"
 
 #include <sched.h>
-#include <unistd.h>
 
-#include <array>
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <ctime>
@@ -13,10 +12,10 @@
 #include "build/artifact_cache.h"
 #include "build/build.h"
 #include "build/checkout_guard.h"
+#include "machine/host_lock.h"
 #include "machine/machine.h"
 #include "model/errors.h"
 #include "probe/cluster_node.h"
-#include "probe/host_lock.h"
 #include "probe/notes.h"
 #include "probe/probe.h"
 #include "state/folders.h"
@@ -24,18 +23,15 @@
 #include "state/stored_json.h"
 #include "support/digest.h"
 #include "support/text.h"
+#include "vm/host/host_state.h"
 #include "vm/host/process.h"
 
 namespace culprit::probe {
 namespace {
 
 std::string this_host() {
-  if (const char* node = std::getenv("SLURMD_NODENAME")) {
-    return node;
-  }
-  std::array<char, 256> name{};
-  ::gethostname(name.data(), name.size() - 1);
-  return name.data();
+  const char* node = std::getenv("SLURMD_NODENAME");
+  return node != nullptr ? node : vm::host_name();
 }
 
 double in_seconds(std::chrono::milliseconds time) {
@@ -127,6 +123,9 @@ Result result_of_run(model::RunResult done, const config::Settings& settings,
   result.attempt.time_limit =
       in_seconds(in_boot ? settings.machine.boot_timeout : request.workload.timeout);
   result.attempt.artifact = request.artifact_digest;
+  if (const auto& hosts = settings.machine.lab.hosts; hosts.size() > 1) {
+    result.attempt.host = hosts.front();
+  }
   result.conditions = std::move(done.conditions);
   result.exit_status = done.exit_status;
   result.out = std::move(done.out);
@@ -179,6 +178,10 @@ config::Settings settings_for(const ProbeFile& file, std::size_t slot) {
   config::Settings settings =
       config::parse(file.config_text, file.config_file, file.probe.target_at(slot).variant);
   settings.machine.accel = file.accelerators.at(slot);
+  if (auto& hosts = settings.machine.lab.hosts; !hosts.empty()) {
+    std::ranges::rotate(
+        hosts, hosts.begin() + static_cast<std::ptrdiff_t>(file.probe.builder % hosts.size()));
+  }
   return settings;
 }
 
@@ -217,7 +220,7 @@ void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
   try {
     config::Settings settings = settings_for(file, 0);
     // On a cluster, keeping jobs apart is the scheduler's work.
-    std::optional<HostLock> lock;
+    std::optional<machine::HostLock> lock;
     std::optional<SuspensionWatch> watch;
     if (is_on_cluster(settings)) {
       watch.emplace();

@@ -210,10 +210,10 @@ std::optional<state::Target> diagnose_setup(const state::Session& session, const
     }
   });
   const auto machine = machine::machine_for(settings);
+  check("the machine's tools", [&] { machine->check(); });
   if (!ready_made) {
     check("the build's tools", [&] { build::check_tools(settings); });
   }
-  check("the machine's tools", [&] { machine->check(); });
   for (const std::string& source : machine->noise_sources()) {
     diagnose(Health::Warning, source);
   }

@@ -1,13 +1,11 @@
 #include "proof/direct_run.h"
 
 #include <fmt/format.h>
-#include <spdlog/spdlog.h>
 
+#include "machine/host_lock.h"
 #include "model/errors.h"
-#include "probe/host_lock.h"
 #include "proof/guarded.h"
 #include "state/stored_secrets.h"
-#include "support/text.h"
 
 namespace culprit::proof {
 namespace {
@@ -66,11 +64,7 @@ DirectRun::DirectRun(const state::State& state, const state::Project& project,
 
 std::string DirectRun::in_own_process(const std::function<std::string()>& work) const {
   return guarded([&] {
-    const probe::HostLock lock(machine().lease(), [](const std::string& holder) {
-      if (!holder.empty()) {
-        spdlog::info("waiting: {}", support::one_line(holder));
-      }
-    });
+    const machine::HostLock lock(machine().lease(), machine::log_waiting);
     return work();
   });
 }

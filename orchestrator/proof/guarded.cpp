@@ -6,8 +6,9 @@
 #include <unistd.h>
 
 #include <array>
-#include <cerrno>
+#include <thread>
 
+#include "control/interrupt.h"
 #include "model/errors.h"
 #include "probe/supervisor.h"
 #include "vm/host/files.h"
@@ -55,7 +56,11 @@ std::string guarded(const std::function<std::string()>& work) {
     }());
   }
   int status = 0;
-  while (::waitpid(supervisor, &status, 0) < 0 && errno == EINTR) {
+  // By an exception, so that a lab machine is given back.
+  const control::DeferredSignals deferred;
+  while (::waitpid(supervisor, &status, WNOHANG) == 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+    control::DeferredSignals::check();
   }
   std::string text = vm::read_file("/proc/self/fd/" + std::to_string(answer.number()));
   if (WIFEXITED(status) && WEXITSTATUS(status) == guarded_refusal) {

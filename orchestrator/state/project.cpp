@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <spdlog/spdlog.h>
 
 #include <algorithm>
 #include <array>
@@ -25,15 +26,16 @@ Project Project::to_read(config::Settings settings, Source source) {
 
 Project Project::to_measure(config::Settings settings, Source source, config::Accel accelerator) {
   const auto complete = [source, accelerator](config::Settings& variant) {
+    const auto machine = machine::machine_for(variant);
+    machine->check();  // First, as it may fetch the kernel's config.
+    variant.machine.lab.identity = machine->identify();
     if (variant.build) {
       build::check_tools(variant);
       variant.build = build::with_pinned_picks(source.repository(), *variant.build);
     }
-    machine::machine_for(variant)->check();
     if (variant.machine.accel == config::Accel::Auto) {
-      variant.machine.accel = accelerator == config::Accel::Auto
-                                  ? machine::machine_for(variant)->choose_accelerator()
-                                  : accelerator;
+      variant.machine.accel =
+          accelerator == config::Accel::Auto ? machine->choose_accelerator() : accelerator;
     }
   };
   return {std::move(settings), std::move(source), complete};
@@ -48,6 +50,20 @@ const config::Settings& Project::settings_of(const std::string& variant) const {
                                   : config::parse(settings_.text, settings_.file, variant);
   complete_(settings);
   return variants_.emplace(variant, std::move(settings)).first->second;
+}
+
+void Project::give_back_machines() const noexcept {
+  std::set<std::vector<std::string>> done;
+  for (const auto& [name, variant] : variants_) {
+    try {
+      if (done.insert(variant.machine.lab.hosts).second) {
+        machine::machine_for(variant)->give_back();
+      }
+    } catch (const std::exception& trouble) {
+      spdlog::warn("the machine could not be given back; `culprit gc` tries again. {}",
+                   trouble.what());
+    }
+  }
 }
 
 const build::RangeRules& Project::range_rules(const std::string& variant) const {

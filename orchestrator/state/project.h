@@ -24,6 +24,8 @@ class Project {
   /// As the file has them.
   const config::Settings& settings() const { return settings_; }
   const config::Settings& settings_of(const std::string& variant) const;
+  /// Those of the variants that were used. A failure is logged.
+  void give_back_machines() const noexcept;
   const history::Repository& repository() const { return source_.repository(); }
   const build::RangeRules& range_rules(const std::string& variant) const;
   /// The commit, with the build settings that apply to it.

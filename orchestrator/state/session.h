@@ -21,6 +21,7 @@ struct Session {
   }
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
+  ~Session() { project.give_back_machines(); }
 
   const State& state;
   Project project;

@@ -68,7 +68,7 @@ TEST_F(StoredKeys, HoldTheVersionOfEachRecipesOwnSettings) {
     found.push_back(own_settings());
   }
   EXPECT_THAT(found,
-              ElementsAre("1 51342a8e", "1 c956b561", "2 7c5e387e", "2 23f8e918", "2 96d842f9"));
+              ElementsAre("1 51342a8e", "1 c956b561", "3 c59375e4", "2 23f8e918", "3 47e38769"));
 }
 
 TEST_F(StoredKeys, AreNotWhatTheReportShows) {

@@ -1,4 +1,3 @@
-#include <iterator>
 #include <sstream>
 
 #include "e2e/project.h"
@@ -43,12 +42,14 @@ TEST_F(Check, ABranchIsJudgedByItsOwnCommits) {
   EXPECT_THAT(output.out, ContainsRegex("\\| value \\| 100 \\| 100 \\|.* tie \\|"));
 }
 
-TEST_F(Check, ABranchIsCheckedDownToTheCommitAndReportSaysTheSame) {
+TEST_F(Check, ABranchIsCheckedDownToTheCommitAndReportHasItsStep) {
   make_topic();
   const vm::Output output = culprit({"check", "topic"});
   expect_the_third(output);
-  EXPECT_EQ(culprit({"report"}).out, output.out);
-  EXPECT_EQ(report()["causes"][0]["commit"], topic[2]);
+  EXPECT_EQ(culprits_in(report()), Words{topic[2]});
+  EXPECT_EQ(nlohmann::json::parse(
+                culprit({"check", "topic", "--format", "json"}).out)["causes"][0]["commit"],
+            topic[2]);
 }
 
 TEST_F(Check, PatchFilesAndAnMboxAreCheckedDownToThePatchAndAddNothingToTheClone) {
@@ -59,7 +60,9 @@ TEST_F(Check, PatchFilesAndAnMboxAreCheckedDownToThePatchAndAddNothingToTheClone
                  repo.git({"format-patch", "--stdout", "main..topic"}) + "\n");
   const std::string objects = repo.git({"count-objects"});
   Words line{"check"};
-  line.insert(line.end(), std::istream_iterator<std::string>(files), {});
+  for (std::string file; std::getline(files, file);) {
+    line.push_back(file);
+  }
   expect_the_third(culprit(line));
   expect_the_third(culprit({"check", "series.mbox"}));
   EXPECT_EQ(repo.git({"count-objects"}), objects);

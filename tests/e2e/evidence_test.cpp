@@ -164,7 +164,7 @@ TEST_F(Evidence, AColumnThatCrashesEveryOtherRunIsARegression) {
   every(2, "exit 139");
   const vm::Output output = culprit({"compare", "old", "new", "--fail-on-regression"});
   EXPECT_EQ(output.exit.code, 1);
-  EXPECT_THAT(output.out, HasSubstr("1 failing"));
+  EXPECT_THAT(output.out, HasSubstr("it failed the workload"));
 }
 
 TEST_F(Evidence, AFlakyNewEndIsFoundWhereTheEndsDiverge) {

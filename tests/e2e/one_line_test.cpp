@@ -79,8 +79,7 @@ TEST_F(OneLine, EndsThatAgreeNameNoCommit) {
   make_history(16);
   EXPECT_THAT(headline(in_clone({"run", "old..new", "--", "true"})),
               HasSubstr("does not fail at the new end"));
-  EXPECT_THAT(headline(in_clone({"run", "old..new", "--", "false"})),
-              HasSubstr("fails at the old end too"));
+  EXPECT_TRUE(refused(in_clone({"run", "old..new", "--", "false"}), "passes at neither end"));
 }
 
 TEST_F(OneLine, TwoFlagsSearchTheTimeOfWhatIsBuiltAndTheConfigGoesOn) {

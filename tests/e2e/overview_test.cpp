@@ -8,6 +8,8 @@ using ::testing::HasSubstr;
 
 class Overview : public NightlyProject {
  protected:
+  Overview() { make_history(1); }
+
   nlohmann::json jobs(Words places = {}) const {
     places.insert(places.begin(), {"overview", "--format", "json"});
     const vm::Output output = culprit(places);
@@ -64,7 +66,8 @@ TEST_F(Overview, AJobThatIsGoneOrHasStoppedIsQuietAndHidesNoOther) {
   ASSERT_EQ(all.size(), 2U);
   EXPECT_TRUE(all[0]["alerts"].empty());
   EXPECT_FALSE(all[1]["alerts"].empty());
-  sql("UPDATE nights SET started_at = started_at - 9 * 86400 RETURNING 1");
+  vm::run({.arguments = {"sqlite3", home() / ".culprit/culprit.db",
+                         "UPDATE nights SET started_at = started_at - 9 * 86400"}});
   EXPECT_THAT(culprit({"overview"}).out, AllOf(HasSubstr("1 gone quiet"), HasSubstr("for 9 days")));
 }
 

@@ -21,12 +21,15 @@ class Programs : public Project {
                         boot = 'echo >> "$BOOTS"'
                         run = 'sh -c "$CULPRIT_COMMAND"')";
   }
-  std::int64_t boots() const { return static_cast<std::int64_t>(vm::read_file(home() / "boots").size()); }
+  std::int64_t boots() const {
+    return static_cast<std::int64_t>(vm::read_file(home() / "boots").size());
+  }
 };
 
 TEST_F(Programs, ACommitThatMovesSeveralPointsIsOneFindingAndIsFoundOnce) {
   make_history(64, {{41, {{"cost", "150\n"}}}});
-  config.workload_command = R"sh(echo value $((100 + (THREADS - 1) * $(cat "$CULPRIT_OUT/cost"))))sh";
+  config.workload_command =
+      R"sh(echo value $((100 + (THREADS - 1) * $(cat "$CULPRIT_OUT/cost"))))sh";
   config.workload = "sweep = { THREADS = [1, 2, 4] }";
   const nlohmann::json found = search();
 
@@ -44,8 +47,9 @@ TEST_F(Programs, ACommitThatMovesSeveralPointsIsOneFindingAndIsFoundOnce) {
 TEST_F(Programs, SlowBootsNameNoCommitHoweverWellTheirSamplesAgree) {
   make_history(8);
   use_rig();
-  config.workload_command = fmt::format("echo value $((100 + 30 * ($(cksum <{} | cut -d' ' -f1) % 3 == 0)))",
-                                        vm::shell_quote(home() / "boots"));
+  config.workload_command =
+      fmt::format("echo value $((100 + 30 * ($(cksum <{} | cut -d' ' -f1) % 3 == 0)))",
+                  vm::shell_quote(home() / "boots"));
   config.workload = "repeats = 3";
   culprit({"run", "old..new", "--max-runs", "60"});
 
@@ -60,23 +64,28 @@ TEST_F(Programs, PointsShareABootInASearchAndInAComparison) {
   config.machine += "\nshare_boots = true";
   config.workload = "sweep = { N = [1, 2] }";
   EXPECT_THAT(culprits_in(search()), AllOf(Each(commits[5]), ::testing::SizeIs(2)));
-  EXPECT_THAT(culprit({"compare", "old", "new"}).out, HasSubstr("2 worse"));
+  EXPECT_THAT(culprit({"compare", "old", "new"}).out,
+              HasSubstr("worse in value[N=1] and value[N=2]"));
   EXPECT_GT(sql("SELECT count(*) FROM runs"), 1.8 * static_cast<double>(boots()));
 }
 
 TEST_F(Programs, PeakMemoryIsThatOfTheCommand) {
   make_history(1, {{1, {{"cost", "400\n"}}}});
-  config.workload_command = R"(dd if=/dev/zero of=/dev/null count=1 bs=$(cat "$CULPRIT_OUT/cost")00K)";
+  config.workload_command =
+      R"(dd if=/dev/zero of=/dev/null count=1 bs=$(cat "$CULPRIT_OUT/cost")00K)";
   config.metrics = "[[metric]]\nname = 'Peak-Memory'";
   const nlohmann::json step = search()["steps"].at(0);
-  EXPECT_NEAR(step["level_after"].get<double>() - step["level_before"].get<double>(), 30000 / 1024.0, 1);
+  EXPECT_NEAR(step["level_after"].get<double>() - step["level_before"].get<double>(),
+              30000 / 1024.0, 1);
 }
 
 TEST_F(Programs, DoctorSaysWhetherBootsOrSamplesVary) {
   make_history(1);
   use_rig();
-  config.workload_command = fmt::format("echo value $((100 + 9 * $(wc -c <{})))", vm::shell_quote(home() / "boots"));
-  EXPECT_THAT(culprit({"doctor"}).out, HasSubstr(" 0.0% between the samples of a boot; repeats = 1 is best"));
+  config.workload_command =
+      fmt::format("echo value $((100 + 9 * $(wc -c <{})))", vm::shell_quote(home() / "boots"));
+  EXPECT_THAT(culprit({"doctor"}).out,
+              HasSubstr(" 0.0% between the samples of a boot; repeats = 1 is best"));
   config.workload_command = "mkdir once; echo value 1";
   const vm::Output unrepeatable = culprit({"doctor"});
   EXPECT_TRUE(unrepeatable.exit.ok());
@@ -90,7 +99,8 @@ TEST_F(Programs, WhatIsReadyMadeIsKnownByItsPathAndItsId) {
   const std::string said = culprit({"compare", "./a", "./b"}).err;
   const std::string id = said.substr(said.find("./b is image ") + 13, 8);
 
-  EXPECT_THAT(culprit({"log", id}).out, AllOf(HasSubstr("value 120"), ::testing::Not(HasSubstr("value 100"))));
+  EXPECT_THAT(culprit({"log", id}).out,
+              AllOf(HasSubstr("value 120"), ::testing::Not(HasSubstr("value 100"))));
   EXPECT_THAT(culprit({"log", "./a"}).out, HasSubstr("value 100"));
   EXPECT_THAT(culprit({"doctor", id, "--runs", "1"}).out, HasSubstr("value: 120"));
 }

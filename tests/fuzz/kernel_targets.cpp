@@ -4,7 +4,7 @@
 #include <array>
 
 #include "build/linux/records.h"
-#include "machine/host/perf.h"
+#include "machine/perf.h"
 #include "machine/qemu/symbols.h"
 #include "targets.h"
 #include "vm/host/files.h"

@@ -12,7 +12,7 @@ class Opening : public HistoryTest {
   /// Runs the command with which the refusal of `path` ends, beside it.
   void apply_cure(const std::filesystem::path& path) const {
     try {
-      Repository::open(path);
+      Repository::open(path).resolve("HEAD~1");
       ADD_FAILURE() << path << " was not refused";
     } catch (const model::InputError& error) {
       const std::string message = error.what();
@@ -53,6 +53,7 @@ TEST_F(Opening, NamesWhatIsNoRepository) {
 
 TEST_F(Opening, GivesACureForAShallowClone) {
   repo.git({"clone", "--depth=1", url, at("shallow")});
+  EXPECT_EQ(Repository::open(at("shallow")).resolve("HEAD"), id(second));
   apply_cure(at("shallow"));
   EXPECT_EQ(Repository::open(at("shallow")).resolve("HEAD~1"), id(first));
 }

@@ -51,21 +51,23 @@ using GuestProfile = MachineFixture;
 
 TEST_F(GuestProfile, FindsWhereARealKernelSpendsItsTimeWhereverItLies) {
   std::filesystem::copy(packaged_kernel() / "kernel", request.artifact);
-  Profile profile;
-  EXPECT_THROW(tested()->profile(request, profile), model::InputError) << "it has no symbols yet";
+  const auto hottest = [&] {
+    Profile profile;
+    workload.command = "dd if=/dev/urandom of=/dev/null bs=1M count=40";
+    const vm::TemporaryFolder scratch(folder);
+    request.scratch = scratch.path();
+    EXPECT_EQ(outcome_of(tested()->profile(request, profile)), "completed");
+    const auto most = std::ranges::max_element(
+        profile.functions, {}, [](const auto& function) { return function.second.samples; });
+    return most == profile.functions.end() ? "" : most->first;
+  };
+  EXPECT_THAT(hottest(), ::testing::HasSubstr("chacha")) << "by the kernel's own list of symbols";
 
   // The package has no System.map, so the kernel is asked for the symbols that matter here. It has
   // moved itself, as one that its own loader starts does, and so lies elsewhere in the next boot.
   workload.command = "grep -F -A1 -e ' _stext' -e chacha /proc/kallsyms";
   vm::write_file(request.artifact / "symbols", run().out);
-
-  workload.command = "dd if=/dev/urandom of=/dev/null bs=1M count=40";
-  std::filesystem::create_directory(request.scratch = folder / "scratch");
-  ASSERT_EQ(outcome_of(tested()->profile(request, profile)), "completed");
-  const auto hottest = std::ranges::max_element(
-      profile.functions, {}, [](const auto& function) { return function.second.samples; });
-  ASSERT_NE(hottest, profile.functions.end());
-  EXPECT_THAT(hottest->first, ::testing::HasSubstr("chacha"));
+  EXPECT_THAT(hottest(), ::testing::HasSubstr("chacha"));
 }
 
 }  // namespace

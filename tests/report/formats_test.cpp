@@ -28,7 +28,7 @@ TEST(Formats, AreFoundByNameOrExtension) {
   EXPECT_EQ(format_named("HTML"), Format::Html);
   EXPECT_EQ(format_named("md"), Format::Markdown);
   EXPECT_FALSE(format_named("pdf"));
-  EXPECT_EQ(format_names().size(), 7U);
+  EXPECT_EQ(format_names().size(), 8U);
 }
 
 TEST(Formats, EverySampleGivesCleanOutputInEveryFormat) {

@@ -144,7 +144,7 @@ TEST(Text, AProfileThatKnowsNoFileHasNoColumnForThem) {
   model::Report report = testing::finished_report();
   EXPECT_THAT(flowed(report), HasSubstr("Function File Before"));
   report.steps.front().profile = {{"exec_settle", "", 0, 0.25}};
-  EXPECT_THAT(flowed(report), HasSubstr("Function Before After Gain exec_settle 0.0% 25.0%"));
+  EXPECT_THAT(flowed(report), HasSubstr("Function Before After Change exec_settle 0.0% 25.0%"));
 }
 
 TEST(Text, FixesLinesAreOnlyForSingleLinuxCommitsThatDidHarm) {
@@ -191,7 +191,7 @@ TEST(Text, ZeroNegativeAndHugeStepsRead) {
 TEST(Text, TheGraphRisesAboveTheStepsNumber) {
   const Staircase graph{.last = 58,
                         .line = {{0, 1}, {20, 1}, {21, 2}, {58, 2}},
-                        .risers = {{.extent = {20, 21}, .culprit = 7}},
+                        .risers = {{.extent = {20, 21}, .at = 20.5, .culprit = 7}},
                         .low = 1,
                         .high = 2};
   const std::string text = draw_in_text(graph);

@@ -3,6 +3,7 @@
 
 # shellcheck disable=SC2034 # for measure.sh
 time_options=-lp
+env time -lp true 2>/dev/null || time_options=-p
 
 # mount_scratch DEVICE FOLDER
 mount_scratch() {

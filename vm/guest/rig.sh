@@ -9,6 +9,8 @@ helpers_run_on=''
 
 # A session that timed out is still there.
 end_marked_processes "$root:" || exit
+export CULPRIT_KEEP="$root/keep"
+mkdir "$CULPRIT_KEEP"
 # The reaper also finds daemons that have wiped their environment.
 set -- sh "$root/session.sh"
 [ "$(uname -sm)" != "$helpers_run_on" ] || set -- "$root/reaper" "$@"

@@ -66,7 +66,7 @@ shorten() {
 
 # On Linux before 2.6.39 today's glibc can neither list a folder nor serve tar.
 pack_results() {
-  for file in status out err notes times kernel before after symbols prepared.tar $kept; do
+  for file in status out err notes times kernel before after symbols prepared.tar kept.tar $kept; do
     [ -e "$file" ] && set -- "$@" "$file"
   done
   to_file ../results.tar tar cf - "$@" && return
@@ -82,6 +82,7 @@ finish() {
   for file in out err notes; do shorten $file; done
   describe_kernel >kernel 2>/dev/null
   [ -z "$symbols" ] || grep -i "$symbols" /proc/kallsyms >symbols 2>/dev/null
+  [ -z "$is_rig" ] || rmdir ../keep 2>/dev/null || (cd ../keep && to_file ../results/kept.tar tar cf - .)
   pack_results 2>/dev/null
   if [ -n "$results_disk" ]; then
     dd if=../results.tar of="$results_disk" bs=64k conv=sync 2>/dev/null

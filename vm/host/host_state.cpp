@@ -39,6 +39,8 @@ std::optional<std::string> cpu_info(std::initializer_list<const char*> names) {
 
 std::string host_architecture() { return host_names().machine; }
 
+std::string host_name() { return host_names().nodename; }
+
 std::string host_kernel() { return host_names().release; }
 
 std::string host_cpu_model() {

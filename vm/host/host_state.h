@@ -8,6 +8,7 @@ namespace culprit::vm {
 
 /// As `uname -m` prints it.
 std::string host_architecture();
+std::string host_name();
 std::string host_kernel();
 std::string host_cpu_model();
 /// Empty where the host does not tell.

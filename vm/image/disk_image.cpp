@@ -129,11 +129,12 @@ std::vector<std::string> disk_maker(const fs::path& folder, const std::string& l
 
 }  // namespace
 
-void run_tool(const std::vector<std::string>& arguments, std::string_view package) {
+void run_tool(const std::vector<std::string>& arguments, std::string_view package,
+              const fs::path& folder) {
   if (!find_program(arguments.front())) {
     throw SetupError(fmt::format("{} is not installed; install {}", arguments.front(), package));
   }
-  const Output output = run({.arguments = arguments});
+  const Output output = run({.arguments = arguments, .folder = folder});
   if (!output.exit.ok()) {
     throw std::system_error(
         EIO, std::generic_category(),
@@ -169,9 +170,9 @@ void make_disk_of(const fs::path& folder, const std::string& label, const fs::pa
 std::string make_root_disk(const fs::path& source, const fs::path& image, const fs::path& wanted) {
   constexpr std::uint64_t room = 8192 * mebibyte;
   const TemporaryFolder temporary(image.parent_path());
-  const fs::path owners = temporary.path() / "owners";
+  const std::string owners = "owners";  // fakeroot has a shell split this path, so it is relative.
   const fs::path folder = fs::is_directory(source) ? source : temporary.path() / "root";
-  write_file(owners, "");
+  write_file(temporary.path() / owners, "");
   std::vector<std::string> command{"fakeroot", "-i", owners};
   if (struct stat status{};
       folder == source && ::stat(source.c_str(), &status) == 0 && status.st_uid == 0) {
@@ -180,7 +181,7 @@ std::string make_root_disk(const fs::path& source, const fs::path& image, const 
     fs::create_directory(folder);
     run_tool({"fakeroot", "-s", owners, "tar", "--extract", "--numeric-owner", "--anchored",
               "--exclude=./dev/*", "--exclude=dev/*", "--file", source, "--directory", folder},
-             "fakeroot");
+             "fakeroot", temporary.path());
   }
   if (!fs::exists(fs::symlink_status(folder / "bin/sh"))) {
     throw SetupError(fmt::format(
@@ -188,7 +189,7 @@ std::string make_root_disk(const fs::path& source, const fs::path& image, const 
         source.string()));
   }
   std::ranges::move(disk_maker(folder, "culprit-root", image, room), std::back_inserter(command));
-  run_tool(command, "fakeroot");
+  run_tool(command, "fakeroot", temporary.path());
   return !wanted.empty() && fs::exists(folder / wanted) ? read_file(folder / wanted) : "";
 }
 

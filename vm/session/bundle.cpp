@@ -254,6 +254,7 @@ SessionResult result_from(Members results, const Session& session) {
       words >> word >> status >> place && stage_named(word) && place <= session.followers_run;
   SessionResult result = take_workload(results, session, is_whole ? place : 0, "");
   result.prepared = std::move(results["prepared.tar"]);
+  result.kept_files = std::move(results["kept.tar"]);
   result.kernel.symbols = std::move(results["symbols"]);
   for (std::size_t earlier = 0; earlier < result.place; ++earlier) {
     result.earlier_workloads.push_back(

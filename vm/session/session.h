@@ -145,6 +145,7 @@ struct SessionResult {
   std::string notes;               ///< What the untimed stages printed.
   std::optional<int> exit_status;  ///< Of a stage that failed.
   std::string prepared;            ///< A tar archive.
+  std::string kept_files;          ///< Likewise: what a run on a rig left in $CULPRIT_KEEP.
   KernelState kernel;
   CpuSamples samples;
   BlockCounts blocks;
@@ -158,6 +159,11 @@ struct SessionResult {
   std::vector<SessionResult> earlier_workloads;  ///< Empty if they were lost with the machine.
 
   bool completed() const { return outcome == Outcome::Completed; }
+  /// If not, the machine may be stuck.
+  bool came_to_an_end() const {
+    return completed() || outcome == Outcome::Failed || outcome == Outcome::TransferFailed ||
+           outcome == Outcome::Skipped;
+  }
   /// For what was measured of the boot as a whole.
   void add_to_every_err(const std::string& lines);
 };

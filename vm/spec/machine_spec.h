@@ -31,6 +31,7 @@ struct RigHooks {
   std::string verify;  ///< Shows that the requested build is the one that booted.
   std::string run;     ///< Runs $CULPRIT_COMMAND on the machine, with standard input and output.
   std::string power_cycle;
+  std::string console;  ///< Prints the machine's console until it is ended.
 };
 
 /// A machine's settings, named as in docs/machines.md. Empty text stands for the default.

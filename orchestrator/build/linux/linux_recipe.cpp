@@ -65,6 +65,9 @@ class LinuxRecipe : public Recipe {
     if (has_config_file(options())) {
       facts["base config"] = support::digest_of_bytes(base_file_options(options()).text());
     }
+    if (!options().loaded_modules.empty()) {
+      facts["loaded modules"] = support::digest_of_bytes(loaded_modules());
+    }
     if (!options().fragments.empty()) {
       facts["fragments"] = support::digest_of_bytes(fragment_options(options()).text());
     }
@@ -215,6 +218,28 @@ class LinuxRecipe : public Recipe {
     return Kconfig::parse(vm::read_file(in_tree));
   }
 
+  std::string loaded_modules() const {
+    return read_input(options().loaded_modules, "build.loaded_modules");
+  }
+
+  /// Leaves `wanted` in the tree, with the commit's defaults for all that it does not name.
+  static void complete(const Kconfig& wanted, const Workspace& workspace, const vm::Command& make) {
+    vm::write_file(workspace.builder().tree() / ".config", wanted.text());
+    // With nobody to answer, oldconfig takes each default too.
+    const std::string target =
+        lacks_config_target(workspace, "olddefconfig") ? "oldconfig" : "olddefconfig";
+    workspace.run("make " + target, with(make, {target}));
+  }
+
+  Kconfig without_unused_modules(const Kconfig& base, const Workspace& workspace,
+                                 const vm::Command& make) const {
+    const std::filesystem::path list = workspace.builder().work() / "lsmod";
+    vm::write_file(list, loaded_modules());
+    complete(base, workspace, make);
+    workspace.run("make localmodconfig", with(make, {"LSMOD=" + list.string(), "localmodconfig"}));
+    return Kconfig::parse(workspace.read(".config"));
+  }
+
   Kconfig base_options(const Workspace& workspace, const vm::Command& make) const {
     if (has_config_file(options())) {
       return base_file_options(options());
@@ -232,6 +257,9 @@ class LinuxRecipe : public Recipe {
 
   void make_config(const Workspace& workspace, const vm::Command& make) const {
     Kconfig wanted = base_options(workspace, make);
+    if (!options().loaded_modules.empty()) {
+      wanted = without_unused_modules(wanted, workspace, make);
+    }
     // Old commits meet new compilers. These decide whether a kernel builds, and not what it is.
     for (const std::string& name : wanted.names()) {
       if (name.ends_with("_WERROR")) {
@@ -242,11 +270,7 @@ class LinuxRecipe : public Recipe {
     wanted.lay_over(fragment_options(options()));
     wanted.lay_over(guest_options(settings()));
     wanted.lay_over(missing_options(settings(), options()));
-    vm::write_file(workspace.builder().tree() / ".config", wanted.text());
-    // With nobody to answer, oldconfig takes each default too.
-    const std::string target =
-        lacks_config_target(workspace, "olddefconfig") ? "oldconfig" : "olddefconfig";
-    workspace.run("make " + target, with(make, {target}));
+    complete(wanted, workspace, make);
   }
 
   std::vector<std::string> warnings_about(const Kconfig& result, Workspace& workspace) const {

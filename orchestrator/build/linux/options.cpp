@@ -102,6 +102,13 @@ Kconfig fragment_options(const config::Build& build) {
 Kconfig guest_options(const config::Settings& settings) {
   const config::Machine& machine = settings.machine;
   Kconfig options;
+  if (machine.is_lab()) {
+    // Its modules must not meet those of the machine's own kernel.
+    options.set("LOCALVERSION", R"("-culprit")");
+    set_each(
+        options,
+        "BLK_DEV_INITRD RD_GZIP PROC_FS SYSFS KEXEC WATCHDOG SOFT_WATCHDOG KALLSYMS PERF_EVENTS");
+  }
   if (!machine.is_qemu_guest()) {
     return options;
   }

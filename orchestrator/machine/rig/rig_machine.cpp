@@ -18,8 +18,10 @@ Lease RigMachine::lease() const {
   return {.resources = {"rig-" + support::digest_of_bytes(spec().rig.run)}};
 }
 
-void RigMachine::check_setup() const {
-  if (std::ranges::any_of(settings().workloads,
+void RigMachine::check_setup() const { refuse_downloads(settings()); }
+
+void refuse_downloads(const config::Settings& settings) {
+  if (std::ranges::any_of(settings.workloads,
                           [](const auto& workload) { return workload.download.has_value(); })) {
     throw vm::SetupError(
         "culprit's download server cannot be reached from a rig; use machine.kind = \"qemu\", or "
@@ -44,17 +46,26 @@ vm::SessionResult RigMachine::perform(const RunRequest& request, vm::Session ses
   // A lease holds on one host only, and the nodes of a cluster share the one rig too.
   const vm::Descriptor turn =
       runs_here() ? vm::Descriptor() : vm::lock_file(request.cache / "rig.lock");
+  const vm::Rig rig = rig_for(spec(), request);
+  return prepare_and_run(spec(), request, session,
+                         [&](const vm::Session& next) { return vm::run_on_rig(rig, next); });
+}
+
+vm::Rig rig_for(const config::Machine& machine, const RunRequest& request) {
   // Searches that share a machine, as they may when it is this one, keep out of each other's way.
   const std::string search = support::digest_of_bytes(request.cache.string()).substr(0, 8);
-  const vm::Rig rig{.machine = spec(),
-                    .env = request.build_variables(),
-                    .root = fmt::format("{}-{}", vm::guest_root, search)};
-  const auto run_there = [&](const RunRequest& /*own*/, const vm::Session& next) {
-    return vm::run_on_rig(rig, next);
-  };
+  return {.machine = machine,
+          .env = request.build_variables(),
+          .root = fmt::format("{}-{}", vm::guest_root, search)};
+}
+
+vm::SessionResult prepare_and_run(const config::Machine& machine, const RunRequest& request,
+                                  vm::Session& session,
+                                  const std::function<vm::SessionResult(const vm::Session&)>& run) {
   const vm::SessionResult prepared =
-      prepare(spec(), request, session, PreparedOn::Machine, run_there);
-  return prepared.completed() ? run_there(request, session) : prepared;
+      prepare(machine, request, session, PreparedOn::Machine,
+              [&](const RunRequest& /*own*/, const vm::Session& next) { return run(next); });
+  return prepared.completed() ? run(session) : prepared;
 }
 
 }  // namespace culprit::machine

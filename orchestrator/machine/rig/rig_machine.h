@@ -1,6 +1,7 @@
 #pragma once
 
 #include "machine/machine.h"
+#include "vm/rig/rig.h"
 
 namespace culprit::machine {
 
@@ -20,5 +21,15 @@ class RigMachine final : public Machine {
   bool may_use_host_programs() const override { return false; }
   vm::SessionResult perform(const RunRequest& request, vm::Session session) const override;
 };
+
+// What rigs and lab machines have in common.
+
+/// Throws vm::SetupError if a workload needs the download server.
+void refuse_downloads(const config::Settings& settings);
+vm::Rig rig_for(const config::Machine& machine, const RunRequest& request);
+/// `run` carries out a session on the machine: first one for `prepare`, unless that is cached.
+vm::SessionResult prepare_and_run(const config::Machine& machine, const RunRequest& request,
+                                  vm::Session& session,
+                                  const std::function<vm::SessionResult(const vm::Session&)>& run);
 
 }  // namespace culprit::machine

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -98,8 +99,18 @@ class Explainer {
       throw model::InputError(
           "the workload ended before a single sample was taken. Make it run for a second or more");
     }
-    return {compare_profiles(pairs, touched_, child_is_slower_.value_or(true)),
-            describe_sampling(pairs)};
+    const bool gained = child_is_slower_.value_or(true);
+    const auto [before, after] = call_trees_of(pairs);
+    CallChanges calls = compare_calls(before, after, {}, gained);
+    std::vector<model::FunctionTime> functions = compare_profiles(pairs, touched_, gained);
+    for (model::FunctionTime& function : functions) {
+      const auto same =
+          std::ranges::find(calls.functions, function.name, &model::FunctionTime::name);
+      if (same != calls.functions.end()) {
+        function.callers = same->callers;
+      }
+    }
+    return {std::move(functions), describe_sampling(pairs), std::move(calls.stacks)};
   }
 
   std::array<state::Target, 2> sides;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <sstream>
 
 #include "search/stats/numbers.h"
 
@@ -54,7 +55,7 @@ ProfileScale scale_between(const std::map<std::string, SampleCounts>& functions)
           std::sqrt(1 / unchanged.before + 1 / unchanged.after + search::square(0.02))};
 }
 
-std::vector<model::FunctionTime> times_in(const ProfilePair& pair) {
+std::map<std::string, SampleCounts> counts_in(const ProfilePair& pair) {
   const auto& [before, after] = pair;
   std::map<std::string, SampleCounts> functions;
   for (const auto& [name, entry] : before.functions) {
@@ -64,8 +65,30 @@ std::vector<model::FunctionTime> times_in(const ProfilePair& pair) {
     functions[name].after = search::real(entry.samples);
     functions[name].file = entry.file;
   }
+  return functions;
+}
+
+machine::CallTree tree_of_stacks(const Profile& profile, double weight) {
+  machine::CallTree tree;
+  for (const auto& [stack, samples] : profile.stacks) {
+    std::optional<std::size_t> caller;
+    std::istringstream names(stack);
+    for (std::string name; std::getline(names, name, ';');) {
+      tree.calls.push_back({caller, tree.functions.size()});
+      tree.functions.push_back({name});
+      caller = tree.calls.size() - 1;
+    }
+    if (caller) {
+      tree.calls.back().instructions = static_cast<std::uint64_t>(weight * search::real(samples));
+    }
+  }
+  return tree;
+}
+
+std::vector<model::FunctionTime> times_in(const ProfilePair& pair) {
+  const std::map<std::string, SampleCounts> functions = counts_in(pair);
   const ProfileScale scale = scale_between(functions);
-  const double whole = search::real(std::max<std::size_t>(before.samples(), 1));
+  const double whole = search::real(std::max<std::size_t>(pair[0].samples(), 1));
   std::vector<model::FunctionTime> times;
   times.reserve(functions.size());
   for (const auto& [name, counts] : functions) {
@@ -89,9 +112,19 @@ ProfilePair sum_of(const std::vector<ProfilePair>& pairs) {
       for (const auto& [name, entry] : pair.at(side).functions) {
         sum.at(side).add(name, entry.file, entry.samples);
       }
+      for (const auto& [stack, samples] : pair.at(side).stacks) {
+        sum.at(side).stacks[stack] += samples;
+      }
     }
   }
   return sum;
+}
+
+std::array<machine::CallTree, 2> call_trees_of(const std::vector<ProfilePair>& pairs) {
+  constexpr double weight = 1000;  // A tree's counts are whole.
+  const ProfilePair all = sum_of(pairs);
+  return {tree_of_stacks(all[0], weight),
+          tree_of_stacks(all[1], weight * scale_between(counts_in(all)).factor)};
 }
 
 std::vector<model::FunctionTime> compare_profiles(const std::vector<ProfilePair>& pairs,

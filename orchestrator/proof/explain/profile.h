@@ -24,4 +24,7 @@ std::vector<model::FunctionTime> compare_profiles(const std::vector<ProfilePair>
                                                   const std::vector<std::string>& touched,
                                                   bool gained);
 
+/// The stacks of both sides, on one scale. Without calls if the samples have no stacks.
+std::array<machine::CallTree, 2> call_trees_of(const std::vector<ProfilePair>& pairs);
+
 }  // namespace culprit::proof

@@ -7,7 +7,7 @@
 namespace culprit::machine {
 
 CULPRIT_STORED(Profile::Entry, samples, file)
-CULPRIT_STORED(Profile, functions, source, caveat)
+CULPRIT_STORED(Profile, functions, stacks, source, caveat)
 CULPRIT_STORED(Function, name, file, in_kernel)
 CULPRIT_STORED(CallTree::Call, caller, function, instructions)
 CULPRIT_STORED(CallTree, functions, calls)

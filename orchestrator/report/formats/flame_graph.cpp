@@ -62,7 +62,7 @@ std::string flame_graph(const std::vector<model::CallTime>& stacks) {
   }
   return fmt::format(
       R"(<figure class="flames"><figcaption>Each function is below its caller, and as wide as its )"
-      R"(instructions {} the step. Orange gained, blue lost; the deeper the colour, the larger )"
+      R"(cost {} the step. Orange gained, blue lost; the deeper the colour, the larger )"
       R"(the change.</figcaption><div style="--rows:{}">{}</div></figure>)",
       total.after >= total.before ? "after" : "before", rows, html);
 }

@@ -105,9 +105,15 @@ TextColumns columns_for(const Table& table, std::size_t room) {
   const auto width = [&] { return std::accumulate(widths.begin(), widths.end(), std::size_t{0}); };
   const std::size_t gap = width() + 2 * (widths.size() - 1) > room ? 1 : 2;
   room -= gap * (widths.size() - 1);
+  // Names that no longer fit get lines of their own, so their column can give way altogether.
+  const bool has_names = std::ranges::none_of(table.rows, [](const TableRow& row) {
+    return row.cells.size() > 1 && row.cells[0].find(' ') != std::string::npos;
+  });
   while (width() > room) {
     const auto slack = [&](std::size_t i) {
-      return table.alignment[i] == 'l' && widths[i] > 16 ? room + widths[i] : widths[i];
+      return table.alignment[i] == 'l' && widths[i] > (i == 0 && has_names ? 8 : 16)
+                 ? room + widths[i]
+                 : widths[i];
     };
     std::size_t widest = 0;
     for (std::size_t i = 1; i < widths.size(); ++i) {

@@ -121,6 +121,8 @@ Blocks describe_profile(const model::Step& step, std::size_t most) {
   if (counted) {
     blocks.emplace_back(Paragraph{quotable(step.profile.front())});
     add_rest_and_total(step, table);
+  } else if (const model::FunctionTime& first = step.profile.front(); !first.callers.empty()) {
+    blocks.emplace_back(Paragraph{first.name + describe_callers(first.callers) + " changed most."});
   }
   drop_files_if_unknown(table);
   fit_bars(table);

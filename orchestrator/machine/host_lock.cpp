@@ -1,7 +1,9 @@
-#include "probe/host_lock.h"
+#include "machine/host_lock.h"
+#include "support/text.h"
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <spdlog/spdlog.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -9,7 +11,7 @@
 #include <system_error>
 #include <utility>
 
-namespace culprit::probe {
+namespace culprit::machine {
 namespace {
 
 std::filesystem::path lock_folder() {
@@ -62,7 +64,7 @@ vm::Descriptor HostLock::take(const std::string& name, vm::LockMode mode) {
   return file;
 }
 
-HostLock::HostLock(const machine::Lease& lease, OnWait on_wait) : on_wait_(std::move(on_wait)) {
+HostLock::HostLock(const Lease& lease, OnWait on_wait) : on_wait_(std::move(on_wait)) {
   for (const std::string& resource : lease.resources) {
     held_.push_back(take(resource, vm::LockMode::Exclusive));
   }
@@ -74,4 +76,10 @@ HostLock::HostLock(const machine::Lease& lease, OnWait on_wait) : on_wait_(std::
   }
 }
 
-}  // namespace culprit::probe
+void log_waiting(const std::string& holder) {
+  if (!holder.empty()) {
+    spdlog::info("waiting: {}", support::one_line(holder));
+  }
+}
+
+}  // namespace culprit::machine

@@ -8,7 +8,7 @@
 #include "vm/host/file_lock.h"
 #include "vm/host/files.h"
 
-namespace culprit::probe {
+namespace culprit::machine {
 
 /// Keeps every culprit on this host, whoever runs it, from disturbing another's timed runs. The
 /// constructor waits for its turn. $CULPRIT_LOCK_DIR moves the lock files.
@@ -18,7 +18,7 @@ class HostLock {
   using OnWait = std::function<void(const std::string&)>;
 
   /// A build's lease is empty: any number may build at once.
-  HostLock(const machine::Lease& lease, OnWait on_wait);
+  HostLock(const Lease& lease, OnWait on_wait);
 
  private:
   vm::Descriptor take(const std::string& name, vm::LockMode mode);
@@ -28,4 +28,7 @@ class HostLock {
   std::vector<vm::Descriptor> held_;
 };
 
-}  // namespace culprit::probe
+/// An OnWait for a command that waits itself.
+void log_waiting(const std::string& holder);
+
+}  // namespace culprit::machine
