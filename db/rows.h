@@ -97,6 +97,22 @@ struct RunRow {
   std::vector<SampleRow> samples{1};  ///< Never empty; a failed run has only the output of its end.
 };
 
+/// One of the two profiles of a probe.
+struct FunctionCostsRow {
+  Attempt attempt;
+  std::int64_t slot = 0;
+  std::string metric;
+  std::string functions;
+};
+
+/// Both profiles of a probe.
+struct ProfiledPair {
+  Id probe_id = 0;
+  std::string before;
+  std::string after;
+  std::string metric;
+};
+
 struct ReadingRow {
   Id run_id = 0;
   std::string metric;

@@ -182,10 +182,45 @@ Totals Store::totals_of(Id search) const {
       "SELECT total(built), total(1 - built), total(seconds) FROM probes JOIN ("
       "  SELECT probe_id, 1 AS built, seconds FROM builds"
       "  UNION ALL SELECT probe_id, 0, seconds FROM runs"
+      "  UNION ALL SELECT probe_id, NULL, seconds FROM function_costs"
       ") ON probe_id = probes.id WHERE search_id = ?",
       search);
   row.step();
   return {.builds = row.integer(), .runs = row.integer(), .seconds = row.real()};
+}
+
+void Store::add_function_costs(const FunctionCostsRow& row) const {
+  database_.change("INSERT OR IGNORE INTO function_costs VALUES (?, ?, ?, ?, ?, ?, ?)",
+                   row.attempt.probe_id, row.slot, row.attempt.key, row.attempt.commit, row.metric,
+                   row.attempt.seconds, row.functions);
+}
+
+std::vector<ProfiledPair> Store::profiled_pairs(const std::string& series) const {
+  return all_rows(
+      database_.query(
+          "SELECT probe_id, one.commit_id, other.commit_id, one.metric FROM function_costs AS one "
+          "JOIN function_costs AS other USING (probe_id) "
+          "WHERE one.slot = 0 AND other.slot = 1 AND other.series = ? ORDER BY probe_id",
+          series),
+      [](Statement& row) {
+        return ProfiledPair{row.integer(), row.text(), row.text(), row.text()};
+      });
+}
+
+std::string Store::function_costs(Id probe, std::int64_t slot) const {
+  Statement row = database_.query(
+      "SELECT functions FROM function_costs WHERE probe_id = ? AND slot = ?", probe, slot);
+  return row.step() ? row.text() : "[]";
+}
+
+std::optional<std::string> Store::hints_of(Id probe, const std::string& metric) const {
+  Statement row =
+      database_.query("SELECT commits FROM hints WHERE probe_id = ? AND metric = ?", probe, metric);
+  return row.step() ? std::optional(row.text()) : std::nullopt;
+}
+
+void Store::set_hints(Id probe, const std::string& metric, const std::string& hints) const {
+  database_.change("INSERT OR REPLACE INTO hints VALUES (?, ?, ?)", probe, metric, hints);
 }
 
 void Store::set_report(Id search, const std::string& findings,

@@ -47,6 +47,14 @@ class Store {
   std::map<std::string, std::string> keys_of(Id search) const;
   Totals totals_of(Id search) const;
 
+  /// Adding one twice changes nothing.
+  void add_function_costs(const FunctionCostsRow& row) const;
+  /// Those whose later commit was profiled in that series, oldest first.
+  std::vector<ProfiledPair> profiled_pairs(const std::string& series) const;
+  std::string function_costs(Id probe, std::int64_t slot) const;
+  std::optional<std::string> hints_of(Id probe, const std::string& metric) const;
+  void set_hints(Id probe, const std::string& metric, const std::string& hints) const;
+
   void set_report(Id search, const std::string& findings, const std::string& measurements) const;
   std::optional<ReportRow> report_of(Id search) const;
   std::string measurements_in_report_of(Id search) const;

@@ -49,3 +49,23 @@ CREATE TABLE earlier_samples (
   stderr BLOB NOT NULL,
   PRIMARY KEY (run_id, number)
 ) STRICT;
+
+-- Profiles of two commits, in slots 0 and 1 of a probe. They say where to look between the two.
+CREATE TABLE function_costs (
+  probe_id INTEGER NOT NULL REFERENCES probes,
+  slot INTEGER NOT NULL,
+  series TEXT NOT NULL REFERENCES series,
+  commit_id TEXT NOT NULL,
+  metric TEXT NOT NULL,     -- Empty if it serves all metrics.
+  seconds REAL NOT NULL,
+  functions TEXT NOT NULL,  -- JSON; an empty list if the profile failed.
+  PRIMARY KEY (probe_id, slot)
+) STRICT;
+
+-- The commits that such a pair points to. Only a cache, since reading their changes takes a while.
+CREATE TABLE hints (
+  probe_id INTEGER NOT NULL REFERENCES probes,
+  metric TEXT NOT NULL,
+  commits TEXT NOT NULL,  -- JSON.
+  PRIMARY KEY (probe_id, metric)
+) STRICT;

@@ -1,4 +1,5 @@
 #include "bisect/bisection.h"
+#include "machine/machine.h"
 
 #include <algorithm>
 #include <cmath>
@@ -51,7 +52,25 @@ search::Question Bisection::question_for(const WorkloadState& state, std::size_t
           rivals_,
           {},
           spec_.failure_rate ? spec_.failure_rate : search.failure_rate,
-          leads == leads_.end() ? std::vector<model::CommitId>() : leads->second};
+          leads == leads_.end() ? std::vector<model::CommitId>() : leads->second,
+          state.can_be_profiled ? profile_cost_ : std::nullopt};
+}
+
+void Bisection::allow_profiles(const build::ArtifactCache& cache) {
+  const config::Settings& settings = project_.settings_of(spec_.variant);
+  if (!(settings.search.profiles || spec_.wants_suspects) ||
+      std::exchange(has_priced_profiles_, true)) {
+    return;
+  }
+  const std::string digest =
+      results_.build_of(project_.target_at(spec_.new_end, spec_.variant)).artifact;
+  const auto artifact = digest.empty() ? std::nullopt : cache.find(digest);
+  has_priced_profiles_ = artifact.has_value();
+  profile_cost_ =
+      artifact ? machine::machine_for(settings)->cost_of_profile(*artifact) : std::nullopt;
+  if (profile_cost_ && spec_.wants_suspects) {
+    profile_cost_ = 0;
+  }
 }
 
 void Bisection::waive_checks() {
@@ -78,6 +97,7 @@ WorkloadState Bisection::plan_workload(const config::Workload& workload,
     known = range_.settings_count();
     state.gathered =
         gather(store_, project_.settings_of(spec_.variant), results_, range_, spec_, workload);
+    state.can_be_profiled = pointers_.add_hints(workload, state.gathered);
     for (const state::ProbeRequest& request : pending) {
       const config::Settings& settings = project_.settings();
       if (!request.runs() || request.workload == workload.name ||
@@ -111,10 +131,18 @@ void Bisection::compete_for_top(const std::vector<state::ProbeRequest>& pending,
 bool Bisection::note_leads() {
   std::map<std::string, std::vector<model::CommitId>> leads;
   for (const WorkloadState& state : states_) {
+    std::vector<model::CommitId> named;
     for (const model::Step& step : state.answer.report.steps) {
-      if (!model::point_of(state.workload).empty() && step.span.commits == 1) {
-        leads[model::without_point(state.workload)].push_back(step.span.after);
+      if (step.span.commits == 1) {
+        named.push_back(step.span.after);
       }
+    }
+    std::vector<model::CommitId> own = pointers_.reverts_of(named, !spec_.top);
+    if (!model::point_of(state.workload).empty()) {
+      own.insert(own.end(), named.begin(), named.end());
+    }
+    for (const model::CommitId& commit : own) {
+      leads[model::without_point(state.workload)].push_back(commit);
     }
   }
   return std::exchange(leads_, leads) != leads;
@@ -167,8 +195,24 @@ std::vector<state::ProbeRequest> Bisection::plan(const std::vector<state::ProbeR
   std::vector<state::ProbeRequest> requests;
   for (const WorkloadState* state : turns()) {
     for (const search::Task& task : state->answer.tasks) {
-      requests.push_back(range_.request_of(task, shares_boots ? last_open : state->workload));
+      const bool profiles = task.kind == model::Work::Profile;
+      requests.push_back(
+          range_.request_of(task, shares_boots && !profiles ? last_open : state->workload));
+      const config::Workload& workload =
+          state::workload_named(project_.settings_of(spec_.variant), state->workload);
+      if (profiles && machine::profiles_by_metric(workload)) {
+        requests.back().metric = workload.metrics.at(task.metric).judged.name;
+      }
     }
+  }
+  if (spec_.wants_suspects) {
+    std::erase_if(requests, [&](const state::ProbeRequest& request) {
+      const model::CommitId& commit = *request.targets.front().commit;
+      const bool has_ends = std::ranges::all_of(states_, [](const WorkloadState& state) {
+        return !state.answer.report.metrics.empty() && state.answer.report.metrics.front().total;
+      });
+      return !request.runs() && has_ends && commit != spec_.old_end && commit != spec_.new_end;
+    });
   }
   requests.resize(std::min(requests.size(), slots));
   return requests;

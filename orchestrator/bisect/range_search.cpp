@@ -99,6 +99,7 @@ RangeSearch::RangeSearch(const state::State& state, const config::Settings& sett
       options.search && options.workloads.empty() ? last->workloads : options.workloads;
   spec_.only = options.only;
   spec_.top = options.top;
+  spec_.wants_suspects = options.wants_suspects;
   spec_.expect = options.expect;
   spec_.expect_sign = options.expect_sign;
   spec_.stop_at_merges = options.stop_at_merges;

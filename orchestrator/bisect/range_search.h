@@ -21,6 +21,7 @@ struct SearchOptions {
   bool expect_sign = false;
   bool stop_at_merges = false;
   std::optional<double> failure_rate;
+  bool wants_suspects = false;
 };
 
 /// The search that some options ask for. Without a range, the config's unfinished search goes on;

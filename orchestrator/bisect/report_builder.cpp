@@ -41,6 +41,7 @@ void add_workload(model::Report& report, const model::Report& part) {
   append_to(report.minor_steps, part.minor_steps);
   append_to(report.undecided, part.undecided);
   append_to(report.gradual, part.gradual);
+  append_to(report.suspects, part.suspects);
   append_to(report.machine_shifts, part.machine_shifts);
   append_new_to(report.failures, part.failures,
                 [](const auto& failure) { return std::pair(failure.first, failure.metric); });
@@ -207,6 +208,9 @@ void add_commits(model::Report& report, const history::Repository& repository) {
     for (const auto& candidate : open.candidates) {
       add_span({.before = candidate.before, .after = candidate.after});
     }
+  }
+  for (const model::Suspect& suspect : report.suspects) {
+    add(suspect.commit);
   }
   for (const model::FailedStretch& failure : report.failures) {
     add_span({.before = failure.first, .after = failure.last});

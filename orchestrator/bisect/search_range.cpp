@@ -70,9 +70,11 @@ state::Target SearchRange::target_of(const search::Subject& subject) const {
 
 state::ProbeRequest SearchRange::request_of(const search::Task& task,
                                             const std::string& workload) const {
-  state::ProbeRequest request{.kind = task.kind,
-                              .workload = task.kind == model::Work::Run ? workload : "",
-                              .purpose = task.purpose};
+  state::ProbeRequest request{
+      .kind = task.kind,
+      .workload =
+          task.kind == model::Work::Run || task.kind == model::Work::Profile ? workload : "",
+      .purpose = task.purpose};
   for (const search::Subject& subject : task.subjects) {
     request.targets.push_back(target_of(subject));
   }

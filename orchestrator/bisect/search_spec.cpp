@@ -27,7 +27,7 @@ std::vector<std::string> build_ranges_of(const config::Settings& settings) {
 
 CULPRIT_STORED(SearchSpec, range, config_range, old_end, new_end, variant, workloads, build_ranges,
                accelerator, only, top, suspects, expect, expect_sign, stop_at_merges, failure_rate,
-               searched_until, setup, is_check, is_unmerged)
+               searched_until, setup, is_check, is_unmerged, wants_suspects)
 
 std::string spec_to_json(const SearchSpec& spec) { return state::json_text(spec); }
 

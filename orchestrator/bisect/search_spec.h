@@ -32,8 +32,9 @@ struct SearchSpec {
   std::optional<model::CommitId> searched_until;
 
   model::Setup setup;
-  bool is_check = false;     ///< `culprit check` made it, and goes on with it.
-  bool is_unmerged = false;  ///< Its commits are in state::Folders::unmerged().
+  bool is_check = false;        ///< `culprit check` made it, and goes on with it.
+  bool is_unmerged = false;     ///< Its commits are in state::Folders::unmerged().
+  bool wants_suspects = false;  ///< Profiles are made whatever they cost, and no more.
 };
 
 std::string spec_to_json(const SearchSpec& spec);

@@ -79,6 +79,7 @@ model::Report StartedSearch::report() {
 
 std::vector<state::ProbeRequest> StartedSearch::next(
     const std::vector<state::ProbeRequest>& pending, std::size_t slots) {
+  bisection_.allow_profiles(session_.state.cache());
   auto requests = bisection_.plan(pending, slots);
   for (const WorkloadState& state : bisection_.states()) {
     std::vector<const state::Series*> series;

@@ -1,5 +1,7 @@
 #include "bisect/step_history.h"
 
+#include <algorithm>
+#include "history/edits.h"
 #include "history/maintainers.h"
 #include "history/releases.h"
 
@@ -8,10 +10,12 @@ namespace {
 
 void note_revert(model::Step& step, const model::Report& report) {
   for (const model::Step& later : report.steps) {
-    const std::string& message = report.commits.at(later.span.after).body;
+    const auto reverted = history::reverted_in(report.commits.at(later.span.after).body);
     if (later.span.metric == step.span.metric &&
         later.span.difference.regression != step.span.difference.regression &&
-        message.find("reverts commit " + step.span.after.brief()) != std::string::npos) {
+        std::ranges::any_of(reverted, [&](const std::string& hash) {
+          return step.span.after.hex().starts_with(hash);
+        })) {
       step.span.closed = "Reverted by " + later.span.after.brief();
     }
   }

@@ -10,6 +10,7 @@ namespace culprit::cli {
 Action define_init(CLI::App& command);
 Action define_doctor(CLI::App& command);
 Action define_run(CLI::App& command);
+Action define_suspects(CLI::App& command);
 Action define_status(CLI::App& command);
 Action define_report(CLI::App& command);
 Action define_searches(CLI::App& command);
@@ -38,29 +39,18 @@ struct NamedCommand {
 
 /// In the order of --help.
 inline constexpr std::array all_commands{
-    NamedCommand{"init", define_init},
-    NamedCommand{"doctor", define_doctor},
-    NamedCommand{"run", define_run},
-    NamedCommand{"status", define_status},
-    NamedCommand{"report", define_report},
-    NamedCommand{"searches", define_searches},
-    NamedCommand{"verify", define_verify},
-    NamedCommand{"explain", define_explain},
-    NamedCommand{"narrow", define_narrow},
-    NamedCommand{"log", define_log},
-    NamedCommand{"shell", define_shell},
-    NamedCommand{"skip", define_skip},
-    NamedCommand{"retry", define_retry},
-    NamedCommand{"compare", define_compare},
-    NamedCommand{"check", define_check},
-    NamedCommand{"nightly", define_nightly},
-    NamedCommand{"overview", define_overview},
-    NamedCommand{"ack", define_ack},
-    NamedCommand{"gc", define_gc},
-    NamedCommand{"demo", define_demo},
-    NamedCommand{"completion", define_completion},
-    NamedCommand{"manual", define_manual},
-    NamedCommand{"worker", define_worker},
+    NamedCommand{"init", define_init},         NamedCommand{"doctor", define_doctor},
+    NamedCommand{"run", define_run},           NamedCommand{"suspects", define_suspects},
+    NamedCommand{"status", define_status},     NamedCommand{"report", define_report},
+    NamedCommand{"searches", define_searches}, NamedCommand{"verify", define_verify},
+    NamedCommand{"explain", define_explain},   NamedCommand{"narrow", define_narrow},
+    NamedCommand{"log", define_log},           NamedCommand{"shell", define_shell},
+    NamedCommand{"skip", define_skip},         NamedCommand{"retry", define_retry},
+    NamedCommand{"compare", define_compare},   NamedCommand{"check", define_check},
+    NamedCommand{"nightly", define_nightly},   NamedCommand{"overview", define_overview},
+    NamedCommand{"ack", define_ack},           NamedCommand{"gc", define_gc},
+    NamedCommand{"demo", define_demo},         NamedCommand{"completion", define_completion},
+    NamedCommand{"manual", define_manual},     NamedCommand{"worker", define_worker},
 };
 
 }  // namespace culprit::cli

@@ -30,6 +30,7 @@ Search parse_search(Table table, double& threshold) {
     }
   }
   table.read("jobs", search.jobs, 1, 1024);
+  table.read("profiles", search.profiles);
   if (const auto value = table.get("build_cost")) {
     search.build_cost = value->number();
     if (*search.build_cost < 0) {

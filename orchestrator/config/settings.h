@@ -23,6 +23,7 @@ struct Search {
   double resolution = 0.125;
   unsigned jobs = 1;
   std::optional<double> build_cost;
+  bool profiles = true;  ///< They are made where they pay.
   std::uint64_t seed = 1;
   std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
 };

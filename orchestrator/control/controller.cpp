@@ -180,7 +180,7 @@ class Controller {
     if (out_of_time() || (limits_.runs && runs_started_ >= *limits_.runs)) {
       return;
     }
-    if (request.runs()) {
+    if (request.kind == ProbeRequest::Kind::Run) {
       const std::size_t allowed = limits_.runs ? *limits_.runs - runs_started_ : step.slots();
       request.targets.resize(
           std::clamp<std::size_t>(allowed / step.slots_a_target(), 1, request.targets.size()));
@@ -191,7 +191,8 @@ class Controller {
     if (request.runs()) {
       trimming_.run_if_due([this] { trim_cache(); });
     }
-    spdlog::log(request.runs() && !is_control ? spdlog::level::debug : spdlog::level::info,
+    spdlog::log(request.kind == ProbeRequest::Kind::Run && !is_control ? spdlog::level::debug
+                                                                       : spdlog::level::info,
                 "{}{}{}", describe(request), request.purpose.empty() ? "" : ", ", request.purpose);
     executor_.start(started, folder_of(running));
   }
@@ -253,12 +254,14 @@ class Controller {
 
   void store(Running& running, probe::Result result) {
     const bool last = result.attempt.outcome == db::Outcome::HostFault;
-    judge_.assign_fault(running.probe, running.stored, result);
+    if (!running.probe.request.profiles()) {
+      judge_.assign_fault(running.probe, running.stored, result);
+    }
     importer_.store(running.probe, running.stored, result);
     // With shared boots, the request's own workload runs last, and so has any failure.
     if (const ProbeRequest& request = running.probe.request;
         running.probe.workload_at(running.stored) == request.workload && running.ours &&
-        result.attempt.outcome != db::Outcome::HostFault) {
+        !request.profiles() && result.attempt.outcome != db::Outcome::HostFault) {
       judge_.note_stored(
           {request.kind, {running.probe.target_at(running.stored)}, request.workload},
           running.is_control);

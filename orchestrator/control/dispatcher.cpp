@@ -57,7 +57,7 @@ std::vector<std::string> workloads_before(const state::Project& project,
                                           const ProbeRequest& request) {
   const config::Settings& settings = project.settings();
   std::vector<std::string> names;
-  while (settings.machine.share_boots &&
+  while (settings.machine.share_boots && !request.profiles() &&
          names.size() < config::place_of(settings, request.workload)) {
     names.push_back(settings.workloads[names.size()].name);
   }

@@ -62,6 +62,15 @@ void Importer::store(const probe::Probe& probe, std::size_t slot, probe::Result 
   attempt.commit = probe.target_at(slot).commit_hex();
 
   const db::Store& store = state_.store();
+  if (probe.request.profiles()) {
+    store.add_function_costs({attempt, static_cast<std::int64_t>(slot), probe.request.metric,
+                              state::json_text(result.profile)});
+    if (result.profile.empty()) {
+      spdlog::info("there is no profile of {}, so the search goes on without hints: {}",
+                   describe(probe.target_at(slot)), support::one_line(attempt.reason));
+    }
+    return;
+  }
   db::Transaction transaction = store.transaction();
   const auto id = probe.request.runs()
                       ? store.add_run(run_row(attempt, slot, result, secrets_))

@@ -63,6 +63,12 @@ model::Facts facts_of_stages(const config::Workload& workload) {
 
 }  // namespace
 
+bool profiles_by_metric(const config::Workload& workload) {
+  return !workload.intervals.empty() ||
+         fmt::format("{}{}", workload.command, workload.preset_files).find("CULPRIT_METRIC") !=
+             std::string::npos;
+}
+
 std::unique_ptr<Machine> machine_for(const config::Settings& settings) {
   switch (settings.machine.kind) {
     case config::MachineKind::Host:
@@ -292,6 +298,10 @@ model::RunResult Machine::run_for(
   }
   if (purpose != vm::Purpose::Measure) {
     session.workload.repeats = 1;
+  }
+  if (!request.profiled_metric.empty()) {
+    session.workload.env["CULPRIT_METRIC"] = request.profiled_metric;
+    session.profiles_boot = request.workload.intervals.contains(request.profiled_metric);
   }
   model::RunResult result;
   try {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,7 @@ struct RunRequest {
   /// With machine.share_boots: all the other workloads, and how many of them are to run.
   std::vector<config::Workload> followers;
   std::size_t followers_run = 0;
+  std::string profiled_metric;  ///< What a profile is to be about; may be empty.
 
   /// For commands that may know what they measure.
   std::map<std::string, std::string> build_variables() const {
@@ -93,6 +95,11 @@ class Machine {
   /// A run whose timed command is sampled into `profile`.
   virtual model::RunResult profile(const RunRequest& request, Profile& profile) const;
   virtual bool can_count() const { return false; }
+  /// How many plain runs take as long as one by count() or, without that, by profile(). Nothing if
+  /// no profile would say anything about the code in this artifact.
+  virtual std::optional<double> cost_of_profile(const std::filesystem::path& /*artifact*/) const {
+    return std::nullopt;
+  }
   /// A run whose timed command's instructions are counted into `calls`. Only if can_count().
   virtual model::RunResult count(const RunRequest& request, CallTree& calls) const;
 
@@ -131,6 +138,9 @@ class Machine {
 
   const config::Settings& settings_;
 };
+
+/// Whether a profile of the workload depends on which of its metrics it is about.
+bool profiles_by_metric(const config::Workload& workload);
 
 std::unique_ptr<Machine> machine_for(const config::Settings& settings);
 

@@ -30,7 +30,6 @@ void add_perf_report(const std::string& report, Profile& profile) {
   static const RE2 function_line(R"( *(\d+) *\t *([^\t]*?) *\t *\[.\] (.*?)\s*)", RE2::Latin1);
   static const RE2 stack_line(R"((\d+) ([^\t]*))", RE2::Latin1);
   static const RE2 address(R"(0x?[0-9a-f]*)");
-  static const RE2 addresses(R"((^|;)(?:0x?[0-9a-f]*;)+)", RE2::Latin1);
   profile.source = "by perf";
   std::string function;
   std::istringstream lines(report);
@@ -38,12 +37,15 @@ void add_perf_report(const std::string& report, Profile& profile) {
     std::size_t samples = 0;
     std::string text;
     if (RE2::FullMatch(line, function_line, &samples, &text, &function)) {
-      function = RE2::FullMatch(function, address) ? "[no symbol] " + text : function;
+      function = RE2::FullMatch(function, address) ? "[no symbol] " + text : plain_name(function);
       profile.add(function, text, samples);
     } else if (RE2::FullMatch(line, stack_line, &samples, &text)) {
-      text.erase(text.rfind(';') + 1);
-      RE2::GlobalReplace(&text, addresses, R"(\1)");
-      profile.stacks[text + function] += samples;
+      std::string stack;
+      std::istringstream callers(text.substr(0, text.rfind(';') + 1));
+      for (std::string caller; std::getline(callers, caller, ';');) {
+        stack += RE2::FullMatch(caller, address) ? "" : plain_name(caller) + ";";
+      }
+      profile.stacks[stack + function] += samples;
     }
   }
 }

@@ -2,11 +2,13 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
+#include "model/function_cost.h"
 
 namespace culprit::machine {
 
@@ -27,6 +29,13 @@ struct Function {
 /// Compilers name a function's clones and cold parts "f.isra.0" or "f.cold", unalike in each build.
 std::string without_clone_suffix(const std::string& symbol);
 
+/// A C++ function's name without what differs from version to version: template arguments,
+/// parameters, the return type, and namespaces such as "v10".
+std::string plain_name(const std::string& demangled);
+
+/// Whether an artifact has an ELF file, whose functions a profile could name.
+bool holds_a_program(const std::filesystem::path& artifact);
+
 /// The instructions of one run. Its roots are user space, the kernel's work for that or for itself,
 /// and interrupts.
 struct CallTree {
@@ -38,6 +47,10 @@ struct CallTree {
   std::vector<Function> functions;
   std::vector<Call> calls;
 
+  /// `path` starts at a root. Equal calls are not joined.
+  void add_stack(const std::vector<Function>& path, std::uint64_t instructions);
+  /// By name. A recursive call counts once.
+  model::FunctionCosts costs() const;
   /// Under that root, or under all.
   std::uint64_t total(std::string_view root = {}) const;
 };
@@ -56,6 +69,12 @@ struct Profile {
 
   void add(const std::string& function, const std::string& file, std::size_t samples);
   std::size_t samples() const;
+  /// Of `stacks`, or else of `functions`. Each sample counts as `weight` instructions.
+  CallTree calls(double weight) const;
 };
+
+/// The later names of functions that were only renamed, by their earlier ones.
+std::map<std::string, std::string> renames_between(const model::FunctionCosts& before,
+                                                   const model::FunctionCosts& after);
 
 }  // namespace culprit::machine

@@ -244,6 +244,13 @@ struct Setup {
       by_hand;  ///< How to build and measure without culprit: a script for sh, with comments.
 };
 
+/// A commit that profiles point to. That is a guess, and no evidence.
+struct Suspect {
+  CommitId commit;
+  std::string metric;
+  std::string reason;  ///< Such as "changes copy_page, whose cost moved".
+};
+
 /// A finding of a nightly search, in a line.
 struct NightlyFinding {
   std::string id;
@@ -301,6 +308,7 @@ struct Report {
   std::optional<std::int64_t> environment_moved_at;
   std::vector<std::string> compare_options;  ///< What makes `culprit compare` measure the same.
   Watch watch;                               ///< Of a nightly search.
+  std::vector<Suspect> suspects;  ///< For the changes that are still open; likeliest first.
 };
 
 void sort_largest_first(Report& report);

@@ -10,7 +10,8 @@ enum class Work {
   /// One more build on the way from one of two to the other and back, in one tree and with every
   /// cache off. Where that can show nothing, a fresh build of the first.
   RoundTrip,
-  Run,  ///< All, in their order and on one host.
+  Profile,  ///< Both of two, for hints on where to look between them.
+  Run,      ///< All, in their order and on one host.
 };
 
 }  // namespace culprit::model

@@ -40,7 +40,7 @@ void from_json(const nlohmann::json& from, Probe& probe) {
 CULPRIT_STORED(ProbeFile, probe, config_file, config_text, accelerators, cherry_pick, tools,
                repository, work_folder, verbose)
 CULPRIT_STORED(Result, attempt, if_repeated, clean, cached, differing_files, inputs, conditions,
-               times, exit_status, out, err, refusal, counters, earlier_samples)
+               times, exit_status, out, err, refusal, counters, earlier_samples, profile)
 
 namespace {
 

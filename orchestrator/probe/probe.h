@@ -7,6 +7,7 @@
 
 #include "config/settings.h"
 #include "db/rows.h"
+#include "model/function_cost.h"
 #include "model/result.h"
 #include "state/request.h"
 
@@ -64,6 +65,7 @@ struct Result {
   std::string refusal;  ///< In place of all the above: what is wrong with the user's input.
   std::map<std::string, double> counters;
   std::vector<model::Sample> earlier_samples;
+  model::FunctionCosts profile;
 };
 
 /// As the store keeps it, without the id.

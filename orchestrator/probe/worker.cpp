@@ -8,6 +8,7 @@
 #include <ctime>
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "build/artifact_cache.h"
 #include "build/build.h"
@@ -138,6 +139,29 @@ Result result_of_run(model::RunResult done, const config::Settings& settings,
   return result;
 }
 
+/// A hint must never stop a search, so whatever goes wrong only leaves the profile empty.
+Result profile_target(const config::Settings& settings, const machine::RunRequest& request) {
+  const auto machine = machine::machine_for(settings);
+  model::RunResult done;
+  machine::CallTree calls;
+  try {
+    if (machine->can_count()) {
+      done = machine->count(request, calls);
+    } else {
+      machine::Profile samples;
+      done = machine->profile(request, samples);
+      calls = samples.calls(1);
+    }
+  } catch (const std::runtime_error& problem) {
+    done.outcome = model::Failure{.reason = problem.what()};
+  }
+  Result result = result_of(done);
+  if (std::exchange(result.attempt.outcome, db::Outcome::Ok) == db::Outcome::Ok) {
+    result.profile = calls.costs();
+  }
+  return result;
+}
+
 /// The results of one boot, from `slot` on.
 std::vector<Result> run_target(const ProbeFile& file, const config::Settings& settings,
                                std::size_t slot) {
@@ -161,6 +185,10 @@ std::vector<Result> run_target(const ProbeFile& file, const config::Settings& se
                               .scratch = scratch.path(),
                               .cache = folders.prepared(),
                               .log = folders.log(probe.id, static_cast<std::int64_t>(slot))};
+  if (probe.request.profiles()) {
+    request.profiled_metric = probe.request.metric;
+    return {profile_target(settings, request)};
+  }
   if (settings.machine.share_boots) {
     request.followers.assign(settings.workloads.begin() + 1, settings.workloads.end());
     request.followers_run = probe.earlier_workloads.size();
@@ -234,7 +262,7 @@ void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
       }
       auto results =
           runs ? run_target(file, settings, slot) : std::vector{build_target(file, settings)};
-      if (watch) {
+      if (watch && !file.probe.request.profiles()) {
         allow_for_scheduler(results, runs && settings.machine.clock == config::Clock::Real, *watch);
       }
       for (const Result& result : results) {

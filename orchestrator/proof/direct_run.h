@@ -34,6 +34,7 @@ class DirectRun {
             const state::Target& target, const std::string& workload, const std::string& purpose);
 
   const machine::RunRequest& request() const { return request_; }
+  void profile_metric(const std::string& metric) { request_.profiled_metric = metric; }
   const std::string& name() const { return name_; }
   const machine::Machine& machine() const { return *machine_; }
   void use_accelerator(config::Accel accelerator) { settings_.machine.accel = accelerator; }

@@ -1,6 +1,7 @@
 #include "search/planner.h"
 
 #include "search/builds/cold_builds.h"
+#include "search/choose/hints.h"
 #include "search/choose/schedule.h"
 #include "search/choose/splitting.h"
 #include "search/findings/estimate.h"
@@ -43,6 +44,7 @@ Answer plan_search(SearchGraph& graph, const Record& record, const Question& que
   answer.report.not_reproduced = choice.not_reproduced;
   if (!choice.idle) {
     answer.remaining = estimate_work(trials, analyses, checks);
+    answer.report.suspects = suspects_in(analyses);
   }
   return answer;
 }

@@ -25,6 +25,8 @@ struct Question {
   std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
   /// Commits that are tried first too, without being thought any likelier.
   std::vector<model::CommitId> leads;
+  /// How many runs take as long as one profile. Empty if none is to be made.
+  std::optional<double> profile_cost;
 };
 
 /// Where the build settings change on the main line; parallel to Report::switches.

@@ -59,9 +59,24 @@ struct Task {
   using Kind = model::Work;
   Kind kind = Kind::Build;
   std::vector<Subject> subjects;
-  std::string purpose;  ///< For the log.
+  std::string purpose;     ///< For the log.
+  std::size_t metric = 0;  ///< What a profile is wanted for.
 
   bool operator==(const Task&) const = default;
+};
+
+struct Hint {
+  model::CommitId commit;
+  double share = 0;  ///< Of all the hints of its pair.
+  std::string reason;
+};
+
+/// Where the profiles of two commits point, between them. That only chooses what is tried next.
+struct Hints {
+  std::size_t metric = 0;
+  model::CommitId before;
+  model::CommitId after;
+  std::vector<Hint> commits;  ///< Likeliest first.
 };
 
 /// All that is known under one workload.
@@ -74,6 +89,7 @@ struct Record {
   /// By subject and metric: why a run that completed gave no figure.
   std::map<std::pair<Subject, std::size_t>, std::string> no_figure;
   std::vector<Task> pending;
+  std::vector<Hints> hints;
 
   /// With no metric, all that is asked is which commit is the first to fail.
   bool is_pass_or_fail() const { return metrics.empty(); }

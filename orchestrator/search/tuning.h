@@ -154,6 +154,13 @@ inline constexpr std::size_t tries_in_a_breakage = 24;
 /// Idle workers try up to this many commits at once for one step.
 inline constexpr std::size_t most_tries_at_once = 3;
 inline constexpr std::size_t listed_candidates = 50;
+inline constexpr std::size_t listed_suspects = 10;
+/// Profiles are made for a change among at least so many commits, and are expected to save this
+/// share of its halvings. They must cost at most the same share of what they save.
+inline constexpr std::size_t commits_worth_a_profile = 32;
+inline constexpr double halvings_saved = 0.5;
+/// Two commits' profiles are about a change if they differ by its size, within this factor.
+inline constexpr double profiled_size_within = 2;
 /// A step that is less likely than this is not even reported as undecided.
 inline constexpr double least_reported = 0.1;
 /// A swing of the machine is reported from this size on, and this many standard errors.
@@ -228,6 +235,9 @@ struct Tuning {
   double lessened_deviation = 0.05;
   /// The share of steps that lie in commits which seem inert.
   double hint_doubt = 0.1;
+  /// The share of steps that lie in commits to which profiles point. Hints that point elsewhere
+  /// cost -log2 of the rest in builds.
+  double hint_trust = 0.7;
   /// A step at the threshold is measured under it half of the time, so steps begin a little lower.
   double least_step = 0.9;
   /// Outliers often are a second mode, of just a step's size, and so count as this much likelier.

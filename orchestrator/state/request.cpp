@@ -33,6 +33,9 @@ std::string describe(const ProbeRequest& request) {
       names.push_back(describe(target));
     }
   }
+  if (request.profiles()) {
+    return fmt::format("profiling {}", fmt::join(names, " and "));
+  }
   return fmt::format("running {} ({})", fmt::join(names, ", "),
                      support::count_of(request.targets.size(), "run"));
 }

@@ -39,8 +39,11 @@ struct ProbeRequest {
   std::vector<Target> targets;
   std::string workload;  ///< To run, by name.
   std::string purpose;   ///< For the log, such as "to confirm a step".
+  std::string metric;    ///< What a profile is to be about, where that makes a difference.
 
-  bool runs() const { return kind == Kind::Run; }
+  /// Whether it needs artifacts and a machine.
+  bool runs() const { return kind == Kind::Run || profiles(); }
+  bool profiles() const { return kind == Kind::Profile; }
 };
 
 /// "0123456789ab", with its variant and whether it was amended.

@@ -62,18 +62,21 @@ CULPRIT_STORED(Measurement, run_id, series, commit, metric, value, started_at, h
 CULPRIT_STORED(Cost, builds, runs, seconds)
 CULPRIT_STORED(Setup, system, machine, workload, instruction_clock, commit_url, build, variant,
                by_hand)
+CULPRIT_STORED(Suspect, commit, metric, reason)
+CULPRIT_STORED(FunctionCost, name, file, in_kernel, own, whole)
 CULPRIT_STORED(NightlyFinding, id, text, commit, announced_at, note)
 CULPRIT_STORED(Watch, nights, last_night, open, accepted, fixed)
 CULPRIT_STORED(Report, finished, nightly, range, old_end, new_end, merge_base, length, setup,
                confidence, not_reproduced, expected, remaining, metrics, steps, minor_steps,
                undecided, gradual, failures, switches, machine_shifts, longest_unmeasured, notes,
                cost, points, measurements, commits, seconds_left, builds_repeat, differing_files,
-               blind_spot, environment_moved_at, compare_options, watch)
+               blind_spot, environment_moved_at, compare_options, watch, suspects)
 
 NLOHMANN_JSON_SERIALIZE_ENUM(Work, {{Work::Build, "build"},
                                     {Work::CleanBuild, "clean"},
                                     {Work::FreshBuild, "fresh"},
                                     {Work::RoundTrip, "round trip"},
+                                    {Work::Profile, "profile"},
                                     {Work::Run, "run"}})
 
 CULPRIT_STORED(Failure, kind, reason, skipped)
@@ -90,7 +93,7 @@ namespace culprit::state {
 
 CULPRIT_STORED(Target, commit, ready_made, variant, ranges, revert, cherry_pick, patches)
 
-CULPRIT_STORED(ProbeRequest, kind, targets, workload, purpose)
+CULPRIT_STORED(ProbeRequest, kind, targets, workload, purpose, metric)
 
 std::string json_text(const nlohmann::json& value) {
   return value.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);

@@ -6,6 +6,7 @@
 
 #include "config/machine_settings.h"
 #include "model/comparison.h"
+#include "model/function_cost.h"
 #include "model/report.h"
 #include "state/request.h"
 
@@ -56,6 +57,7 @@ namespace culprit::model {
 
 CULPRIT_DECLARE_STORED(Verification)
 CULPRIT_DECLARE_STORED(FunctionTime)
+CULPRIT_DECLARE_STORED(FunctionCost)
 CULPRIT_DECLARE_STORED(CallTime)
 CULPRIT_DECLARE_STORED(LayoutCheck)
 CULPRIT_DECLARE_STORED(Narrowing)

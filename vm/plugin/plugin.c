@@ -25,6 +25,7 @@ static enum { Waiting, Counting, Done } phase;
 static Cpu cpus[MostCpus];
 static char folder[PATH_MAX - LongestMarker];
 static uint64_t kernel_start;
+static bool counts_boot;  // From power-on to the first marker, in place of the command.
 static bool is_x86;
 static bool copies_instructions;
 
@@ -74,7 +75,8 @@ static void read_markers(void) {
       phase = Counting;
       start_counting();
     } else if (phase == Counting &&
-               (ends_with(recent, ":check:0@") || ends_with(recent, ":finish:0@"))) {
+               (ends_with(recent, ":check:0@") || ends_with(recent, ":finish:0@") ||
+                (counts_boot && ends_with(recent, ":0@")))) {
       finish();
     }
   }
@@ -167,6 +169,11 @@ EXPORTED int qemu_plugin_install(uint64_t plugin, const QemuInfo* qemu, int coun
   is_x86 = strcmp(qemu->target, "x86_64") == 0 || strcmp(qemu->target, "i386") == 0;
   copies_instructions = qemu->version >= 3;
   start_stacks(strcmp(argument(count, arguments, "calls="), "on") == 0);
+  counts_boot = strcmp(argument(count, arguments, "boot="), "on") == 0;
+  if (counts_boot) {
+    phase = Counting;
+    start_counting();
+  }
   qemu_plugin_register_vcpu_tb_trans_cb(plugin,
                                         qemu_plugin_version < VersionWithUserData
                                             ? (Callback*)on_translation_before_7

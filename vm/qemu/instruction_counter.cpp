@@ -27,7 +27,8 @@ std::uint64_t usual_kernel_start(const MachineSpec& machine) {
 InstructionCounter::InstructionCounter(const MachineSpec& machine, const Session& session)
     : folder_(session.folders.scratch / "counter"),
       kernel_start_(std::min(session.kernel_start, usual_kernel_start(machine))),
-      with_calls_(session.purpose == Purpose::Count) {
+      with_calls_(session.purpose == Purpose::Count),
+      counts_boot_(session.profiles_boot) {
   const auto plugin = write_plugin(machine, folder_);
   if (!plugin) {
     throw SetupError(qemu_program(machine) +
@@ -37,8 +38,9 @@ InstructionCounter::InstructionCounter(const MachineSpec& machine, const Session
 }
 
 std::string InstructionCounter::plugin_option() const {
-  return fmt::format("file={},folder={},kernel={:#x},calls={}", option_value(plugin_),
-                     option_value(folder_), kernel_start_, with_calls_ ? "on" : "off");
+  return fmt::format("file={},folder={},kernel={:#x},calls={},boot={}", option_value(plugin_),
+                     option_value(folder_), kernel_start_, with_calls_ ? "on" : "off",
+                     counts_boot_ ? "on" : "off");
 }
 
 void InstructionCounter::mark(Stage stage) const {

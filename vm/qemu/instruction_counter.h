@@ -29,6 +29,7 @@ class InstructionCounter {
   std::filesystem::path plugin_;
   std::uint64_t kernel_start_;
   bool with_calls_;
+  bool counts_boot_;
 };
 
 /// Nothing if the bytes are not the whole of the plugin's file.

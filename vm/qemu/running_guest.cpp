@@ -68,7 +68,7 @@ class RunningGuest {
         read_text("\n");
       }
       type();
-      sample_the_command();
+      sample_if_wanted();
       result = result_so_far(exit);
     }
     log_.finish();
@@ -188,11 +188,11 @@ class RunningGuest {
     }
   }
 
-  void sample_the_command() {
-    if (sampler_ && progress_.stage() != Stage::Command) {
+  void sample_if_wanted() {
+    const Stage sampled = session_.profiles_boot ? Stage::Boot : Stage::Command;
+    if (sampler_ && progress_.stage() != sampled) {
       sampler_->stop();
-    } else if (!sampler_ && progress_.stage() == Stage::Command &&
-               session_.purpose == Purpose::Profile) {
+    } else if (!sampler_ && progress_.stage() == sampled && session_.purpose == Purpose::Profile) {
       sampler_.emplace(qemu_.qmp());
     }
   }

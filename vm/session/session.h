@@ -54,6 +54,7 @@ struct Session {
   /// All are sent, so that what a workload finds does not depend on how many run after it.
   std::vector<Follower> followers;
   std::size_t followers_run = 0;
+  bool profiles_boot = false;  ///< The boot is sampled or counted, in place of the timed command.
 
   bool counts_instructions() const {
     return purpose == Purpose::Count ||

@@ -14,6 +14,9 @@ class HostMachine final : public Machine {
   std::vector<std::string> noise_sources() const override;
   Lease lease() const override { return only_counts() ? Lease() : host_lease(); }
   void check_profiler() const override;
+  bool can_count() const override;
+  model::RunResult count(const RunRequest& request, CallTree& calls) const override;
+  std::optional<double> cost_of_profile(const std::filesystem::path& artifact) const override;
   model::RunResult profile(const RunRequest& request, Profile& profile) const override;
 
  private:

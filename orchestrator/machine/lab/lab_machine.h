@@ -18,6 +18,10 @@ class LabMachine final : public Machine {
   std::vector<std::string> noise_sources() const override;
   Lease lease() const override;
   void check_profiler() const override;
+  /// The reboot takes most of the time, with or without perf.
+  std::optional<double> cost_of_profile(const std::filesystem::path& /*artifact*/) const override {
+    return 1.5;
+  }
   model::RunResult profile(const RunRequest& request, Profile& profile) const override;
 
  private:

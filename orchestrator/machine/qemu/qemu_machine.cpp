@@ -37,6 +37,9 @@ vm::SessionResult prepare_here_for_guest(const RunRequest& request, vm::Session 
   return result;
 }
 
+constexpr int slowdown_of_emulation = 30;
+constexpr double slowdown_of_plugin = 2;
+
 Symbols symbols_in(const std::filesystem::path& artifact) {
   const auto text_of = [&](const char* name) {
     return std::filesystem::exists(artifact / name) ? vm::read_file(artifact / name) : "";
@@ -101,6 +104,13 @@ vm::SessionResult QemuMachine::perform(const RunRequest& request, vm::Session se
 
 bool QemuMachine::can_count() const { return vm::loads_plugin(spec()); }
 
+std::optional<double> QemuMachine::cost_of_profile(const std::filesystem::path& artifact) const {
+  if (!std::filesystem::exists(artifact / "symbols") && !holds_a_program(artifact)) {
+    return std::nullopt;
+  }
+  return spec().accel == config::Accel::Kvm ? slowdown_of_emulation : slowdown_of_plugin;
+}
+
 std::string QemuMachine::instruction_counter() const {
   if (spec().accel == config::Accel::Kvm) {
     throw model::InputError(
@@ -116,7 +126,6 @@ std::string QemuMachine::instruction_counter() const {
 }
 
 model::RunResult QemuMachine::count(const RunRequest& request, CallTree& calls) const {
-  constexpr int slowdown_of_emulation = 30;
   config::Settings emulated = settings();
   RunRequest counted = request;
   config::Machine& machine = emulated.machine;

@@ -18,6 +18,7 @@ class QemuMachine final : public Machine {
   void check_profiler() const override {}
   model::RunResult profile(const RunRequest& request, Profile& profile) const override;
   bool can_count() const override;
+  std::optional<double> cost_of_profile(const std::filesystem::path& artifact) const override;
   model::RunResult count(const RunRequest& request, CallTree& calls) const override;
 
  private:

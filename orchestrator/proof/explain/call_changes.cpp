@@ -15,9 +15,16 @@ namespace {
 constexpr std::size_t most_functions = 30;
 /// Of the step, for a function to be listed.
 constexpr double least_share = 0.005;
+constexpr double least_loss_share = 0.05;
 /// A call is drawn if it has the first of the run, or the second of the step.
 constexpr double least_width = 0.004;
 constexpr double least_drawn_share = 0.03;
+
+/// A host program's file is known only by its last part.
+bool is_among(const std::string& file, const std::vector<std::string>& paths) {
+  return std::ranges::any_of(
+      paths, [&](const std::string& path) { return path == file || path.ends_with("/" + file); });
+}
 
 /// Both runs' calls in one tree.
 class JointTree {
@@ -40,15 +47,25 @@ class JointTree {
     }
     CallChanges found{.offset = net <= ahead / 2};
     const double step = found.offset ? ahead : net;
-    std::erase_if(moved, [&](const Joint* one) { return gain(one->own) <= least_share * step; });
+    // Losses too, where they are large enough to be mistaken for a part of the story.
+    std::erase_if(moved, [&](const Joint* one) {
+      return gain(one->own) <= least_share * step && gain(one->own) >= -least_loss_share * step;
+    });
     std::ranges::stable_sort(moved, std::greater(),
-                             [&](const Joint* one) { return gain(one->own); });
+                             [&](const Joint* one) { return std::abs(gain(one->own)); });
+    const auto first_gain =
+        std::ranges::find_if(moved, [&](const Joint* one) { return gain(one->own) > 0; });
+    if (first_gain == moved.end()) {
+      moved.clear();
+    } else {
+      std::rotate(moved.begin(), first_gain, first_gain + 1);
+    }
     for (const Joint* function : std::span(moved).first(std::min(moved.size(), most_functions))) {
       found.functions.push_back({.name = function->name,
                                  .file = function->file,
                                  .before = function->own[0],
                                  .after = function->own[1],
-                                 .touched = std::ranges::binary_search(touched, function->file),
+                                 .touched = is_among(function->file, touched),
                                  .share = gain(function->own) / step,
                                  .callers = callers_of(*function)});
     }
@@ -161,7 +178,14 @@ class JointTree {
 
 CallChanges compare_calls(const machine::CallTree& before, const machine::CallTree& after,
                           const std::vector<std::string>& touched, bool gained) {
-  return JointTree(before, after, gained).changes(touched);
+  machine::CallTree earlier = before;
+  const auto renames = machine::renames_between(before.costs(), after.costs());
+  for (machine::Function& function : earlier.functions) {
+    if (const auto later = renames.find(function.name); later != renames.end()) {
+      function.name = later->second;
+    }
+  }
+  return JointTree(earlier, after, gained).changes(touched);
 }
 
 }  // namespace culprit::proof

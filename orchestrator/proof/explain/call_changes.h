@@ -10,7 +10,8 @@ namespace culprit::proof {
 
 /// What changed between two counted runs. Sizes are shares of all instructions before.
 struct CallChanges {
-  std::vector<model::FunctionTime> functions;  ///< Those that moved most in the step's direction.
+  std::vector<model::FunctionTime>
+      functions;  ///< Those that moved most; the first in the step's direction.
   std::vector<model::CallTime> stacks;
   /// Other functions moved back by half as much or more. Shares are then of those that moved ahead.
   bool offset = false;

@@ -116,14 +116,19 @@ class Explainer {
   std::array<state::Target, 2> sides;
 
  private:
-  static std::string describe_counts(const std::array<CountedRun, 2>& runs) {
+  std::string describe_counts(const std::array<CountedRun, 2>& runs) const {
+    const config::Settings& settings = session_.project.settings_of(step_.variant);
+    const bool is_of_boot =
+        state::workload_named(settings, step_.workload).intervals.contains(step_.metric);
     const auto before = static_cast<double>(runs[0].calls.total());
     const auto after = static_cast<double>(runs[1].calls.total());
     std::string text = fmt::format(
-        "The guest ran {:.1f} million instructions before and {:.1f} million after ({}), counted "
+        "The {} ran {:.1f} million instructions{} before and {:.1f} million after ({}), counted "
         "under emulation.",
-        before / 1e6, after / 1e6, support::format_change(after / std::max(before, 1.0) - 1));
-    if (runs[0].idle && runs[1].idle) {
+        settings.machine.is_this_host() ? "command" : "guest", before / 1e6,
+        is_of_boot ? " in booting" : "", after / 1e6,
+        support::format_change(after / std::max(before, 1.0) - 1));
+    if (runs[0].idle && runs[1].idle && !is_of_boot && !settings.machine.is_this_host()) {
       text += fmt::format(" It was idle for {:.2f} s before and {:.2f} s after.", *runs[0].idle,
                           *runs[1].idle);
     }
@@ -173,18 +178,22 @@ bisect::Explanation explain_sides(state::Session& session,
                                   const bisect::MeasuredStep& step, const ExplainRequest& request,
                                   const control::Drive& drive) {
   const auto machine = machine::machine_for(session.project.settings_of(step.variant));
-  machine->check_profiler();
+  const bool counts = !request.sample && machine->can_count();
+  if (!counts) {
+    machine->check_profiler();
+  }
   const Explainer explainer(session, sides, step);
   EnsureBuilt builds(session, {explainer.sides.begin(), explainer.sides.end()});
   drive(builds, {});
   bisect::Explanation found;
-  if (!request.sample && machine->can_count()) {
+  if (counts) {
     found = explainer.by_counting();
   }
   if (found.functions.empty()) {
-    const std::string counts = found.method.empty() ? "" : found.method + " ";
+    const std::string counted = found.method.empty() ? "" : found.method + " ";
+    machine->check_profiler();
     found = explainer.by_sampling(request.runs);
-    found.method.insert(0, counts);
+    found.method.insert(0, counted);
   }
   return found;
 }

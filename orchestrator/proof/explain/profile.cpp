@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <sstream>
 
 #include "search/stats/numbers.h"
 
@@ -68,23 +67,6 @@ std::map<std::string, SampleCounts> counts_in(const ProfilePair& pair) {
   return functions;
 }
 
-machine::CallTree tree_of_stacks(const Profile& profile, double weight) {
-  machine::CallTree tree;
-  for (const auto& [stack, samples] : profile.stacks) {
-    std::optional<std::size_t> caller;
-    std::istringstream names(stack);
-    for (std::string name; std::getline(names, name, ';');) {
-      tree.calls.push_back({caller, tree.functions.size()});
-      tree.functions.push_back({name});
-      caller = tree.calls.size() - 1;
-    }
-    if (caller) {
-      tree.calls.back().instructions = static_cast<std::uint64_t>(weight * search::real(samples));
-    }
-  }
-  return tree;
-}
-
 std::vector<model::FunctionTime> times_in(const ProfilePair& pair) {
   const std::map<std::string, SampleCounts> functions = counts_in(pair);
   const ProfileScale scale = scale_between(functions);
@@ -123,8 +105,10 @@ ProfilePair sum_of(const std::vector<ProfilePair>& pairs) {
 std::array<machine::CallTree, 2> call_trees_of(const std::vector<ProfilePair>& pairs) {
   constexpr double weight = 1000;  // A tree's counts are whole.
   const ProfilePair all = sum_of(pairs);
-  return {tree_of_stacks(all[0], weight),
-          tree_of_stacks(all[1], weight * scale_between(counts_in(all)).factor)};
+  if (all[1].stacks.empty()) {
+    return {};
+  }
+  return {all[0].calls(weight), all[1].calls(weight * scale_between(counts_in(all)).factor)};
 }
 
 std::vector<model::FunctionTime> compare_profiles(const std::vector<ProfilePair>& pairs,

@@ -30,8 +30,8 @@ auto in_own_process(const DirectRun& run, Work work) {
 
 CountedRun count_run(state::Session& session, const bisect::MeasuredStep& step,
                      const state::Target& target) {
-  const DirectRun run(session.state, session.project, session.results, target, step.workload,
-                      "explain");
+  DirectRun run(session.state, session.project, session.results, target, step.workload, "explain");
+  run.profile_metric(step.metric);
   const unsigned cpus = session.project.settings_of(step.variant).machine.cpus;
   return in_own_process(run, [&] {
     CountedRun counted;
@@ -57,8 +57,8 @@ CountedRun count_run(state::Session& session, const bisect::MeasuredStep& step,
 
 machine::Profile sample_run(state::Session& session, const bisect::MeasuredStep& step,
                             const state::Target& target) {
-  const DirectRun run(session.state, session.project, session.results, target, step.workload,
-                      "explain");
+  DirectRun run(session.state, session.project, session.results, target, step.workload, "explain");
+  run.profile_metric(step.metric);
   return in_own_process(run, [&] {
     machine::Profile profile;
     run.require_completed(run.machine().profile(run.request(), profile));

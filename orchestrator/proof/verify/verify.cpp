@@ -96,8 +96,7 @@ std::vector<TrialOutcome> verify(const control::Budget& budget, const bisect::Op
       outcome.ending = control::Ending::OutOfBudget;
     }
     for (const Claim& claim : claims) {
-      model::Verification verdict = verdict_on(session, trial, claim);
-      verdict.trial += commit == report.new_end ? "" : " on " + commit.brief();
+      const model::Verification verdict = verdict_on(session, trial, claim);
       if (verdict.difference || outcome.ending == control::Ending::Finished) {
         bisect::store_verification(session.state.store(), claim.step, commit, verdict);
       }

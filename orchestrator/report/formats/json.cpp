@@ -338,6 +338,10 @@ Json json_row(const model::Row& row) {
   return json;
 }
 
+Json json_suspect(const model::Suspect& suspect) {
+  return {{"commit", suspect.commit.hex()}, {"metric", suspect.metric}, {"reason", suspect.reason}};
+}
+
 Json json_cause(const model::Cause& cause) {
   Json json = json_commit(cause.commit);
   json.update(Json{{"effect", cause.effect}, {"exact", cause.is_exact}});
@@ -404,6 +408,7 @@ std::string as_json(const model::Report& report) {
        {"steps", json_numbered_steps(report)},
        {"minor_steps", json_list(report.minor_steps, json_step)},
        {"undecided", json_list(report.undecided, json_undecided)},
+       {"suspects", json_list(report.suspects, json_suspect)},
        {"gradual", json_list(report.gradual, json_span)},
        {"failures", json_list(report.failures, json_failure)},
        {"cost", json_cost(report.cost)},

@@ -348,13 +348,30 @@ Section sums(const model::Report& report) {
   return section;
 }
 
+Section suspects_section(const model::Report& report) {
+  std::vector<std::string> items;
+  items.reserve(report.suspects.size());
+  for (const model::Suspect& suspect : report.suspects) {
+    items.push_back(fmt::format("{} {}{}.", cite(report, suspect.commit), suspect.reason,
+                                report.metrics.size() > 1 ? " (" + suspect.metric + ")" : ""));
+  }
+  return list_section("Suspects",
+                      "These are guesses from profiles, likeliest first. None has been shown to "
+                      "make a step, and most are innocent.",
+                      std::move(items));
+}
+
 std::vector<Section> closing(const model::Report& report) {
-  std::vector<Section> sections{
-      undecided_section(report),   gradual_section(report),
-      unexplained_section(report), minor_section(report),
-      failure_section(report),     switch_section(report),
-      machine_section(report),     list_section("Notes", "", report.notes),
-      method_section(report)};
+  std::vector<Section> sections{undecided_section(report),
+                                suspects_section(report),
+                                gradual_section(report),
+                                unexplained_section(report),
+                                minor_section(report),
+                                failure_section(report),
+                                switch_section(report),
+                                machine_section(report),
+                                list_section("Notes", "", report.notes),
+                                method_section(report)};
   std::erase_if(sections, [](const Section& section) { return section.blocks.empty(); });
   return sections;
 }

@@ -52,6 +52,8 @@ Section narrowing_section(const model::Narrowing& found);
 
 /// The waterfall of each metric in which anything was found. Without blocks if there is none.
 Section sums(const model::Report& report);
+/// The commits that profiles point to. Without blocks if there are none.
+Section suspects_section(const model::Report& report);
 /// Everything after the steps and their sums: open changes, failures, the method and the cost.
 std::vector<Section> closing(const model::Report& report);
 

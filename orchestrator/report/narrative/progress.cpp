@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "report/narrative/culprits.h"
 #include "support/text.h"
@@ -42,6 +43,11 @@ std::vector<std::string> progress_lines(const model::Report& report) {
                         : fmt::format("{} so far; left: {}", count, describe_remaining(report))};
   for (const model::Step& step : report.steps) {
     lines.push_back("  " + step_line(report, step));
+  }
+  constexpr std::size_t suspects_shown = 3;
+  for (const model::Suspect& suspect : report.suspects | std::views::take(suspects_shown)) {
+    lines.push_back(fmt::format("  a guess: {} {}", suspect.commit.brief(),
+                                subject_of(report, suspect.commit)));
   }
   return lines;
 }

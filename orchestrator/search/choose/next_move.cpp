@@ -67,12 +67,15 @@ bool predict_alike(const Analysis& analysis, const Place& one, const Place& othe
 SplitRequest request_for(const Analysis& analysis, const Change& change) {
   const Place& likeliest = change.places.front();
   const Cell& first = analysis.cell(likeliest);
-  if (first.direction != 0 && survey_pieces(analysis, first) > 1) {
+  const Hints* hints = hints_for(analysis, change);
+  HintWeights weights = hints != nullptr ? HintWeights(analysis.trials, *hints) : HintWeights();
+  if (first.direction != 0 && survey_pieces(analysis, first) > 1 &&
+      weights.of(first.commits) < first.weight) {
     return request_for(analysis, first);
   }
   const auto is_open = [&](const Place& place) { return analysis.cell(place).direction != 0; };
   const auto open = std::ranges::find_if(change.places, is_open);
-  SplitRequest request{.samples = &analysis.samples};
+  SplitRequest request{.samples = &analysis.samples, .hints = std::move(weights)};
   for (const Place& place : change.places) {
     if (place.chance > likeliest.chance * analysis.risk / 2 && request.parts.size() < most_places &&
         (open == change.places.end() || predict_alike(analysis, *open, place))) {

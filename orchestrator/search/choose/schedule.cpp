@@ -34,6 +34,7 @@ Expectation judge_expectation(const Analysis& analysis, double change) {
 struct RankedMove {
   const StepCandidate* candidate = nullptr;
   Move move;
+  std::optional<Task> profile;  ///< Comes before the move.
 
   /// The last doubts about a small step wait for the survey, which often removes them at no cost.
   bool urgent() const {
@@ -275,7 +276,8 @@ class Scheduler {
       for (const StepCandidate& candidate : analysis->candidates) {
         if (auto move = candidate.asked && !candidate.rounded ? best_move(*analysis, candidate)
                                                               : std::nullopt) {
-          moves.push_back({&candidate, std::move(*move)});
+          auto profile = move->split ? profile_for(*analysis, *candidate.change) : std::nullopt;
+          moves.push_back({&candidate, std::move(*move), std::move(profile)});
         }
       }
     }
@@ -285,7 +287,9 @@ class Scheduler {
 
   void pursue(const std::vector<RankedMove>& moves, bool urgent) {
     for (const RankedMove& ranked : moves) {
-      if (ranked.urgent() == urgent) {
+      if (ranked.urgent() == urgent && ranked.profile) {
+        batch_.check(*ranked.profile, false);
+      } else if (ranked.urgent() == urgent) {
         make(ranked.move, 1);
       }
     }

@@ -96,7 +96,7 @@ class Splitter {
     }
     for (const SplitRequest::Part& part : request.parts) {
       const double chance = part.chance / total;
-      density_.push_back((part.reversed ? -chance : chance) / graph_->weight(*part.commits));
+      density_.push_back((part.reversed ? -chance : chance) / weight(*part.commits));
       reversed_ += part.reversed ? chance : 0;
     }
     // What is being tried will cut the chance there, so the widest piece is left to divide.
@@ -134,11 +134,15 @@ class Splitter {
  private:
   static constexpr double tiny = 1e-9;
 
+  double weight(const CommitSet& commits) const {
+    return graph_->weight(commits) + request_->hints.of(commits);
+  }
+
   double share_of(Index commit) const {
     const CommitSet ancestors = graph_->ancestors(commit);
     double share = reversed_;
     for (std::size_t part = 0; part < density_.size(); ++part) {
-      share += density_[part] * graph_->weight(*request_->parts[part].commits & ancestors);
+      share += density_[part] * weight(*request_->parts[part].commits & ancestors);
     }
     return share;
   }
@@ -167,7 +171,8 @@ class Splitter {
     }
     const double start = share_of(first);
     const auto share = [&](Index commit) {
-      return start + density_[part] * graph_->weight(first + 1, commit + 1);
+      return start + density_[part] * (graph_->weight(first + 1, commit + 1) +
+                                       request_->hints.of(first + 1, commit + 1));
     };
     const auto all = std::views::iota(first, end - 1);
     const Index nearest = *std::ranges::partition_point(

@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "search/choose/hints.h"
 #include "search/infer/beliefs.h"
 
 /// Which commit to try, once it is known among which a change lies.
@@ -21,6 +22,7 @@ struct SplitRequest {
   double aim = 0.5;              ///< The share of the chance that the commit should contain.
   std::span<const Index> taken;  ///< Being tried already.
   const MetricSamples* samples = nullptr;  ///< If set, a commit without its metric is of no use.
+  HintWeights hints;
 };
 
 struct Split {

@@ -121,6 +121,11 @@ static void get_ready(int index, int pin) {
 }
 
 static void measure(const char* name, void (*call)(void), int processes, int pin) {
+  // A profile is of one loop.
+  const char* wanted = getenv("CULPRIT_METRIC");
+  if (wanted != NULL && strcmp(wanted, name) != 0) {
+    return;
+  }
   int gate[2];
   int rates[2];
   if (pipe(gate) != 0 || pipe(rates) != 0) {
