@@ -4,13 +4,12 @@
 #include <re2/re2.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <map>
 #include <optional>
 
+#include "bisect/movements.h"
 #include "history/edits.h"
-#include "machine/profile.h"
 #include "support/text.h"
 
 namespace culprit::bisect {
@@ -19,17 +18,15 @@ namespace {
 /// What each kind of sign adds to a commit's score, where the whole step lies in that code.
 constexpr double score_of_any_that_ran = 0.001;
 constexpr double score_of_its_file = 0.03;
-constexpr double score_of_a_caller = 0.2;
+constexpr double score_of_a_caller = 0.05;
+constexpr double score_of_a_callee = 0.25;
+/// A function that was inlined has this share of its host's score, unless it makes an odd call.
+constexpr double share_of_an_inlined_one = 0.2;
+/// Beside the strongest sign, others count so much: a sweeping commit has many.
+constexpr double share_of_further_signs = 0.3;
 /// An edit that adds or removes no name, as of a number, counts this much of one that does.
 constexpr double share_of_a_slight_edit = 0.3;
 constexpr std::size_t most_hints = 2000;
-
-struct Movement {
-  double moved = 0;  ///< The share of the step that arises in or below it.
-  /// The same, times the share of its own cost that this is. A function through which the step
-  /// merely passes has less of this than the one where it starts.
-  double sharp = 0;
-};
 
 std::string last_part(const std::string& path) { return path.substr(path.rfind('/') + 1); }
 std::string folder_part(const std::string& path) { return path.substr(0, path.rfind('/') + 1); }
@@ -39,30 +36,12 @@ void raise_to(double& value, double least) { value = std::max(value, least); }
 class Scorer {
  public:
   Scorer(const history::Repository& repository, const ProfileChange& change)
-      : repository_(repository) {
-    std::map<std::string, std::array<model::FunctionCost, 2>> functions;
-    const auto renames = machine::renames_between(change.before, change.after);
-    std::array<double, 2> totals{};
-    for (const std::size_t side : {0, 1}) {
-      for (const model::FunctionCost& cost : side == 0 ? change.before : change.after) {
-        functions[side == 0 && renames.contains(cost.name) ? renames.at(cost.name) : cost.name].at(
-            side) = cost;
-        totals.at(side) += cost.own;
-      }
-    }
-    const double step = std::max(std::abs(totals[1] - totals[0]), 0.05 * std::ranges::max(totals));
-    for (const auto& [name, costs] : functions) {
-      const double whole = std::abs(costs[1].whole - costs[0].whole);
-      const double moved =
-          std::min(std::max(std::abs(costs[1].own - costs[0].own), whole) / step, 1.0);
-      const Movement movement{moved,
-                              moved * whole / std::max({costs[0].whole, costs[1].whole, 1e-9})};
-      for (const model::FunctionCost& cost : costs) {
-        add_function(cost, movement);
-      }
+      : repository_(repository), ends_{change.before_commit, change.after_commit} {
+    for (const auto& [name, movement] : movements_between(change.before, change.after)) {
+      add_function(name, movement);
     }
     for (const auto& [file, moved] : files_) {
-      for (const model::CommitId& commit : {change.before_commit, change.after_commit}) {
+      for (const model::CommitId& commit : ends_) {
         for (const std::string& name :
              history::names_in(moved > 0.02 ? repository.file_at(commit, file).value_or("") : "")) {
           raise_to(used_names_[name], moved);
@@ -73,36 +52,47 @@ class Scorer {
   }
 
   /// Its `share` is the score, which is 0 if it touches nothing that ran.
-  search::Hint score(const model::CommitId& commit) const {
+  search::Hint score(const model::CommitId& commit) {
     Tally tally;
     std::map<std::string, double> by_name;
     for (const history::FileEdit& edit : history::edits_of(
              repository_, commit, [&](const std::string& path) { return may_have_run(path); })) {
       add_file(edit, tally);
       const double weight = edit.names.empty() ? share_of_a_slight_edit : 1;
+      const auto add = [&](const std::string& sign, double score, std::string why) {
+        raise_to(by_name[sign], score);
+        tally.note(score, std::move(why));
+      };
       for (const std::string& name : edit.scopes) {
         if (const auto found = functions_.find(name); found != functions_.end()) {
-          const auto [moved, sharp] = found->second;
-          const double score = weight * ((score_of_a_caller * moved) + sharp);
-          raise_to(by_name["in " + name], score);
-          tally.note(score,
-                     fmt::format("changes {}, {}", name,
-                                 sharp > score_of_a_caller * moved ? "whose cost moved"
-                                                                   : "under which the cost moved"));
+          const Movement& its = found->second;
+          add("in " + name, weight * score_of(its),
+              fmt::format("changes {}, {}", name,
+                          its.unexplained + its.sharp > its.moved / 4
+                              ? "whose cost moved"
+                              : "under which the cost moved"));
+        } else if (const auto inlined = inlined_in(edit.path).find(name);
+                   inlined != inlined_in(edit.path).end()) {
+          const auto& [score, host] = inlined->second;
+          add("in " + host, weight * score,
+              fmt::format("changes {}, which is part of {}, whose cost moved", name, host));
         }
       }
       for (const std::string& name : edit.names) {
-        if (const auto found = functions_.find(name); found != functions_.end()) {
-          by_name[name] = found->second.sharp;
-          tally.note(found->second.sharp,
-                     fmt::format("adds or removes a use of {}, whose cost moved", name));
+        if (const auto found = functions_.find(name);
+            found != functions_.end() && !edit.scopes.contains(name)) {
+          add(name, score_of_a_callee * found->second.sharp,
+              fmt::format("adds or removes a use of {}, whose cost moved", name));
         }
       }
     }
-    double score = tally.of_files;
+    double sum = 0;
+    double strongest = 0;
     for (const auto& [name, part] : by_name) {
-      score += part;
+      sum += part;
+      raise_to(strongest, part);
     }
+    const double score = tally.of_files + std::lerp(strongest, sum, share_of_further_signs);
     return {commit, score, support::one_line(tally.reason)};
   }
 
@@ -130,22 +120,68 @@ class Scorer {
     return RE2::PartialMatch(path, source);
   }
 
+  static double score_of(const Movement& movement) {
+    return movement.unexplained + (score_of_a_callee * movement.sharp) +
+           (score_of_a_caller * movement.moved);
+  }
+
   /// A method is known by its own name, and by its class's.
-  void add_function(const model::FunctionCost& cost, const Movement& movement) {
+  void add_function(const std::string& whole_name, const Movement& movement) {
     static const RE2 qualified(R"((?:(\w+)::)?~?(\w+)$)", RE2::Latin1);
     std::string outer;
     std::string name;
-    if (cost.name.starts_with('[') || !RE2::PartialMatch(cost.name, qualified, &outer, &name)) {
+    if (whole_name.starts_with('[') || !RE2::PartialMatch(whole_name, qualified, &outer, &name)) {
       return;
     }
-    raise_to(functions_[name].moved, movement.moved);
-    raise_to(functions_[name].sharp, movement.sharp);
+    if (Movement& known = functions_[name]; score_of(movement) >= score_of(known)) {
+      known = movement;
+    }
     if (!outer.empty()) {
       raise_to(functions_[outer].moved, movement.moved);
     }
-    if (is_source(cost.file) || is_header(cost.file)) {
-      raise_to(files_[cost.file], movement.moved);
-      knows_files_ = knows_files_ || cost.in_kernel;
+    for (const std::string& file : movement.files) {
+      if (is_source(file) || is_header(file)) {
+        raise_to(files_[file], movement.moved);
+        knows_files_ = knows_files_ || movement.in_kernel;
+      }
+    }
+  }
+
+  /// By name: a score, and the function that ran.
+  using Inlined = std::map<std::string, std::pair<double, std::string>>;
+
+  /// The functions of a file that no profile names, but that one with a name calls. The compiler
+  /// has put their code into that, or they did not run.
+  const Inlined& inlined_in(const std::string& path) {
+    const auto [entry, is_new] = inlined_.try_emplace(path);
+    for (const model::CommitId& end : is_new ? ends_ : std::vector<model::CommitId>()) {
+      const auto definitions = history::definitions_in(repository_.file_at(end, path).value_or(""));
+      for (const auto& [host, unused] : definitions) {
+        if (functions_.contains(host)) {
+          add_inlined(host, definitions, entry->second);
+        }
+      }
+    }
+    return entry->second;
+  }
+
+  void add_inlined(const std::string& host,
+                   const std::map<std::string, std::set<std::string>>& definitions,
+                   Inlined& inlined) const {
+    const Movement& movement = functions_.at(host);
+    std::vector<std::string> parts{host};
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const std::set<std::string>& used = definitions.at(parts[i]);
+      const auto odd = std::ranges::count_if(
+          movement.odd_callees, [&](const std::string& callee) { return used.contains(callee); });
+      const double score = score_of(movement) * (odd > 0 ? 1 : share_of_an_inlined_one);
+      inlined[parts[i]] = std::max(inlined[parts[i]], {score, host});
+      for (const std::string& name : used) {
+        if (definitions.contains(name) && !functions_.contains(name) &&
+            std::ranges::count(parts, name) == 0) {
+          parts.push_back(name);
+        }
+      }
     }
   }
 
@@ -187,8 +223,10 @@ class Scorer {
   }
 
   const history::Repository& repository_;
+  std::vector<model::CommitId> ends_;
   std::map<std::string, Movement> functions_;
-  std::map<std::string, double> files_;  ///< These three by the most that moved in them.
+  std::map<std::string, Inlined> inlined_;  ///< By file.
+  std::map<std::string, double> files_;     ///< These three by the most that moved in them.
   std::map<std::string, double> folders_;
   std::map<std::string, double> used_names_;
   bool knows_files_ = false;  ///< Every function has its path in the repository.
@@ -200,7 +238,7 @@ class Scorer {
 std::vector<search::Hint> hints_among(const history::Repository& repository,
                                       std::span<const model::CommitId> commits,
                                       const ProfileChange& change) {
-  const Scorer scorer(repository, change);
+  Scorer scorer(repository, change);
   std::vector<search::Hint> hints;
   for (const model::CommitId& commit : commits) {
     if (search::Hint hint = scorer.score(commit); hint.share > 0) {

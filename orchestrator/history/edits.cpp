@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <sstream>
 
 #include "history/libgit.h"
 
@@ -106,6 +107,21 @@ std::set<std::string> names_in(std::string_view code) {
     names.insert(name);
   }
   return names;
+}
+
+std::map<std::string, std::set<std::string>> definitions_in(const std::string& code) {
+  static const RE2 head(R"(^(?:\w[^(]*?)??(\w+)\s*\()", RE2::Latin1);
+  std::map<std::string, std::set<std::string>> definitions;
+  std::string name;
+  std::istringstream lines(code);
+  for (std::string line; std::getline(lines, line);) {
+    if (line.starts_with('}')) {
+      name.clear();
+    } else if (!RE2::PartialMatch(line, head, &name) && !name.empty() && is_code(line)) {
+      definitions[name].merge(names_in(line));
+    }
+  }
+  return definitions;
 }
 
 std::vector<FileEdit> edits_of(const Repository& repository, const model::CommitId& commit,

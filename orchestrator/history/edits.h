@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
@@ -25,6 +26,9 @@ std::vector<FileEdit> edits_of(const Repository& repository, const model::Commit
 
 /// Every identifier in `code`.
 std::set<std::string> names_in(std::string_view code);
+
+/// The identifiers in each function that is defined at the left margin.
+std::map<std::string, std::set<std::string>> definitions_in(const std::string& code);
 
 /// The commits that a message says it reverts, or lands again, as it spells them.
 std::vector<std::string> reverted_in(const std::string& message);

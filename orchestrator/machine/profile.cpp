@@ -95,6 +95,9 @@ model::FunctionCosts CallTree::costs() const {
     auto outer = calls[i].caller;
     if (outer) {
       wholes[*outer] += wholes[i];
+      auto& [own, whole] = of_call[*outer]->callees[of_call[i]->name];
+      own += static_cast<double>(calls[i].instructions);
+      whole += wholes[i];
     }
     while (outer && of_call[*outer] != of_call[i]) {
       outer = calls[*outer].caller;

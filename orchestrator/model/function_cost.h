@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace culprit::model {
@@ -12,6 +14,8 @@ struct FunctionCost {
   bool in_kernel = false;
   double own = 0;
   double whole = 0;  ///< With all that it calls.
+  /// For each function that it calls: `own` and `whole`, of those calls alone.
+  std::map<std::string, std::pair<double, double>> callees;
 };
 
 using FunctionCosts = std::vector<FunctionCost>;

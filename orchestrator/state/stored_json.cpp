@@ -63,7 +63,7 @@ CULPRIT_STORED(Cost, builds, runs, seconds)
 CULPRIT_STORED(Setup, system, machine, workload, instruction_clock, commit_url, build, variant,
                by_hand)
 CULPRIT_STORED(Suspect, commit, metric, reason)
-CULPRIT_STORED(FunctionCost, name, file, in_kernel, own, whole)
+CULPRIT_STORED(FunctionCost, name, file, in_kernel, own, whole, callees)
 CULPRIT_STORED(NightlyFinding, id, text, commit, announced_at, note)
 CULPRIT_STORED(Watch, nights, last_night, open, accepted, fixed)
 CULPRIT_STORED(Report, finished, nightly, range, old_end, new_end, merge_base, length, setup,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <vector>
 
 #include "search/stats/numbers.h"
@@ -14,6 +15,9 @@ Driver::Driver(World& world, const search::Tuning& tuning) : world_(&world) {
   record.metrics = {{.name = "value", .higher_is_better = world.scenario().higher_is_better}};
   question.policy.build_cost = world.scenario().build_cost;
   question.tuning = tuning;
+  if (world.scenario().hinting != Hinting::None) {
+    question.profile_cost = 1;
+  }
   end_at(world.new_end());
 }
 
@@ -46,7 +50,49 @@ void Driver::build(const search::Subject& subject) {
   }
 }
 
+void Driver::profile(const search::Task& task) {
+  constexpr std::size_t count = 300;
+  const Hinting hinting = world_->scenario().hinting;
+  const search::CommitSet between = graph_->between(*graph_->find(task.subjects[0].commit),
+                                                    *graph_->find(task.subjects[1].commit));
+  std::vector<std::size_t> others;
+  std::vector<std::size_t> steps;
+  between.for_ranges([&](search::Index first, search::Index end) {
+    for (search::Index index = first; index < end; ++index) {
+      const std::size_t commit = number_of(graph_->id(index));
+      (world_->steps().contains(commit) ? steps : others).push_back(commit);
+    }
+  });
+  Dice dice(std::accumulate(steps.begin(), steps.end(), record.runs.size()));
+  for (std::size_t i = 0; i < std::min(count, others.size()); ++i) {
+    std::swap(others[i], others[dice.between(i, others.size() - 1)]);
+  }
+  others.resize(std::min(count, others.size()));
+  for (const std::size_t step : hinting == Hinting::Useful ? steps : std::vector<std::size_t>()) {
+    others.insert(others.begin() + static_cast<std::ptrdiff_t>(
+                                       dice.between(0, std::min<std::size_t>(9, others.size()))),
+                  step);
+  }
+  search::Hints hints{0, task.subjects[0].commit, task.subjects[1].commit};
+  double sum = 0;
+  for (const std::size_t commit : others) {
+    const bool is_heavy = hinting == Hinting::Misleading && hints.commits.empty();
+    sum += hints.commits
+               .emplace_back(id_of(commit),
+                             is_heavy ? 0.9 : std::pow(real(hints.commits.size()) + 4, -1.5))
+               .share;
+  }
+  for (search::Hint& hint : hints.commits) {
+    hint.share /= sum;
+  }
+  record.hints.push_back(std::move(hints));
+}
+
 void Driver::carry_out(const search::Task& task, std::size_t host) {
+  if (task.kind == search::Task::Kind::Profile) {
+    profile(task);
+    return;
+  }
   if (task.kind != search::Task::Kind::Run) {
     build(task.subjects.front());
     return;

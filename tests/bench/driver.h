@@ -40,6 +40,7 @@ class Driver {
 
  private:
   void build(const search::Subject& subject);
+  void profile(const search::Task& task);
 
   World* world_;
   std::optional<search::SearchGraph> graph_;

@@ -20,7 +20,8 @@ std::vector<bench::Scenario> scenarios_named(const std::vector<std::string>& nam
   static const std::map<std::string, bench::Group> groups{{"lines", bench::Group::Lines},
                                                           {"hard", bench::Group::Hard},
                                                           {"real", bench::Group::Real},
-                                                          {"unseen", bench::Group::Unseen}};
+                                                          {"unseen", bench::Group::Unseen},
+                                                          {"hints", bench::Group::Hints}};
   std::vector<bench::Scenario> scenarios;
   for (const std::string& name : names) {
     if (!groups.contains(name)) {

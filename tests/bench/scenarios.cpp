@@ -49,10 +49,27 @@ struct History {
   }
 };
 
+/// Adds some of the cases again, with each kind of hints.
+std::vector<Case> with_hinted(std::vector<Case> all) {
+  for (const char* name : {"single", "netbsd", "busy-merges"}) {
+    for (const auto& [suffix, hinting] :
+         {std::pair("-useful", Hinting::Useful), std::pair("-useless", Hinting::Useless),
+          std::pair("-misleading", Hinting::Misleading)}) {
+      Scenario scenario = std::ranges::find(all, name, [](const Case& each) {
+                            return each.scenario.name;
+                          })->scenario;
+      scenario.name += suffix;
+      scenario.hinting = hinting;
+      all.push_back({scenario, Group::Hints});
+    }
+  }
+  return all;
+}
+
 }  // namespace
 
 const std::vector<Case>& cases() {
-  static const std::vector<Case> all{
+  static const std::vector<Case> all = with_hinted({
       // NetBSD-current, 2016 to 2019: the sizes and dates are those that Andreas Gustafsson
       // reported; the number of commits, the noise and the small steps are assumed.
       {{.name = "netbsd",
@@ -189,7 +206,7 @@ const std::vector<Case>& cases() {
         .build_cost = 40,
         .changes = 8},
        Group::Unseen},
-  };
+  });
   return all;
 }
 

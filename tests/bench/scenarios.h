@@ -9,7 +9,7 @@
 namespace culprit::bench {
 
 /// `Unseen` cases are only ever looked at to judge a finished change, never to tune one.
-enum class Group { Lines, Hard, Real, Unseen };
+enum class Group { Lines, Hard, Real, Unseen, Hints };
 
 struct Case {
   Scenario scenario;

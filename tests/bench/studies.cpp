@@ -34,6 +34,7 @@ struct Constant {
 const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
                            Constant{"cancelling", &Tuning::cancelling, 0},
                            Constant{"hint_doubt", &Tuning::hint_doubt},
+                           Constant{"hint_trust", &Tuning::hint_trust},
                            Constant{"least_step", &Tuning::least_step, 1},
                            Constant{"outlier_caution", &Tuning::outlier_caution, 1},
                            Constant{"jitter_caution", &Tuning::jitter_caution, 1},

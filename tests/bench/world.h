@@ -21,6 +21,14 @@ inline const double threshold = std::log1p(0.05);
 /// What the first commit measures, but for noise.
 inline constexpr double first_value = 4245;
 
+/// Where profiles point: to 300 commits, of which each has less weight than the one before.
+enum class Hinting {
+  None,
+  Useful,      ///< Each step is among the first ten.
+  Useless,     ///< They are drawn at random.
+  Misleading,  ///< Likewise, and the first has half of the weight.
+};
+
 /// A kind of history. Sizes are percentages; noise, jitter and drift are in log units.
 struct Scenario {
   std::string name;
@@ -56,6 +64,7 @@ struct Scenario {
   bool shuffled = false;               ///< The steps come in any order, and go either way.
   double odd_builds = 0;               ///< The share of builds that come out 8% slower.
   bool stamped = false;                ///< No two builds have the same bytes.
+  Hinting hinting = Hinting::None;
 };
 
 /// The last commit before a step and the first after it.

@@ -250,7 +250,8 @@ Record ComparableBuilds::comparable() const {
   Record kept{.metrics = record_.metrics,
               .builds = record_.builds,
               .no_figure = record_.no_figure,
-              .pending = record_.pending};
+              .pending = record_.pending,
+              .hints = record_.hints};
   std::erase_if(kept.builds, [&](const auto& entry) {
     return record_.can_run(entry.first) && builds_of(entry.first).empty();
   });
