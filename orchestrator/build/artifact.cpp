@@ -2,8 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
 #include <set>
 #include <string_view>
+#include <utility>
 
 #include "build/kconfig.h"
 #include "support/text.h"
@@ -33,15 +35,21 @@ std::vector<std::string> config_changes(const std::filesystem::path& before,
   }
   const Kconfig old_options = Kconfig::parse(vm::read_file(before / artifact::config));
   const Kconfig new_options = Kconfig::parse(vm::read_file(after / artifact::config));
-  std::set<std::string> lines;
+  // Options that both sides have come first: the others mostly follow from those, or are new.
+  std::set<std::pair<bool, std::string>> changes;
   for (const Kconfig* side : {&old_options, &new_options}) {
     for (const std::string& name : side->names()) {
+      const auto shown = [&](const Kconfig& options) {
+        return options.mentions(name) ? options.value(name) : "absent";
+      };
       if (old_options.value(name) != new_options.value(name)) {
-        lines.insert(support::one_line(fmt::format(
-            "CONFIG_{}: {} -> {}", name, old_options.value(name), new_options.value(name))));
+        changes.emplace(!old_options.mentions(name) || !new_options.mentions(name),
+                        support::one_line(fmt::format("CONFIG_{}: {} -> {}", name,
+                                                      shown(old_options), shown(new_options))));
       }
     }
   }
+  const auto lines = changes | std::views::values;
   return {lines.begin(), lines.end()};
 }
 

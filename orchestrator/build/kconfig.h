@@ -15,6 +15,7 @@ class Kconfig {
 
   /// "n" for an option that is off or not mentioned.
   std::string value(const std::string& name) const;
+  bool mentions(const std::string& name) const { return settings_.contains(name); }
   /// In the order in which they were last set.
   std::vector<std::string> names() const;
 

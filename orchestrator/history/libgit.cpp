@@ -46,7 +46,8 @@ void check(int status, std::string_view action) {
   }
   const git_error* error = git_error_last();
   const std::string message = fmt::format("cannot {}: {}", action, last_libgit_error());
-  if (error != nullptr && (error->klass == GIT_ERROR_OS || error->klass == GIT_ERROR_NOMEMORY)) {
+  if (error != nullptr && (error->klass == GIT_ERROR_OS || error->klass == GIT_ERROR_NOMEMORY ||
+                           message.find("init zlib") != std::string::npos)) {
     throw model::HostError(message);
   }
   throw model::InputError(message);

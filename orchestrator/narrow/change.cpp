@@ -4,6 +4,7 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <set>
 
@@ -99,6 +100,12 @@ Selection narrow_change(Meter& meter, const Change& change, const model::Share& 
   };
 
   found.all_parts = parts.size();
+  if (parts.size() > 2) {
+    spdlog::info(
+        "of {} parts, each that is needed takes about {} builds to find, and more where parts do "
+        "not build alone",
+        parts.size(), std::bit_width(parts.size()));
+  }
   note(first_indexes(parts.size()), size);
   Selection needed = parts.empty() ? Selection() : change.fewest(test);
   note(needed, share_of(needed, &Meter::sure_share));

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include "support/text.h"
 
 namespace culprit::nightly {
@@ -60,8 +61,14 @@ std::string describe(const Finding& finding) {
   if (finding.kind == Finding::Kind::Creep) {
     return fmt::format("{} as a creep over {}", size, place_of(finding));
   }
-  return fmt::format("{} {} {}", size, names_one_commit(finding) ? "at" : "somewhere in",
-                     place_of(finding));
+  const auto& branch = finding.step.branch;
+  // The branch's other commits may have taken much of it back before it was merged.
+  const bool differs = branch && branch->change && change &&
+                       std::abs(*branch->change - *change) > std::abs(*change) / 4;
+  return fmt::format(
+      "{} {} {}{}", size, names_one_commit(finding) ? "at" : "somewhere in", place_of(finding),
+      differs ? ", on a branch that as a whole makes " + support::format_change(*branch->change)
+              : "");
 }
 
 }  // namespace culprit::nightly

@@ -203,7 +203,7 @@ std::optional<state::Target> diagnose_setup(const state::Session& session, const
       ready_made = state::ready_made_named(
           session.state, settings,
           [&] { commit = project.repository().resolve(named, source.branch); }, named);
-    } else if (!source.range.empty()) {
+    } else if (!source.range.empty() && !source.range.ends_with("..")) {
       commit = project.repository().resolve_range(source.range, source.branch).new_end;
     } else {
       commit = project.repository().tip_of(source.branch);

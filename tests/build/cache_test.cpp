@@ -72,8 +72,9 @@ TEST_F(Cache, ComparesConfigs) {
                  "# CONFIG_A is not set\nCONFIG_B=m\nCONFIG_C=1\n# CONFIG_D is not set");
   EXPECT_TRUE(config_changes(at("a"), at("b")).empty());
   vm::write_file(at("b/config"), "CONFIG_A=y\nCONFIG_C=1\nCONFIG_E=\"x # y\"\n");
-  EXPECT_THAT(config_changes(at("a"), at("b")),
-              ElementsAre("CONFIG_A: n -> y", "CONFIG_B: m -> n", "CONFIG_E: n -> \"x # y\""));
+  EXPECT_THAT(
+      config_changes(at("a"), at("b")),
+      ElementsAre("CONFIG_A: n -> y", "CONFIG_B: m -> absent", "CONFIG_E: absent -> \"x # y\""));
 }
 
 }  // namespace

@@ -28,8 +28,9 @@ std::vector<Term> terms_of(const model::Report& report, const std::string& metri
       if (step->earlier) {
         continue;
       }
-      terms.push_back({fmt::format("Step {}, {}", culprit.number, place_of(*step)), &step->span,
-                       axis.extent(*step),
+      terms.push_back({fmt::format("Step {}, {}{}", culprit.number,
+                                   step->is_one_commit() ? "" : "up to ", step->span.after.brief()),
+                       &step->span, axis.extent(*step),
                        step->span.difference.regression ? Tone::Worse : Tone::Better,
                        culprit.number, step->generation});
     }

@@ -49,6 +49,11 @@ std::vector<std::string> findings_in(const model::Report& report, const std::str
 }
 
 std::string with_total(const model::MetricReport& each, const std::string& findings) {
+  // A large figure would be taken for the news.
+  if (each.total && tone_of(*each.total) == Tone::Neutral &&
+      std::abs(each.total->change.value_or(0)) > 2 * each.metric.threshold) {
+    return fmt::format("{} within noise, {}", each.metric.name, findings);
+  }
   return each.total ? fmt::format("{} {}, {}", each.metric.name,
                                   size_of(*each.total, each.metric.unit), findings)
                     : findings;
