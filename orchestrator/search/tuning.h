@@ -159,6 +159,9 @@ inline constexpr std::size_t listed_suspects = 10;
 /// share of its halvings. They must cost at most the same share of what they save.
 inline constexpr std::size_t commits_worth_a_profile = 32;
 inline constexpr double halvings_saved = 0.5;
+/// A cut for the survey serves a hinted step too if its share of the weight is this near to a half.
+inline constexpr double most_uneven_survey_cut = 0.2;
+inline constexpr std::size_t most_survey_cuts_tried = 8;
 /// Two commits' profiles are about a change if they differ by its size, within this factor.
 inline constexpr double profiled_size_within = 2;
 /// A step that is less likely than this is not even reported as undecided.

@@ -42,7 +42,8 @@ case $1 in
       ! grep -q dies running || own_kernel
       exit 255
     fi
-    MACHINE=$PWD exec sh -c "$4" ;;
+    # All stand-ins have the one /var/tmp.
+    MACHINE=$PWD exec flock "$PROJECT" sh -c "$4" ;;
   reboot) own_kernel; echo restarting=yes ;;
   give_back)
     where

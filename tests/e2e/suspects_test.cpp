@@ -58,13 +58,13 @@ TEST_F(Suspects, AreListedAfterTheEndsAloneAndThenTriedFirst) {
 }
 
 TEST_F(Suspects, ThatAreInnocentAreNotNamed) {
-  make_program({{60, {{"main.c", program("a += x;")}}}, {211, {{"flags", "-O0 -ftrapv"}}}});
+  make_program({{60, {{"main.c", program("a += x;")}}}, {211, {{"flags", "-O0"}}}});
   EXPECT_THAT(culprits_in(search({"--top", "1"})), ElementsAre(commits[211]));
   EXPECT_LE(sql("SELECT count(DISTINCT commit_id) FROM builds"), 2 + 9 + 3);
 }
 
 TEST_F(Suspects, AProfileThatFailsOnlyLeavesTheSearchWithoutHints) {
-  make_program({{187, {{"flags", "-O0 -ftrapv"}}}});
+  make_program({{187, {{"flags", "-O0"}}}});
   config.workload_command = R"(test -z "$CULPRIT_METRIC"; exec "$CULPRIT_OUT/bench")";
   EXPECT_THAT(culprits_in(search({"--top", "1"})), ElementsAre(commits[187]));
   EXPECT_EQ(sql("SELECT count(*) FROM function_costs WHERE functions = '[]'"), 2);

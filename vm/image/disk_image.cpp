@@ -129,12 +129,11 @@ std::vector<std::string> disk_maker(const fs::path& folder, const std::string& l
 
 }  // namespace
 
-void run_tool(const std::vector<std::string>& arguments, std::string_view package,
-              const fs::path& folder) {
+void run_tool(const std::vector<std::string>& arguments, std::string_view package) {
   if (!find_program(arguments.front())) {
     throw SetupError(fmt::format("{} is not installed; install {}", arguments.front(), package));
   }
-  const Output output = run({.arguments = arguments, .folder = folder});
+  const Output output = run({.arguments = arguments});
   if (!output.exit.ok()) {
     throw std::system_error(
         EIO, std::generic_category(),
@@ -170,18 +169,19 @@ void make_disk_of(const fs::path& folder, const std::string& label, const fs::pa
 std::string make_root_disk(const fs::path& source, const fs::path& image, const fs::path& wanted) {
   constexpr std::uint64_t room = 8192 * mebibyte;
   const TemporaryFolder temporary(image.parent_path());
-  const std::string owners = "owners";  // fakeroot has a shell split this path, so it is relative.
   const fs::path folder = fs::is_directory(source) ? source : temporary.path() / "root";
-  write_file(temporary.path() / owners, "");
-  std::vector<std::string> command{"fakeroot", "-i", owners};
+  std::vector<std::string> command{"fakeroot"};
   if (struct stat status{};
       folder == source && ::stat(source.c_str(), &status) == 0 && status.st_uid == 0) {
     command.emplace_back("--unknown-is-real");  // In a folder of one user's, all becomes root's.
   } else if (folder != source) {
     fs::create_directory(folder);
-    run_tool({"fakeroot", "-s", owners, "tar", "--extract", "--numeric-owner", "--anchored",
-              "--exclude=./dev/*", "--exclude=dev/*", "--file", source, "--directory", folder},
-             "fakeroot", temporary.path());
+    // Once to see its size, and again where mke2fs sees the owners. Carrying them over in a file
+    // would have fakeroot wait for its daemon, which stays a zombie under a subreaper.
+    const std::string unpack = fmt::format("tar --extract --numeric-owner --anchored --exclude='./dev/*' --exclude='dev/*' --file {} --directory {}",
+                                           shell_quote(source), shell_quote(folder));
+    run_tool({"fakeroot", "sh", "-c", unpack}, "fakeroot");
+    command.insert(command.end(), {"sh", "-c", unpack + R"( && exec "$@")", "sh"});
   }
   if (!fs::exists(fs::symlink_status(folder / "bin/sh"))) {
     throw SetupError(fmt::format(
@@ -189,7 +189,7 @@ std::string make_root_disk(const fs::path& source, const fs::path& image, const 
         source.string()));
   }
   std::ranges::move(disk_maker(folder, "culprit-root", image, room), std::back_inserter(command));
-  run_tool(command, "fakeroot", temporary.path());
+  run_tool(command, "fakeroot");
   return !wanted.empty() && fs::exists(folder / wanted) ? read_file(folder / wanted) : "";
 }
 

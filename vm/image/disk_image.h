@@ -10,8 +10,7 @@ namespace culprit::vm {
 
 /// Throws SetupError, naming the Debian `package`, if it is not installed, and std::system_error if
 /// it fails.
-void run_tool(const std::vector<std::string>& arguments, std::string_view package,
-              const std::filesystem::path& folder = {});
+void run_tool(const std::vector<std::string>& arguments, std::string_view package);
 
 /// `text` as the value of one of QEMU's options.
 std::string option_value(const std::string& text);

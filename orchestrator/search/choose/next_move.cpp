@@ -50,6 +50,27 @@ SplitRequest request_for(const Analysis& analysis, const Cell& cell) {
           .samples = &analysis.samples};
 }
 
+/// A cut that the survey needs anyway, if one also divides the hinted weight about evenly.
+std::optional<SplitRequest> survey_along(const Analysis& analysis, const Cell& cell, const HintWeights& hints) {
+  const SearchGraph& graph = analysis.trials.graph();
+  const std::size_t pieces = std::min(survey_pieces(analysis, cell), most_survey_cuts_tried);
+  std::optional<SplitRequest> best;
+  double least = most_uneven_survey_cut;
+  SplitRequest request = request_for(analysis, cell);
+  for (std::size_t cut = 1; cut < pieces; ++cut) {
+    request.aim = real(cut) / real(pieces);
+    if (const auto split = best_split(analysis.trials, request)) {
+      const CommitSet inside = cell.commits & graph.ancestors(split->commit);
+      const double uneven = std::abs(((graph.weight(inside) + hints.of(inside)) / (cell.weight + hints.of(cell.commits))) - 0.5);
+      if (uneven < least) {
+        least = uneven;
+        best = request;
+      }
+    }
+  }
+  return best;
+}
+
 /// Whether two places of a change put the measured commits on the same sides of it, but for a few.
 /// If not, other changes make up the difference, and a commit that lies between the two places
 /// tells nothing.
@@ -69,9 +90,10 @@ SplitRequest request_for(const Analysis& analysis, const Change& change) {
   const Cell& first = analysis.cell(likeliest);
   const Hints* hints = hints_for(analysis, change);
   HintWeights weights = hints != nullptr ? HintWeights(analysis.trials, *hints) : HintWeights();
-  if (first.direction != 0 && survey_pieces(analysis, first) > 1 &&
-      weights.of(first.commits) < first.weight) {
-    return request_for(analysis, first);
+  if (first.direction != 0 && survey_pieces(analysis, first) > 1) {
+    if (auto request = weights.empty() ? std::optional(request_for(analysis, first)) : survey_along(analysis, first, weights)) {
+      return *request;
+    }
   }
   const auto is_open = [&](const Place& place) { return analysis.cell(place).direction != 0; };
   const auto open = std::ranges::find_if(change.places, is_open);
