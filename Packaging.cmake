@@ -48,5 +48,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS
   "bc, bison, busybox-static, flex, gcc, git, kmod, libc6-dev, libelf-dev, lz4, make, qemu-system-x86, qemu-utils")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ccache, e2fsprogs, fakeroot, libssl-dev, linux-source, mmdebstrap, tcc, uidmap, xz-utils")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, git-lfs, iperf3, linux-perf, ovmf, slurm-client")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "bubblewrap, git-lfs, iperf3, linux-perf, openssh-client, ovmf, slurm-client, valgrind")
 include(CPack)

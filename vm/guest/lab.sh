@@ -311,4 +311,8 @@ order_give_back() {
   stop 78 "it is the machine that culprit runs on, which it will not reboot. Run culprit on another"
 order=$3
 shift 3
+# An order of a culprit that was killed may still be at work.
+case $order in
+  take | install | boot | reboot | give_back) exec 9</lib/modules && flock 9 ;;
+esac
 "order_$order" "$@"

@@ -81,7 +81,7 @@ finish() {
   echo "$1 $2 $place" >status
   for file in out err notes; do shorten $file; done
   describe_kernel >kernel 2>/dev/null
-  [ -z "$symbols" ] || grep -i "$symbols" /proc/kallsyms >symbols 2>/dev/null
+  [ -z "$symbols" ] || grep -i "$symbols" /proc/kallsyms >./symbols 2>/dev/null
   [ -z "$is_rig" ] || rmdir ../keep 2>/dev/null || (cd ../keep && to_file ../results/kept.tar tar cf - .)
   pack_results 2>/dev/null
   if [ -n "$results_disk" ]; then
