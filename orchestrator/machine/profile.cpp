@@ -29,7 +29,7 @@ std::string plain_name(const std::string& demangled) {
   static const RE2 innermost(R"((\w)(?:<[^<>]*>|\[abi:\w+\])+)", RE2::Latin1);
   static const RE2 version(R"(\b(?:v\d+|__\w*\d+)::|\(anonymous namespace\)::)", RE2::Latin1);
   static const RE2 signature(R"((?:^|\s)([\w:~]+(?:operator[^(]*(?:\(\))?)?)\()", RE2::Latin1);
-  std::string name = demangled;
+  std::string name = demangled == "(below main)" ? "[below main]" : demangled;
   RE2::GlobalReplace(&name, version, "");
   while (RE2::GlobalReplace(&name, innermost, R"(\1)") > 0) {
   }

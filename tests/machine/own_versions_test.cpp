@@ -116,8 +116,8 @@ TEST_F(OwnVersions, GoWithTheTextOfEachPart) {
                   pinned(scripts_without_helpers, scripts),
                   pinned(download_server, code_of({"helpers/download-server.c"})),
                   pinned(plugin, code_of({"plugin/plugin.c", "plugin/stacks.c", "plugin/x86.c"}))}),
-              ::testing::ElementsAre("1 1bf57b71", "1 ad454b0f", "2 04d68c3b", "1 70b5dbdf",
-                                     "2 4816a03b", "1 40cdf649", "1 16c41477"));
+              ::testing::ElementsAre("1 1bf57b71", "1 ad454b0f", "2 04d68c3b", "1 20d6fa86",
+                                     "2 eac95c7f", "1 40cdf649", "1 16c41477"));
 }
 
 TEST_F(OwnVersions, AreFactsFromTheSecondOn) {
