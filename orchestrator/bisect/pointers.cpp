@@ -144,8 +144,9 @@ std::vector<model::CommitId> Pointers::reverts_of(std::vector<model::CommitId> c
       commits.push_back(commit);
     }
   };
-  for (std::size_t i = 0; i < commits.size(); ++i) {
-    const model::CommitId commit = commits[i];
+  // The list grows while it is walked.
+  for (std::size_t next = 0; next < commits.size();) {
+    const model::CommitId commit = commits[next++];
     const std::string hex = commit.hex();
     for (const auto& [revert, reverted] : *reverts_) {
       if (hex.starts_with(reverted)) {

@@ -139,7 +139,7 @@ Reading mean_of(const std::vector<Reading>& samples, const Metric& metric) {
   Reading mean = samples.front();
   std::vector<double> values;
   for (const Reading& sample : samples) {
-    const Reading reading = in_unit(sample, mean.unit);
+    Reading reading = in_unit(sample, mean.unit);
     if (!reading.has_value()) {
       return reading;
     }
@@ -214,6 +214,7 @@ std::vector<Reading> MetricReader::read(const std::vector<model::Sample>& sample
     }
   }
   std::vector<Reading> means;
+  means.reserve(by_metric.size());
   for (std::size_t i = 0; i < by_metric.size(); ++i) {
     means.push_back(mean_of(by_metric[i], compiled_->metrics[i].first));
   }

@@ -111,7 +111,7 @@ std::optional<std::string> resolve_option(Table definition, const std::optional<
 
 /// The value that the sweep or else `options` gives the option.
 std::optional<Value> given_value(const std::string& option, Table& options, Point& point) {
-  const auto given = options.get(option);
+  auto given = options.get(option);
   const auto swept = std::ranges::find_if(
       point, [&](const auto& entry) { return same_word(entry.first, option); });
   if (swept == point.end()) {
@@ -120,7 +120,7 @@ std::optional<Value> given_value(const std::string& option, Table& options, Poin
   if (given) {
     given->refuse("the sweep gives this option its values. Remove it here.");
   }
-  const Value value = swept->second;
+  Value value = swept->second;
   point.erase(swept);
   return value;
 }

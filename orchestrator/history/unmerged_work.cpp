@@ -27,8 +27,8 @@ std::string mail_field(const std::string& info, const std::string& name) {
 
 }  // namespace
 
-UnmergedWork::UnmergedWork(const Repository& source, fs::path folder)
-    : source_(source), folder_(fs::absolute(std::move(folder))) {
+UnmergedWork::UnmergedWork(const Repository& source, const fs::path& folder)
+    : source_(source), folder_(fs::absolute(folder)) {
   create_repository(folder_, "bare = true\n[gc]\nauto = 0\n");
   borrow_objects(folder_, source.handle());
   if (const std::string url = source.remote_url(); !url.empty()) {

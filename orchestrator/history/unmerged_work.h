@@ -14,7 +14,7 @@ namespace culprit::history {
 class UnmergedWork {
  public:
   /// `source` must outlive it. `folder` is kept, so that a later command finds the commits.
-  UnmergedWork(const Repository& source, std::filesystem::path folder);
+  UnmergedWork(const Repository& source, const std::filesystem::path& folder);
 
   /// A commit for each patch in these files, which are mails, mboxes or plain diffs. They go on
   /// the series' own base-commit if `base` is none and the repository has that, or else on

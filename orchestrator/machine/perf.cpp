@@ -37,7 +37,8 @@ void add_perf_report(const std::string& report, Profile& profile) {
     std::size_t samples = 0;
     std::string text;
     if (RE2::FullMatch(line, function_line, &samples, &text, &function)) {
-      function = RE2::FullMatch(function, address) ? "[no symbol] " + text : plain_name(function);
+      function = RE2::FullMatch(function, address) ? fmt::format("[no symbol] {}", text)
+                                                   : plain_name(function);
       profile.add(function, text, samples);
     } else if (RE2::FullMatch(line, stack_line, &samples, &text)) {
       std::string stack;

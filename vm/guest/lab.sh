@@ -141,6 +141,8 @@ link_modules() {
 
 # make_initrd RELEASE FILE
 make_initrd() {
+  # An interrupted tool leaves its scratch files behind.
+  export TMPDIR=$store/new
   if has mkinitramfs; then
     # It wants the config in /boot, and is shown a /boot of its own.
     # shellcheck disable=SC2016

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <boost/algorithm/string/split.hpp>
 #include <map>
+#include <ranges>
 #include <sstream>
 #include <utility>
 
@@ -51,11 +52,10 @@ void add_callgrind_counts(const std::string& text, CallTree& calls) {
     std::vector<std::string> names;
     boost::split(names, joined, [](char c) { return c == '\''; });
     std::vector<Function> path{{user_space_entry}};
-    std::transform(
-        names.rbegin(), names.rend(), std::back_inserter(path), [&](const std::string& name) {
-          return Function{name.starts_with("0x") ? "[" + files[name] + "]" : plain_name(name),
-                          files[name]};
-        });
+    for (const std::string& name : std::views::reverse(names)) {
+      path.push_back(
+          {name.starts_with("0x") ? "[" + files[name] + "]" : plain_name(name), files[name]});
+    }
     calls.add_stack(path, count);
   }
 }

@@ -72,8 +72,9 @@ LabAnswer LabLink::give(const Order& order, const std::string& input) const {
 
 LabAnswer LabLink::require(const Order& order) const {
   LabAnswer answer = give(order);
-  if (!answer.ok() &&
-      !(answer.output.exit.code == ssh_failure_status && answer.value("restarting") == "yes")) {
+  const bool cut_by_restart =
+      answer.output.exit.code == ssh_failure_status && answer.value("restarting") == "yes";
+  if (!answer.ok() && !cut_by_restart) {
     throw model::HostError(describe_failure(answer));
   }
   return answer;

@@ -177,6 +177,7 @@ std::string headline(const model::Comparison& comparison) {
     return "Nothing to compare";
   }
   std::vector<std::string> names;
+  names.reserve(comparison.columns.size());
   for (const model::Column& column : comparison.columns) {
     names.push_back(shortened(with_brief_hashes(column.label), 60));
   }
