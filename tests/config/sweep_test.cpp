@@ -12,7 +12,9 @@ using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 TEST(Sweep, EachCombinationIsAWorkload) {
-  const auto workloads = parsed("[workload]\npreset = 'sysbench'\nsweep = { Threads = [1, '50%'], N = 'a' }").workloads;
+  const auto workloads =
+      parsed("[workload]\npreset = 'sysbench'\nsweep = { Threads = [1, '50%'], N = 'a' }")
+          .workloads;
   EXPECT_THAT(workloads, ElementsAre(Field(&Workload::name, "sysbench[Threads=1,N=a]"),
                                      Field(&Workload::name, "sysbench[Threads=50%,N=a]")));
   EXPECT_EQ(workloads[0].env.at("OPTION_THREADS"), "1");
@@ -41,7 +43,8 @@ TEST(Sweep, MistakesNameTheirCure) {
 
 TEST(Packages, OnlyALinuxGuestWithoutAnImageGetsThoseOfItsPresets) {
   const auto packages = [](const std::string& preset, const std::string& machine) {
-    return parsed("workload.preset = '" + preset + "'\n[machine]\n" + machine).machine.root.packages;
+    return parsed("workload.preset = '" + preset + "'\n[machine]\n" + machine)
+        .machine.root.packages;
   };
   EXPECT_THAT(packages("hackbench", "packages = 'GCC'"), ElementsAre("gcc", "rt-tests"));
   EXPECT_THAT(packages("hackbench", "kind = 'host'"), IsEmpty());
@@ -57,12 +60,14 @@ TEST(SharedBoots, NeedFilesThatDoNotClash) {
 }
 
 TEST(Samples, MakeOneFigureOrNone) {
-  const MetricReader reader(parsed(with_workload("[[metric]]\nname = 'm'\nregex = 'took (\\S+)'")).workloads[0]);
+  const MetricReader reader(
+      parsed(with_workload("[[metric]]\nname = 'm'\nregex = 'took (\\S+)'")).workloads[0]);
   const Reading mean = reader.read({{.out = "took 1 s"}, {.out = "took 3000 ms"}})[0];
   EXPECT_DOUBLE_EQ(mean.value, 2);
   EXPECT_NEAR(mean.scatter, 0.707, 0.001);
   EXPECT_FALSE(reader.read({{.out = "took 1 s"}, {.out = ""}})[0].has_value());
-  EXPECT_THAT(reader.read({{.out = "took 1 s"}, {.out = "took 1 MB"}})[0].cause, HasSubstr("two samples"));
+  EXPECT_THAT(reader.read({{.out = "took 1 s"}, {.out = "took 1 MB"}})[0].cause,
+              HasSubstr("two samples"));
 }
 
 }  // namespace

@@ -102,9 +102,10 @@ TEST_F(OwnVersions, GoWithTheTextOfEachPart) {
   for (const vm::System& system : vm::systems()) {
     arguments += fmt::format("{} {}\n", system.kernel_arguments, system.x86_kernel_arguments);
   }
-  const std::string scripts = code_of({"guest/init.sh", "guest/session.sh", "guest/devices.sh", "guest/measure.sh", "guest/processes.sh",
-                                       "guest/linux.sh", "guest/bsd.sh", "guest/rig.sh"}) +
-                              std::string(vm::ext4_features);
+  const std::string scripts =
+      code_of({"guest/init.sh", "guest/session.sh", "guest/devices.sh", "guest/measure.sh",
+               "guest/processes.sh", "guest/linux.sh", "guest/bsd.sh", "guest/rig.sh"}) +
+      std::string(vm::ext4_features);
   using enum vm::Accel;
   using namespace own_version;
   EXPECT_THAT((std::vector{

@@ -173,7 +173,8 @@ TEST_F(SharedBoot, EachWorkloadHasItsOwnSamplesScratchFolderAndDaemons) {
   workload.command = "wc -l <$CULPRIT_SCRATCH/count";
   workload.warmups = 1;
   workload.repeats = 2;
-  const auto results = run_with({"ls $CULPRIT_SCRATCH; flock -n " + vm::shell_quote(folder / "lock") + " echo free"});
+  const auto results = run_with(
+      {"ls $CULPRIT_SCRATCH; flock -n " + vm::shell_quote(folder / "lock") + " echo free"});
 
   ASSERT_EQ(results.size(), 2U);
   ASSERT_EQ(results[0].earlier_samples.size(), 1U);
@@ -187,7 +188,8 @@ TEST_F(SharedBoot, AFailureSpoilsOnlyWhatComesAfterIt) {
   ASSERT_EQ(results.size(), 3U);
   EXPECT_EQ(outcome_of(results[0]), "completed");
   EXPECT_THAT(outcome_of(results[1]), StartsWith("workload: the workload's command exited with 1"));
-  EXPECT_THAT(outcome_of(results[2]), StartsWith("workload: earlier in the same boot, under follower"));
+  EXPECT_THAT(outcome_of(results[2]),
+              StartsWith("workload: earlier in the same boot, under follower"));
 }
 
 TEST_F(SharedBoot, WhatWentDownWithTheMachineIsRunAgain) {

@@ -73,7 +73,8 @@ TEST_F(GuestWithRoot, ItsContentsAreInTheKey) {
 
 TEST_F(GuestWithRoot, WhatIsNoSystemIsRefused) {
   machine.root.tree = script("notes", "");
-  EXPECT_THAT([&] { tested()->check(); }, ThrowsMessage<model::InputError>(HasSubstr("tar archive")));
+  EXPECT_THAT([&] { tested()->check(); },
+              ThrowsMessage<model::InputError>(HasSubstr("tar archive")));
   machine.root.tree = folder / "artifact";
   EXPECT_THAT([&] { tested()->check(); }, ThrowsMessage<model::InputError>(HasSubstr("no bin/sh")));
 }

@@ -6,7 +6,8 @@ namespace culprit::proof {
 namespace {
 
 TEST(BootNoise, RepeatsPayOnlyWhereSamplesVaryAndBootsAreDear) {
-  const BootNoise samples_vary{.of_runs = 0.06, .of_samples = 0.06, .boot_seconds = 20, .sample_seconds = 1};
+  const BootNoise samples_vary{
+      .of_runs = 0.06, .of_samples = 0.06, .boot_seconds = 20, .sample_seconds = 1};
   EXPECT_EQ(samples_vary.of_boots(), 0);
   EXPECT_GE(samples_vary.best_repeats(0.05), 8U);
 

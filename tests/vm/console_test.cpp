@@ -120,9 +120,7 @@ TEST(Channel, TheLaunchLineFitsATerminalAndItsEchoIsNoMarker) {
 }
 
 TEST(Results, TimesAreReadFromEachSystemsTimeOrNotAtAll) {
-  const auto times = [](const char* text) {
-    return parse_times(text);
-  };
+  const auto times = [](const char* text) { return parse_times(text); };
   EXPECT_EQ(times("real         1.23\nuser         0.45\nsys          0.06\n")->sys, 0.06);
   EXPECT_EQ(times("Command exited with status 1\nreal 7200.5\nuser 0\nsys 1\n")->real, 7200.5);
   EXPECT_FALSE(times("real 1\nuser 1\n"));

@@ -125,7 +125,8 @@ INSTANTIATE_TEST_SUITE_P(
     AsTheyReallyPrint, Benchmarks,
     ::testing::Values(
         "preset = 'stress-ng'\noptions = { seconds = 1, stressor = 'get', workers = '50%' }",
-        "preset = 'fio'\noptions = { seconds = 1, size = '1M', pattern = 'randrw', direct = false }",
+        "preset = 'fio'\noptions = { seconds = 1, size = '1M', pattern = 'randrw', direct = false "
+        "}",
         "preset = 'hackbench'\noptions = { loops = 50, mode = 'Threads', channel = 'pipe' }",
         "preset = 'sysbench'\noptions = { test = 'mutex', threads = 2 }",
         "preset = 'perf-bench'\noptions = { loops = 500 }",

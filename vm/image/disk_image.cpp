@@ -178,8 +178,10 @@ std::string make_root_disk(const fs::path& source, const fs::path& image, const 
     fs::create_directory(folder);
     // Once to see its size, and again where mke2fs sees the owners. Carrying them over in a file
     // would have fakeroot wait for its daemon, which stays a zombie under a subreaper.
-    const std::string unpack = fmt::format("tar --extract --numeric-owner --anchored --exclude='./dev/*' --exclude='dev/*' --file {} --directory {}",
-                                           shell_quote(source), shell_quote(folder));
+    const std::string unpack = fmt::format(
+        "tar --extract --numeric-owner --anchored --exclude='./dev/*' --exclude='dev/*' --file {} "
+        "--directory {}",
+        shell_quote(source), shell_quote(folder));
     run_tool({"fakeroot", "sh", "-c", unpack}, "fakeroot");
     command.insert(command.end(), {"sh", "-c", unpack + R"( && exec "$@")", "sh"});
   }

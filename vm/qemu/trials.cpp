@@ -17,11 +17,12 @@ namespace {
 constexpr std::string_view sign_of_life = "alive";
 
 std::string x86_boot_sector() {
-  // It first counts down from 2^24, which takes a minute where /dev/kvm interprets each instruction.
+  // It first counts down from 2^24, which takes a minute where /dev/kvm interprets each
+  // instruction.
   std::string code = "\x66\xb9\xff\xff\xff";  // mov ecx, 0x00ffffff
   code += '\0';
   code += "\x66\x49\x75\xfc";  // dec ecx; jnz to that
-  code += "\xba\xf8\x03";  // mov dx, 0x3f8, the first serial port
+  code += "\xba\xf8\x03";      // mov dx, 0x3f8, the first serial port
   for (const char letter : sign_of_life) {
     code += {'\xb0', letter, '\xee'};  // mov al, letter; out dx, al
   }

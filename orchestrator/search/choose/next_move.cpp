@@ -51,7 +51,8 @@ SplitRequest request_for(const Analysis& analysis, const Cell& cell) {
 }
 
 /// A cut that the survey needs anyway, if one also divides the hinted weight about evenly.
-std::optional<SplitRequest> survey_along(const Analysis& analysis, const Cell& cell, const HintWeights& hints) {
+std::optional<SplitRequest> survey_along(const Analysis& analysis, const Cell& cell,
+                                         const HintWeights& hints) {
   const SearchGraph& graph = analysis.trials.graph();
   const std::size_t pieces = std::min(survey_pieces(analysis, cell), most_survey_cuts_tried);
   std::optional<SplitRequest> best;
@@ -61,7 +62,9 @@ std::optional<SplitRequest> survey_along(const Analysis& analysis, const Cell& c
     request.aim = real(cut) / real(pieces);
     if (const auto split = best_split(analysis.trials, request)) {
       const CommitSet inside = cell.commits & graph.ancestors(split->commit);
-      const double uneven = std::abs(((graph.weight(inside) + hints.of(inside)) / (cell.weight + hints.of(cell.commits))) - 0.5);
+      const double uneven = std::abs(
+          ((graph.weight(inside) + hints.of(inside)) / (cell.weight + hints.of(cell.commits))) -
+          0.5);
       if (uneven < least) {
         least = uneven;
         best = request;
@@ -91,7 +94,8 @@ SplitRequest request_for(const Analysis& analysis, const Change& change) {
   const Hints* hints = hints_for(analysis, change);
   HintWeights weights = hints != nullptr ? HintWeights(analysis.trials, *hints) : HintWeights();
   if (first.direction != 0 && survey_pieces(analysis, first) > 1) {
-    if (auto request = weights.empty() ? std::optional(request_for(analysis, first)) : survey_along(analysis, first, weights)) {
+    if (auto request = weights.empty() ? std::optional(request_for(analysis, first))
+                                       : survey_along(analysis, first, weights)) {
       return *request;
     }
   }
