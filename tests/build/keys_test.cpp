@@ -68,7 +68,7 @@ TEST_F(StoredKeys, HoldTheVersionOfEachRecipesOwnSettings) {
     found.push_back(own_settings());
   }
   EXPECT_THAT(found,
-              ElementsAre("1 51342a8e", "1 c956b561", "3 06e47a1e", "2 23f8e918", "3 6bfe1a71"));
+              ElementsAre("1 a03ae333", "1 c956b561", "3 06e47a1e", "2 23f8e918", "3 6bfe1a71"));
 }
 
 TEST_F(StoredKeys, AreNotWhatTheReportShows) {

@@ -105,6 +105,7 @@ std::map<std::string, std::string> Kbuild::fixed_environment() {
           {"KBUILD_BUILD_USER", "culprit"},
           {"KBUILD_BUILD_HOST", "culprit"},
           {"KBUILD_BUILD_VERSION", "1"},
+          {"KCONFIG_NOTIMESTAMP", "1"},
           {"LOCALVERSION", ""}};
 }
 

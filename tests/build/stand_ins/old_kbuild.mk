@@ -1,6 +1,7 @@
 # Stands in for the Makefile of a Linux from before tinyconfig, olddefconfig and arch/x86.
 config %config:
 	test $@ = oldconfig || { test $@ = allnoconfig && cp $(KCONFIG_ALLCONFIG) .config; }
+	test -n "$$KCONFIG_NOTIMESTAMP" || date "+# %N" >> .config
 
 bzImage:
 	$(HOSTCC) -Wall -Werror scripts/tool.c scripts/more.c -o scripts/tool
