@@ -34,6 +34,7 @@ pkg_check_modules(re2 REQUIRED IMPORTED_TARGET re2)
 
 include(Targets.cmake)
 
+add_subdirectory(model)
 add_subdirectory(db)
 add_subdirectory(vm)
 add_subdirectory(workloads)

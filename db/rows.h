@@ -4,10 +4,12 @@
 #include <limits>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
-// The rows of migrations/*.sql. An id is set by the store.
+#include "model/result.h"
+
+// The rows of migrations/*.sql, with their fields in the order of the queries' columns. An id is
+// set by the store.
 namespace culprit::db {
 
 using Id = std::int64_t;
@@ -19,8 +21,8 @@ struct Cutoff {
 };
 
 enum class SearchKind { Run, Nightly, Compare };
-/// That of the command that makes it.
-std::string_view name_of(SearchKind kind);
+/// Those of the commands that make them.
+constexpr auto names_of(SearchKind /*tag*/) { return std::array{"run", "nightly", "compare"}; }
 
 struct SearchRow {
   Id id = 0;
@@ -47,11 +49,6 @@ struct ProbeRow {
   std::int64_t created_at = 0;
 };
 
-/// From Build on, a failure at the commit.
-enum class Outcome { Ok, Skipped, HostFault, Build, Boot, Panic, Timeout, Workload, Transfer };
-std::string_view name_of(Outcome outcome);
-std::optional<Outcome> outcome_named(std::string_view name);
-
 /// What builds and runs have in common.
 struct Attempt {
   Id id = 0;
@@ -59,7 +56,7 @@ struct Attempt {
   std::string key;  ///< A build's recipe, or a run's series.
   std::string commit;
   std::string artifact;
-  Outcome outcome = Outcome::Ok;
+  model::Outcome outcome = model::Outcome::Ok;
   std::string reason;
   std::string host;
   std::int64_t started_at = 0;
@@ -79,22 +76,14 @@ struct BuildRow {
   bool fresh() const { return clean && !cached; }
 };
 
-/// One timed run of the command.
-struct SampleRow {
-  std::optional<double> real;
-  std::optional<double> user;
-  std::optional<double> sys;
-  std::string out;
-  std::string err;
-};
-
 struct RunRow {
   Attempt attempt;
   std::int64_t slot = 0;
   std::string conditions = "{}";
   std::optional<std::int64_t> exit_status;
   std::string counters = "{}";
-  std::vector<SampleRow> samples{1};  ///< Never empty; a failed run has only the output of its end.
+  std::vector<model::Sample> samples{
+      1};  ///< Never empty; a failed run has only the output of its end.
 };
 
 /// One of the two profiles of a probe.
@@ -140,6 +129,13 @@ struct OutageRow {
   bool builds = false;  ///< Otherwise the ids are those of runs.
   Id first = 0;
   Id last = 0;
+};
+
+/// Which commits after `first`, up to `last`, cannot matter: a digit for each.
+struct InertRow {
+  std::string first;
+  std::string last;
+  std::string flags;
 };
 
 struct Totals {

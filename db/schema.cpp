@@ -23,10 +23,12 @@ void refuse_if_foreign(const Connection& database, const fs::path& file, std::si
   Statement header = database.query(
       "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema) "
       "FROM pragma_application_id, pragma_user_version");
+  std::int64_t application = 0;
+  std::size_t version = 0;
+  std::size_t tables = 0;
   header.step();
-  const std::int64_t application = header.integer();
-  const auto version = static_cast<std::size_t>(header.integer());
-  const bool blank = application == 0 && version == 0 && header.integer() == 0;
+  header.read(application, version, tables);
+  const bool blank = application == 0 && version == 0 && tables == 0;
   if (!blank && application != own_application_id) {
     throw Unusable(fmt::format(
         "{} is another program's database, and was left untouched. Move it, or use --state-dir",
@@ -41,8 +43,8 @@ void refuse_if_foreign(const Connection& database, const fs::path& file, std::si
 }
 
 void refuse_if_damaged(const Connection& database, const fs::path& file) {
-  Statement check = database.query("PRAGMA quick_check(1)");
-  if (const std::string verdict = check.step() ? check.text() : ""; verdict != "ok") {
+  const std::string verdict = database.first<std::string>("PRAGMA quick_check(1)").value_or("");
+  if (verdict != "ok") {
     throw Unusable(fmt::format(
         "{} is damaged, and was left untouched. Restore it from a backup, try sqlite3's .recover "
         "on a copy, or start afresh with --state-dir. SQLite says: {}",

@@ -24,9 +24,6 @@ constexpr int busy_milliseconds = 60'000;
   throw_for(database, sqlite3_db_filename(database, "main"));
 }
 
-/// SQLite would bind a null pointer as NULL.
-const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
-
 }  // namespace
 
 Statement::Statement(sqlite3_stmt* handle) : handle_(handle, sqlite3_finalize) {}
@@ -45,16 +42,16 @@ void Statement::bind_one(double value) {
   check(sqlite3_bind_double(handle_.get(), ++parameter_, value));
 }
 
-void Statement::bind_null() { check(sqlite3_bind_null(handle_.get(), ++parameter_)); }
-
-void Statement::bind_one(std::string_view value) {
-  check(sqlite3_bind_text64(handle_.get(), ++parameter_, never_null(value), value.size(),
-                            SQLITE_TRANSIENT, SQLITE_UTF8));
+void Statement::bind_nulls(int count) {
+  for (; count > 0; --count) {
+    check(sqlite3_bind_null(handle_.get(), ++parameter_));
+  }
 }
 
-void Statement::bind_one(Blob value) {
-  check(sqlite3_bind_blob64(handle_.get(), ++parameter_, never_null(value.bytes),
-                            value.bytes.size(), SQLITE_TRANSIENT));
+void Statement::bind_one(std::string_view value) {
+  // SQLite would bind a null pointer as NULL.
+  check(sqlite3_bind_text64(handle_.get(), ++parameter_, value.empty() ? "" : value.data(),
+                            value.size(), SQLITE_TRANSIENT, SQLITE_UTF8));
 }
 
 bool Statement::step() {
@@ -69,24 +66,12 @@ bool Statement::step() {
 
 std::int64_t Statement::integer() { return sqlite3_column_int64(handle_.get(), column_++); }
 
-double Statement::real() { return sqlite3_column_double(handle_.get(), column_++); }
+void Statement::read_one(double& value) { value = sqlite3_column_double(handle_.get(), column_++); }
 
-bool Statement::skip_null() {
+bool Statement::skip_nulls(int count) {
   const bool null = sqlite3_column_type(handle_.get(), column_) == SQLITE_NULL;
-  column_ += null ? 1 : 0;
+  column_ += null ? count : 0;
   return null;
-}
-
-std::optional<std::int64_t> Statement::optional_integer() {
-  return skip_null() ? std::nullopt : std::optional(integer());
-}
-
-std::optional<double> Statement::optional_real() {
-  return skip_null() ? std::nullopt : std::optional(real());
-}
-
-std::optional<std::string> Statement::optional_text() {
-  return skip_null() ? std::nullopt : std::optional(text());
 }
 
 std::string Statement::text() {
@@ -135,10 +120,6 @@ Statement Connection::prepare(std::string_view sql) const {
   }
   return Statement(prepared);
 }
-
-std::int64_t Connection::changes() const { return sqlite3_changes64(handle_.get()); }
-
-std::int64_t Connection::last_id() const { return sqlite3_last_insert_rowid(handle_.get()); }
 
 Transaction::Transaction(const Connection& connection)
     : connection_(connection), open_(sqlite3_get_autocommit(connection.handle_.get()) != 0) {

@@ -6,40 +6,15 @@
 namespace culprit::db {
 namespace {
 
+constexpr auto attempt_values = "nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?";
 constexpr auto attempt_columns =
     "commit_id, artifact, outcome, reason, host, started_at, seconds, time_limit, warnings";
 constexpr auto build_columns = "clean, cached, builder, differing_files";
 constexpr auto run_columns =
     "slot, conditions, exit_status, counters, real, user, sys, stdout, stderr";
 
-Statement& bind_attempt(Statement& insert, const Attempt& attempt) {
-  return insert.bind(attempt.probe_id, attempt.key, attempt.commit, attempt.artifact,
-                     name_of(attempt.outcome), attempt.reason, attempt.host, attempt.started_at,
-                     attempt.seconds, attempt.time_limit, attempt.warnings);
-}
-
-Attempt read_attempt(Statement& row) {
-  return {.id = row.integer(),
-          .probe_id = row.integer(),
-          .key = row.text(),
-          .commit = row.text(),
-          .artifact = row.text(),
-          .outcome = outcome_named(row.text()).value(),
-          .reason = row.text(),
-          .host = row.text(),
-          .started_at = row.integer(),
-          .seconds = row.real(),
-          .time_limit = row.real(),
-          .warnings = row.text()};
-}
-
-Statement& bind_sample(Statement& insert, const SampleRow& sample) {
-  return insert.bind(sample.real, sample.user, sample.sys, Blob{sample.out}, Blob{sample.err});
-}
-
-SampleRow read_sample(Statement& row) {
-  return {row.optional_real(), row.optional_real(), row.optional_real(), row.text(), row.text()};
-}
+/// Output need not be text.
+constexpr auto sample_values = "?, ?, ?, CAST(? AS BLOB), CAST(? AS BLOB)";
 
 template <typename... Values>
 void visit_runs_where(const Connection& database, const std::function<void(const RunRow&)>& visit,
@@ -52,36 +27,17 @@ void visit_runs_where(const Connection& database, const std::function<void(const
       "SELECT real, user, sys, stdout, stderr FROM earlier_samples WHERE run_id = ? ORDER BY "
       "number");
   while (row.step()) {
-    RunRow run{read_attempt(row),      row.integer(), row.text(),
-               row.optional_integer(), row.text(),    {}};
+    RunRow run{.samples = {}};
+    row.read(run.attempt);
     for (earlier.bind(run.attempt.id); earlier.step();) {
-      run.samples.push_back(read_sample(earlier));
+      earlier.read(run.samples.emplace_back());
     }
-    run.samples.push_back(read_sample(row));
+    row.read(run.slot, run.conditions, run.exit_status, run.counters, run.samples.emplace_back());
     visit(run);
   }
 }
 
-std::set<Id> all_ids(Statement rows) {
-  const auto ids = all_rows(std::move(rows), [](Statement& row) { return row.integer(); });
-  return {ids.begin(), ids.end()};
-}
-
-SearchKind search_kind_named(std::string_view name) {
-  if (name == name_of(SearchKind::Run)) {
-    return SearchKind::Run;
-  }
-  return name == name_of(SearchKind::Nightly) ? SearchKind::Nightly : SearchKind::Compare;
-}
-
-/// Runs an INSERT ... RETURNING id to its end, which is where a failure to commit shows.
-std::optional<Id> returned_id(Statement& insert) {
-  std::optional<Id> id;
-  while (insert.step()) {
-    id = insert.integer();
-  }
-  return id;
-}
+std::set<Id> as_set(const std::vector<Id>& ids) { return {ids.begin(), ids.end()}; }
 
 }  // namespace
 
@@ -89,8 +45,7 @@ Store::Store(const std::filesystem::path& file, Access access, const Completion&
     : access_(access), database_(open_database(file, access, migrations(), complete)) {}
 
 std::string Store::id() const {
-  Statement row = database_.query("SELECT id FROM store");
-  return row.step() ? row.text() : "";
+  return database_.first<std::string>("SELECT id FROM store").value_or("");
 }
 
 void Store::add_recipe(const std::string& id, const std::string& facts) const {
@@ -110,53 +65,38 @@ void Store::add_series(const std::string& id, const std::string& facts,
 
 std::optional<std::string> Store::key_with(const std::string& facts,
                                            const std::string& without_shell) const {
-  Statement row = database_.query(
+  return database_.first<std::string>(
       "SELECT id FROM (SELECT id, facts, lacks_shell FROM recipes "
       "UNION ALL SELECT id, facts, lacks_shell FROM series) "
       "WHERE facts = iif(lacks_shell, ?2, ?1) ORDER BY lacks_shell",
       facts, without_shell);
-  return row.step() ? std::optional(row.text()) : std::nullopt;
 }
 
 std::string Store::why_new(const std::string& series) const {
-  Statement row = database_.query("SELECT why_new FROM series WHERE id = ?", series);
-  return row.step() ? row.text() : "";
+  return database_.first<std::string>("SELECT why_new FROM series WHERE id = ?", series)
+      .value_or("");
 }
 
 std::optional<std::string> Store::facts_of(const std::string& key) const {
-  Statement row = database_.query(
+  return database_.first<std::string>(
       "SELECT facts FROM series WHERE id = ?1 UNION SELECT facts FROM recipes WHERE id = ?1", key);
-  return row.step() ? std::optional(row.text()) : std::nullopt;
 }
 
 std::vector<SearchRow> Store::searches() const {
-  return all_rows(
-      database_.query("SELECT id, kind, identity, config_file, details, config, finished, "
-                      "last_probe, last_overrule, created_at FROM searches ORDER BY recency DESC"),
-      [](Statement& row) {
-        return SearchRow{.id = row.integer(),
-                         .kind = search_kind_named(row.text()),
-                         .identity = row.text(),
-                         .config_file = row.text(),
-                         .details = row.text(),
-                         .config = row.text(),
-                         .finished = row.integer() != 0,
-                         .cutoff = {row.optional_integer().value_or(Cutoff().last_probe),
-                                    row.optional_integer().value_or(Cutoff().last_overrule)},
-                         .created_at = row.integer()};
-      });
+  return database_.all<SearchRow>(
+      "SELECT id, kind, identity, config_file, details, config, finished, coalesce(last_probe, ?), "
+      "coalesce(last_overrule, ?), created_at FROM searches ORDER BY recency DESC",
+      Cutoff());
 }
 
 Id Store::resume_search(const SearchRow& search) const {
-  Statement upsert = database_.query(
+  return database_.integer(
       "INSERT INTO searches (id, kind, identity, config_file, details, config, recency) "
       "VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, ?6, "
       "        (SELECT coalesce(max(recency), 0) + 1 FROM searches)) "
       "ON CONFLICT DO UPDATE SET config_file = ?4, details = ?5, config = ?6, finished = 0, "
       "last_probe = NULL, last_overrule = NULL, recency = excluded.recency RETURNING id",
-      search.id, name_of(search.kind), search.identity, search.config_file, search.details,
-      search.config);
-  return returned_id(upsert).value();
+      search.id, search.kind, search.identity, search.config_file, search.details, search.config);
 }
 
 void Store::stop_search(Id search, bool finished) const {
@@ -171,22 +111,19 @@ void Store::set_key(Id search, const std::string& role, const std::string& key) 
 }
 
 std::map<std::string, std::string> Store::keys_of(Id search) const {
-  const auto pairs =
-      all_rows(database_.query("SELECT role, key FROM search_keys WHERE search_id = ?", search),
-               [](Statement& row) { return std::pair{row.text(), row.text()}; });
+  const auto pairs = database_.all<std::pair<std::string, std::string>>(
+      "SELECT role, key FROM search_keys WHERE search_id = ?", search);
   return {pairs.begin(), pairs.end()};
 }
 
 Totals Store::totals_of(Id search) const {
-  Statement row = database_.query(
+  return *database_.first<Totals>(
       "SELECT total(built), total(1 - built), total(seconds) FROM probes JOIN ("
       "  SELECT probe_id, 1 AS built, seconds FROM builds"
       "  UNION ALL SELECT probe_id, 0, seconds FROM runs"
       "  UNION ALL SELECT probe_id, NULL, seconds FROM function_costs"
       ") ON probe_id = probes.id WHERE search_id = ?",
       search);
-  row.step();
-  return {.builds = row.integer(), .runs = row.integer(), .seconds = row.real()};
 }
 
 void Store::add_function_costs(const FunctionCostsRow& row) const {
@@ -196,27 +133,23 @@ void Store::add_function_costs(const FunctionCostsRow& row) const {
 }
 
 std::vector<ProfiledPair> Store::profiled_pairs(const std::string& series) const {
-  return all_rows(
-      database_.query(
-          "SELECT probe_id, one.commit_id, other.commit_id, one.metric FROM function_costs AS one "
-          "JOIN function_costs AS other USING (probe_id) "
-          "WHERE one.slot = 0 AND other.slot = 1 AND other.series = ? ORDER BY probe_id",
-          series),
-      [](Statement& row) {
-        return ProfiledPair{row.integer(), row.text(), row.text(), row.text()};
-      });
+  return database_.all<ProfiledPair>(
+      "SELECT probe_id, one.commit_id, other.commit_id, one.metric FROM function_costs AS one "
+      "JOIN function_costs AS other USING (probe_id) "
+      "WHERE one.slot = 0 AND other.slot = 1 AND other.series = ? ORDER BY probe_id",
+      series);
 }
 
 std::string Store::function_costs(Id probe, std::int64_t slot) const {
-  Statement row = database_.query(
-      "SELECT functions FROM function_costs WHERE probe_id = ? AND slot = ?", probe, slot);
-  return row.step() ? row.text() : "[]";
+  return database_
+      .first<std::string>("SELECT functions FROM function_costs WHERE probe_id = ? AND slot = ?",
+                          probe, slot)
+      .value_or("[]");
 }
 
 std::optional<std::string> Store::hints_of(Id probe, const std::string& metric) const {
-  Statement row =
-      database_.query("SELECT commits FROM hints WHERE probe_id = ? AND metric = ?", probe, metric);
-  return row.step() ? std::optional(row.text()) : std::nullopt;
+  return database_.first<std::string>("SELECT commits FROM hints WHERE probe_id = ? AND metric = ?",
+                                      probe, metric);
 }
 
 void Store::set_hints(Id probe, const std::string& metric, const std::string& hints) const {
@@ -226,24 +159,24 @@ void Store::set_hints(Id probe, const std::string& metric, const std::string& hi
 void Store::set_report(Id search, const std::string& findings,
                        const std::string& measurements) const {
   const Totals totals = totals_of(search);
-  database_.change("INSERT OR REPLACE INTO reports VALUES (?, ?, ?, ?)", search,
-                   totals.builds + totals.runs, Blob{findings}, Blob{measurements});
+  database_.change("INSERT OR REPLACE INTO reports VALUES (?, ?, CAST(? AS BLOB), CAST(? AS BLOB))",
+                   search, totals.builds + totals.runs, findings, measurements);
 }
 
 std::optional<ReportRow> Store::report_of(Id search) const {
-  Statement row =
-      database_.query("SELECT attempts, findings FROM reports WHERE search_id = ?", search);
-  return row.step() ? std::optional(ReportRow{row.integer(), row.text()}) : std::nullopt;
+  return database_.first<ReportRow>("SELECT attempts, findings FROM reports WHERE search_id = ?",
+                                    search);
 }
 
 std::string Store::measurements_in_report_of(Id search) const {
-  Statement row = database_.query("SELECT measurements FROM reports WHERE search_id = ?", search);
-  return row.step() ? row.text() : "";
+  return database_
+      .first<std::string>("SELECT measurements FROM reports WHERE search_id = ?", search)
+      .value_or("");
 }
 
 Id Store::add_probe(std::optional<Id> search, const std::string& request) const {
-  database_.change("INSERT INTO probes (search_id, request) VALUES (?, ?)", search, request);
-  return database_.last_id();
+  return database_.integer("INSERT INTO probes (search_id, request) VALUES (?, ?) RETURNING id",
+                           search, request);
 }
 
 void Store::set_waiting(Id probe, const std::string& waits_for) const {
@@ -255,44 +188,32 @@ void Store::close_probe(Id probe) const {
 }
 
 std::vector<ProbeRow> Store::pending_probes() const {
-  return all_rows(database_.query("SELECT id, search_id, request, waits_for, created_at FROM "
-                                  "probes WHERE pending ORDER BY id"),
-                  [](Statement& row) {
-                    return ProbeRow{.id = row.integer(),
-                                    .search_id = row.optional_integer(),
-                                    .request = row.text(),
-                                    .waits_for = row.text(),
-                                    .created_at = row.integer()};
-                  });
+  return database_.all<ProbeRow>(
+      "SELECT id, search_id, request, waits_for, created_at FROM probes WHERE pending ORDER BY id");
 }
 
 std::set<Id> Store::probes_of(Id search) const {
-  return all_ids(database_.query("SELECT id FROM probes WHERE search_id = ?", search));
+  return as_set(database_.all<Id>("SELECT id FROM probes WHERE search_id = ?", search));
 }
 
 std::optional<Id> Store::add_build(const BuildRow& build) const {
-  Statement insert =
-      database_.query(fmt::format("INSERT INTO builds (probe_id, recipe, {}, {}) "
-                                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
-                                  "ON CONFLICT DO NOTHING RETURNING id",
-                                  attempt_columns, build_columns));
-  return returned_id(bind_attempt(insert, build.attempt)
-                         .bind(build.clean, build.cached, build.builder, build.differing_files));
+  return database_.first<Id>(
+      fmt::format("INSERT INTO builds (id, probe_id, recipe, {}, {}) VALUES ({}, ?, ?, ?, ?) "
+                  "ON CONFLICT DO NOTHING RETURNING id",
+                  attempt_columns, build_columns, attempt_values),
+      build);
 }
 
 std::optional<Id> Store::add_run(const RunRow& run) const {
   Transaction transaction(database_);
-  Statement insert = database_.query(
-      fmt::format("INSERT INTO runs (probe_id, series, {}, {}) "
-                  "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+  const auto id = database_.first<Id>(
+      fmt::format("INSERT INTO runs (id, probe_id, series, {}, {}) VALUES ({}, ?, ?, ?, ?, {}) "
                   "ON CONFLICT DO NOTHING RETURNING id",
-                  attempt_columns, run_columns));
-  bind_attempt(insert, run.attempt).bind(run.slot, run.conditions, run.exit_status, run.counters);
-  const auto id = returned_id(bind_sample(insert, run.samples.back()));
+                  attempt_columns, run_columns, attempt_values, sample_values),
+      run.attempt, run.slot, run.conditions, run.exit_status, run.counters, run.samples.back());
   for (std::size_t number = 1; id && number < run.samples.size(); ++number) {
-    Statement earlier =
-        database_.query("INSERT INTO earlier_samples VALUES (?, ?, ?, ?, ?, ?, ?)", *id, number);
-    bind_sample(earlier, run.samples[number - 1]).step();
+    database_.change(fmt::format("INSERT INTO earlier_samples VALUES (?, ?, {})", sample_values),
+                     id, number, run.samples[number - 1]);
   }
   transaction.commit();
   return id;
@@ -309,7 +230,7 @@ void Store::set_readings(const std::vector<ReadingRow>& readings) const {
   Statement remove = database_.query("DELETE FROM readings WHERE run_id = ? AND metric = ?");
   for (const ReadingRow& reading : readings) {
     if (reading.value) {
-      set.bind(reading.run_id, reading.metric, *reading.value, reading.unit).step();
+      set.bind(reading).step();
     } else {
       remove.bind(reading.run_id, reading.metric).step();
     }
@@ -328,21 +249,14 @@ void Store::add_build_inputs(const std::string& recipe,
 }
 
 std::vector<std::string> Store::build_inputs(const std::string& recipe) const {
-  return all_rows(database_.query("SELECT path FROM build_inputs WHERE recipe = ?", recipe),
-                  [](Statement& row) { return row.text(); });
+  return database_.all<std::string>("SELECT path FROM build_inputs WHERE recipe = ?", recipe);
 }
 
 std::vector<BuildRow> Store::builds(Id after) const {
-  const std::string select =
+  return database_.all<BuildRow>(
       fmt::format("SELECT id, probe_id, recipe, {}, {} FROM builds WHERE id > ? ORDER BY id",
-                  attempt_columns, build_columns);
-  return all_rows(database_.query(select, after), [](Statement& row) {
-    return BuildRow{.attempt = read_attempt(row),
-                    .clean = row.integer() != 0,
-                    .cached = row.integer() != 0,
-                    .builder = row.optional_integer(),
-                    .differing_files = row.text()};
-  });
+                  attempt_columns, build_columns),
+      after);
 }
 
 void Store::visit_runs(const std::string& series, Id after,
@@ -358,26 +272,21 @@ std::vector<RunRow> Store::runs_of_commit(const std::string& commit) const {
 }
 
 std::vector<MeasurementRow> Store::measurements_of(const std::string& series) const {
-  return all_rows(database_.query("SELECT commit_id, metric, value, unit, started_at FROM "
-                                  "measurements WHERE series = ? ORDER BY run_id",
-                                  series),
-                  [](Statement& row) {
-                    return MeasurementRow{row.text(), row.text(), row.real(), row.text(),
-                                          row.integer()};
-                  });
+  return database_.all<MeasurementRow>(
+      "SELECT commit_id, metric, value, unit, started_at FROM measurements WHERE series = ? "
+      "ORDER BY run_id",
+      series);
 }
 
 std::vector<std::string> Store::ready_made_artifacts() const {
-  return all_rows(
-      database_.query("SELECT DISTINCT artifact FROM runs WHERE commit_id = '' AND artifact != ''"),
-      [](Statement& row) { return row.text(); });
+  return database_.all<std::string>(
+      "SELECT DISTINCT artifact FROM runs WHERE commit_id = '' AND artifact != ''");
 }
 
 std::vector<std::string> Store::counters_of(const std::vector<Id>& runs) const {
-  return all_rows(database_.query("SELECT counters FROM runs WHERE counters != '{}' AND id IN "
-                                  "(SELECT value FROM json_each(?))",
-                                  fmt::format("{}", runs)),
-                  [](Statement& row) { return row.text(); });
+  return database_.all<std::string>(
+      "SELECT counters FROM runs WHERE counters != '{}' AND id IN (SELECT value FROM json_each(?))",
+      fmt::format("{}", runs));
 }
 
 void Store::add_overrule(const std::string& commit, bool skip, const std::string& note) const {
@@ -388,26 +297,17 @@ void Store::add_overrule(const std::string& commit, bool skip, const std::string
 }
 
 std::vector<OverruleRow> Store::overrules(Id after) const {
-  return all_rows(database_.query("SELECT id, commit_id, verdict = 'skip', last_probe "
-                                  "FROM overrules WHERE id > ? ORDER BY id",
-                                  after),
-                  [](Statement& row) {
-                    return OverruleRow{.id = row.integer(),
-                                       .commit = row.text(),
-                                       .skip = row.integer() != 0,
-                                       .last_probe = row.integer()};
-                  });
+  return database_.all<OverruleRow>(
+      "SELECT id, commit_id, verdict = 'skip', last_probe FROM overrules WHERE id > ? ORDER BY id",
+      after);
 }
 
 void Store::add_outage(const OutageRow& outage) const {
-  database_.change("INSERT INTO outages (builds, first_id, last_id) VALUES (?, ?, ?)",
-                   outage.builds, outage.first, outage.last);
+  database_.change("INSERT INTO outages (builds, first_id, last_id) VALUES (?, ?, ?)", outage);
 }
 
 std::vector<OutageRow> Store::outages() const {
-  return all_rows(
-      database_.query("SELECT builds, first_id, last_id FROM outages"),
-      [](Statement& row) { return OutageRow{row.integer() != 0, row.integer(), row.integer()}; });
+  return database_.all<OutageRow>("SELECT builds, first_id, last_id FROM outages");
 }
 
 void Store::add_pause(Id probe) const {
@@ -419,7 +319,7 @@ void Store::add_command_start() const {
 }
 
 std::set<Id> Store::command_starts() const {
-  return all_ids(database_.query("SELECT last_probe FROM command_starts"));
+  return as_set(database_.all<Id>("SELECT last_probe FROM command_starts"));
 }
 
 std::size_t Store::count_runs() const {
@@ -427,7 +327,24 @@ std::size_t Store::count_runs() const {
 }
 
 std::set<Id> Store::pauses() const {
-  return all_ids(database_.query("SELECT probe_id FROM pauses"));
+  return as_set(database_.all<Id>("SELECT probe_id FROM pauses"));
+}
+
+void Store::add_inert_commits(const std::string& subject, const InertRow& piece) const {
+  database_.change("INSERT INTO inert_commits VALUES (NULL, ?, ?, ?, ?)", subject, piece);
+}
+
+std::vector<InertRow> Store::inert_commits(const std::string& subject) const {
+  return database_.all<InertRow>(
+      "SELECT first, last, flags FROM inert_commits WHERE subject = ? ORDER BY id", subject);
+}
+
+void Store::add_comparison_restart(const std::string& identity) const {
+  database_.change("INSERT INTO comparison_restarts VALUES (?)", identity);
+}
+
+std::int64_t Store::comparison_restarts(const std::string& identity) const {
+  return database_.integer("SELECT count(*) FROM comparison_restarts WHERE identity = ?", identity);
 }
 
 }  // namespace culprit::db

@@ -24,8 +24,6 @@ class Store {
   std::string id() const;
   bool writable() const { return access_ == Access::Write; }
   Transaction transaction() const { return Transaction(database_); }
-  /// For the tables that belong to one feature, whose queries stand with it.
-  const Connection& sql() const { return database_; }
 
   void add_recipe(const std::string& id, const std::string& facts) const;
   void add_series(const std::string& id, const std::string& facts,
@@ -95,7 +93,16 @@ class Store {
   std::set<Id> command_starts() const;
   std::size_t count_runs() const;
 
+  void add_inert_commits(const std::string& subject, const InertRow& piece) const;
+  std::vector<InertRow> inert_commits(const std::string& subject) const;
+  /// Each begins the comparison of that identity afresh.
+  void add_comparison_restart(const std::string& identity) const;
+  std::int64_t comparison_restarts(const std::string& identity) const;
+
  private:
+  friend class Proofs;
+  friend class Watch;
+
   Access access_;
   Connection database_;
 };

@@ -3,7 +3,7 @@ add_subdirectory(spec)
 
 pkg_check_modules(blkid REQUIRED IMPORTED_TARGET blkid)
 pkg_check_modules(kmod REQUIRED IMPORTED_TARGET libkmod)
-culprit_library(vm PUBLIC culprit_host culprit_spec
+culprit_library(vm PUBLIC culprit_host culprit_model culprit_spec
   PRIVATE Boost::headers LibArchive::LibArchive PkgConfig::blkid PkgConfig::kmod PkgConfig::re2
           fmt::fmt Threads::Threads nlohmann_json::nlohmann_json)
 

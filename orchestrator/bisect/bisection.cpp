@@ -1,9 +1,10 @@
 #include "bisect/bisection.h"
-#include "machine/machine.h"
 
 #include <algorithm>
 #include <cmath>
 #include <utility>
+
+#include "machine/machine.h"
 
 namespace culprit::bisect {
 namespace {
@@ -50,10 +51,10 @@ search::Question Bisection::question_for(const WorkloadState& state, std::size_t
           spec_.suspects,
           spec_.searched_until,
           rivals_,
-          {},
           spec_.failure_rate ? spec_.failure_rate : search.failure_rate,
           leads == leads_.end() ? std::vector<model::CommitId>() : leads->second,
-          state.can_be_profiled ? profile_cost_ : std::nullopt};
+          state.can_be_profiled ? profile_cost_ : std::nullopt,
+          waives_checks_};
 }
 
 void Bisection::allow_profiles(const build::ArtifactCache& cache) {
@@ -70,21 +71,6 @@ void Bisection::allow_profiles(const build::ArtifactCache& cache) {
       artifact ? machine::machine_for(settings)->cost_of_profile(*artifact) : std::nullopt;
   if (profile_cost_ && spec_.wants_suspects) {
     profile_cost_ = 0;
-  }
-}
-
-void Bisection::waive_checks() {
-  for (WorkloadState& state : states_) {
-    model::Report& report = state.answer.report;
-    const model::Report& unchecked = state.answer.unchecked;
-    report.steps = unchecked.steps;
-    report.minor_steps = unchecked.minor_steps;
-    report.failures = unchecked.failures;
-    std::erase_if(report.undecided, [&](const model::Undecided& open) {
-      return std::ranges::any_of(report.steps, [&](const model::Step& step) {
-        return step.span.after == open.span.after && step.span.metric == open.span.metric;
-      });
-    });
   }
 }
 

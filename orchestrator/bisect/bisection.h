@@ -37,8 +37,8 @@ class Bisection {
   std::vector<state::ProbeRequest> plan(const std::vector<state::ProbeRequest>& pending = {},
                                         std::size_t slots = 1);
 
-  /// Gives the last plan's report the findings that only wait for their checks.
-  void waive_checks();
+  /// Later plans report the findings that only wait for their checks.
+  void waive_checks() { waives_checks_ = true; }
 
   const SearchSpec& spec() const { return spec_; }
   const SearchRange& range() const { return range_; }
@@ -64,6 +64,7 @@ class Bisection {
   Pointers pointers_{store_, project_, range_};
   std::optional<double> profile_cost_;
   bool has_priced_profiles_ = false;
+  bool waives_checks_ = false;
   std::vector<WorkloadState> states_;
   std::vector<double> rivals_;  ///< Of the workload that is being planned.
   std::map<std::string, std::vector<model::CommitId>> leads_;  ///< By sweep.

@@ -82,7 +82,7 @@ class Gatherer {
       } else if (builds[commit].fresh() && !builds[commit].trusted.contains(run.attempt.artifact)) {
         model::Observation stale{.failure = run.failure};
         for (const config::Reading& reading : run.readings) {
-          stale.values.push_back(reading.has_value() ? std::optional(reading.value) : std::nullopt);
+          stale.values.push_back(reading.figure());
         }
         const search::Subject subject{commit, settings};
         gathered_.record.stale_runs.push_back(
@@ -136,7 +136,7 @@ class Gatherer {
         named.push_back({placed.subject.commit.brief(), placed.run});
       }
       for (const config::Reading& reading : placed.run->readings) {
-        placed.values.push_back(reading.has_value() ? std::optional(reading.value) : std::nullopt);
+        placed.values.push_back(reading.figure());
       }
     }
     for (std::size_t metric = 0; metric < workload_.metrics.size(); ++metric) {

@@ -50,12 +50,12 @@ model::Report OpenedSearch::work_out_report(const Completion& completion) const 
   state::RecordedKeys keys(state_.store(), row_.id);
   state::Results results(state_.store(), project, keys, row_.cutoff);
   Bisection bisection(state_.store(), project, results, spec_);
-  bisection.plan();
   // Format 1 stored no reports, and named commits without today's checks.
   const bool named_unchecked = row_.finished && !state_.store().report_of(row_.id);
   if (named_unchecked) {
     bisection.waive_checks();
   }
+  bisection.plan();
   model::Report report = build_report(state_, project, results, bisection, row_.id);
   if (named_unchecked && !edited_) {
     report.finished = true;

@@ -234,7 +234,7 @@ void add_commits(model::Report& report, const history::Repository& repository) {
 void time_timeouts(model::Report& report, state::Results& results, const state::Project& project,
                    const std::string& variant) {
   for (model::Step* step : provable_steps(report)) {
-    if (!step->bad_runs || step->bad_runs->failure != model::FailureKind::Timeout) {
+    if (!step->bad_runs || step->bad_runs->failure != model::Outcome::Timeout) {
       continue;
     }
     const auto runs_of = [&](const model::CommitId& commit) {
@@ -299,7 +299,7 @@ model::Report findings_of(const state::Project& project, const Bisection& bisect
     }
     for (model::FailedStretch& failure : part.failures) {
       if (project.settings().has_test()) {
-        failure.kind = model::FailureKind::Test;
+        failure.kind = model::Outcome::Test;
       }
       if (failure.step) {
         failure.step->metric_id.workload = state.workload;

@@ -21,12 +21,7 @@ constexpr std::size_t most_commits = 5'000'000;
 std::vector<bool> stored_inert_start(const db::Store& store, const std::string& subject,
                                      search::CommitFacts::Commits chain) {
   std::vector<bool> inert{false};
-  db::Statement piece = store.sql().query(
-      "SELECT first, last, flags FROM inert_commits WHERE subject = ? ORDER BY id", subject);
-  while (piece.step()) {
-    const std::string first = piece.text();
-    const std::string last = piece.text();
-    const std::string flags = piece.text();
+  for (const auto& [first, last, flags] : store.inert_commits(subject)) {
     const auto rest = chain.subspan(inert.size() - 1);
     if (flags.size() < rest.size() && first == rest.front().hex() &&
         last == rest[flags.size()].hex()) {
@@ -143,8 +138,7 @@ std::optional<std::vector<bool>> SearchRange::inert_among(search::CommitFacts::C
     flags += more[i] ? '1' : '0';
   }
   if (store_.writable()) {
-    store_.sql().change("INSERT INTO inert_commits VALUES (NULL, ?, ?, ?, ?)", subject,
-                        rest.front().hex(), rest.back().hex(), flags);
+    store_.add_inert_commits(subject, {rest.front().hex(), rest.back().hex(), flags});
   }
   return inert;
 }

@@ -131,8 +131,8 @@ void StartedSearch::refuse_if_nothing_works(const WorkloadState& state) {
           happened);
     });
   };
-  const bool is_own_fault = at_both_ends(
-      [](const state::Run* run) { return run->failure == model::FailureKind::Transfer; });
+  const bool is_own_fault =
+      at_both_ends([](const state::Run* run) { return run->failure == model::Outcome::Transfer; });
   if (!state.answer.report.finished && !is_own_fault &&
       !at_both_ends([](const state::Run* run) { return run->exit_status == command_not_found; })) {
     return;

@@ -28,7 +28,7 @@
 namespace culprit::build {
 namespace {
 
-using Outcome = decltype(model::BuildResult::outcome);
+using model::Outcome;
 
 /// The facts that objects depend on without make being able to tell.
 model::Facts facts_of_tools(const Recipe& recipe, const config::Build& build) {
@@ -98,16 +98,16 @@ std::vector<history::Amendment> amendments_of(const Request& request, const Reci
 }
 
 /// On success the artifact is in the builder's out() folder.
-Outcome run_recipe(const Recipe& recipe, Workspace& workspace, BuildNotes& notes) {
+model::BuildResult run_recipe(const Recipe& recipe, Workspace& workspace, BuildNotes& notes) {
   try {
     recipe.build(workspace, notes);
-    return model::Built{.inputs = std::move(notes.inputs)};
+    return {.inputs = std::move(notes.inputs)};
   } catch (const BuildStopped& stopped) {
-    return std::visit([](const auto& failure) -> Outcome { return failure; }, stopped.failure());
+    return stopped.failure();
   }
 }
 
-Outcome attempt(const Request& request, BuildNotes& notes) {
+model::BuildResult attempt(const Request& request, BuildNotes& notes) {
   const auto start = std::chrono::steady_clock::now();
   const bool is_system = request.build.system.has_value();
   vm::write_file(request.log, "");
@@ -131,32 +131,31 @@ Outcome attempt(const Request& request, BuildNotes& notes) {
     // The objects are no better and no worse than they were.
     builder.leave_stamp(found_stamp, on_cluster);
     vm::write_file(request.log, fmt::format("{}\n", conflict.what()));
-    return model::Failure{.reason = conflict.what()};
+    return {Outcome::Build, conflict.what()};
   }
   Workspace workspace(request, builder, checkout, recipe->toolchain(), clean);
-  Outcome outcome = run_recipe(*recipe, workspace, notes);
+  model::BuildResult result = run_recipe(*recipe, workspace, notes);
   notes.cached = notes.cached || workspace.compiler_cache().may_have_served();
 
   // A command may hide what stopped it, or succeed with its files cut short.
   if (vm::disk_is_full(builder.tree().parent_path())) {
-    return model::HostFault{.reason = "the disk is full at " + builder.tree().string()};
+    return {Outcome::HostFault, "the disk is full at " + builder.tree().string()};
   }
   if (!std::filesystem::exists(request.repository) || !std::filesystem::exists(builder.work())) {
-    return model::HostFault{
-        .reason = "the repository or the builder's folder vanished in mid-build",
-        .if_repeated = model::FailureKind::Build};
+    return {Outcome::HostFault, "the repository or the builder's folder vanished in mid-build",
+            Outcome::Build};
   }
-  if (auto* built = std::get_if<model::Built>(&outcome)) {
+  if (result.outcome == Outcome::Ok) {
     std::filesystem::create_directories(builder.out());
     make_self_contained(builder.out());
-    built->artifact = ArtifactCache(request.cache).add(builder.out());
+    result.artifact = ArtifactCache(request.cache).add(builder.out());
   }
-  const bool cut_short = std::holds_alternative<model::HostFault>(outcome) ||
+  const bool cut_short = result.outcome == Outcome::HostFault ||
                          std::chrono::steady_clock::now() - start >= request.build.timeout;
   if (!stamp.empty() && !cut_short) {
     builder.leave_stamp(stamp, on_cluster);
   }
-  return outcome;
+  return result;
 }
 
 }  // namespace
@@ -225,17 +224,17 @@ model::BuildResult build(const Request& request) {
   model::BuildResult result;
   BuildNotes notes;
   try {
-    result.outcome = attempt(request, notes);
-    const auto* failure = std::get_if<model::Failure>(&result.outcome);
-    if (failure != nullptr && notes.clean && notes.cached && may_come_from_objects(*failure)) {
+    result = attempt(request, notes);
+    const bool failed = result.outcome == Outcome::Build || result.outcome == Outcome::Skipped;
+    if (failed && notes.clean && notes.cached && may_come_from_objects(result)) {
       Request fresh = request;
       fresh.clean = fresh.uncached = true;
-      result.outcome = attempt(fresh, notes = {});
+      result = attempt(fresh, notes = {});
     }
   } catch (const model::HostError& error) {
-    result.outcome = model::HostFault{.reason = error.what()};
+    result = {Outcome::HostFault, error.what()};
   } catch (const std::system_error& error) {
-    result.outcome = model::HostFault{.reason = error.what()};
+    result = {Outcome::HostFault, error.what()};
   }
   result.clean = notes.clean;
   result.cached = notes.cached;

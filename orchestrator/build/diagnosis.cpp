@@ -99,7 +99,7 @@ bool was_stopped_from_outside(const vm::Exit& exit) {
 
 }  // namespace
 
-BuildFailure diagnose(std::string_view what, const vm::Exit& exit, std::string_view output) {
+model::BuildResult diagnose(std::string_view what, const vm::Exit& exit, std::string_view output) {
   static const RE2 host_trouble(
       R"(Input/output error|Stale (?:NFS )?file handle|Read-only file system|)"
       R"(Transport endpoint is not connected|Too many open files in system|)"
@@ -110,33 +110,32 @@ BuildFailure diagnose(std::string_view what, const vm::Exit& exit, std::string_v
   const Lines lines = message_lines(output);
   const std::string headline = fmt::format("{} {}", what, vm::describe(exit));
   if (const auto full = std::ranges::find_if(lines, vm::says_disk_is_full); full != lines.end()) {
-    return model::HostFault{.reason = reason_from("the disk is full: " + headline, {*full})};
+    return {model::Outcome::HostFault, reason_from("the disk is full: " + headline, {*full})};
   }
   if (exit.timed_out) {
-    return model::Failure{.reason = headline + "; if it needs longer, raise build.timeout"};
+    return {model::Outcome::Build, headline + "; if it needs longer, raise build.timeout"};
   }
   if (exit.signal == 0 && exit.code == skip_status) {
-    return model::Failure{.reason = reason_from(headline, telling_lines(lines)), .skipped = true};
+    return {model::Outcome::Skipped, reason_from(headline, telling_lines(lines))};
   }
   if (const Lines found = first_matches(lines, host_trouble);
       !found.empty() || was_stopped_from_outside(exit)) {
-    return model::HostFault{.reason = reason_from(headline, found),
-                            .if_repeated = model::FailureKind::Build};
+    return {model::Outcome::HostFault, reason_from(headline, found), model::Outcome::Build};
   }
   const Lines telling = telling_lines(lines);
   const std::string cure = cure_for(telling);
-  return model::Failure{.reason = reason_from(headline, telling) +
-                                  (cure.empty() ? "" : "\nCure: " + cure)};
+  return {model::Outcome::Build,
+          reason_from(headline, telling) + (cure.empty() ? "" : "\nCure: " + cure)};
 }
 
-BuildFailure as_skipped(BuildFailure failure) {
-  if (auto* commits_fault = std::get_if<model::Failure>(&failure)) {
-    commits_fault->skipped = true;
+model::BuildResult as_skipped(model::BuildResult failure) {
+  if (failure.outcome == model::Outcome::Build) {
+    failure.outcome = model::Outcome::Skipped;
   }
   return failure;
 }
 
-bool may_come_from_objects(const model::Failure& failure) {
+bool may_come_from_objects(const model::BuildResult& failure) {
   static const RE2 other_cause(R"(:\d+: (?:fatal )?error: |raise build\.timeout$)", RE2::Latin1);
   return !RE2::PartialMatch(failure.reason, other_cause);
 }

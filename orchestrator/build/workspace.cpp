@@ -58,7 +58,7 @@ void Workspace::run(std::string_view what, vm::Command command) const {
 
 void Workspace::deliver(const std::filesystem::path& file, const std::string& name) const {
   if (!std::filesystem::is_regular_file(file)) {
-    throw BuildStopped(model::Failure{.reason = "the build ended without making " + file.string()});
+    throw BuildStopped({model::Outcome::Build, "the build ended without making " + file.string()});
   }
   std::filesystem::copy_file(file, builder_->out() / name,
                              std::filesystem::copy_options::overwrite_existing);

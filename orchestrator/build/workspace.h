@@ -21,14 +21,14 @@ namespace culprit::build {
 /// Ends a build early.
 class BuildStopped : public std::runtime_error {
  public:
-  explicit BuildStopped(BuildFailure failure, vm::Exit exit = {})
+  explicit BuildStopped(model::BuildResult failure, vm::Exit exit = {})
       : std::runtime_error("the build stopped"), failure_(std::move(failure)), exit_(exit) {}
   /// Of the step that failed, if one did.
   const vm::Exit& exit() const { return exit_; }
-  const BuildFailure& failure() const { return failure_; }
+  const model::BuildResult& failure() const { return failure_; }
 
  private:
-  BuildFailure failure_;
+  model::BuildResult failure_;
   vm::Exit exit_;
 };
 

@@ -23,7 +23,7 @@ nlohmann::ordered_json summary_of(const state::State& state, const state::Stored
   const std::string config =
       search.config_file.empty() ? "" : proximate(state.config_named(search.config_file));
   return {{"id", search.id},
-          {"kind", name_of(search.kind)},
+          {"kind", model::name_of(search.kind)},
           {"subject", compares ? compare::title_of(search) : spec.range},
           {"variant", spec.variant},
           {"config", config},

@@ -36,8 +36,7 @@ Comparer::Comparer(state::Session& session, Layout layout, std::size_t most_roun
   }
   const db::Store& store = session.state.store();
   db::Transaction transaction = store.transaction();
-  const auto earlier =
-      store.sql().integer("SELECT count(*) FROM comparison_restarts WHERE identity = ?", identity_);
+  const auto earlier = store.comparison_restarts(identity_);
   id_ = state::resume_search(
       session.state, session.project.settings(), state::SearchKind::Compare,
       fmt::format("{}/{}", identity_, earlier),
@@ -56,7 +55,7 @@ void Comparer::start_afresh() const {
     }
   }
   db::Transaction transaction = session_.state.store().transaction();
-  session_.state.store().sql().change("INSERT INTO comparison_restarts VALUES (?)", identity_);
+  session_.state.store().add_comparison_restart(identity_);
   state::forgive_failures(session_.state, session_.results, failed, "compared afresh");
   transaction.commit();
 }

@@ -114,7 +114,7 @@ class RoundSorter {
       if (run == nullptr) {
         continue;
       }
-      runs.count.add({run->failure ? 1U : 0U, 1});
+      runs.count.add_run(run->failure.has_value());
       if (run->failure) {
         runs.last_failure = {*run->failure, run->attempt.reason, run->skipped()};
       }
@@ -169,7 +169,7 @@ WorkloadRounds gather_rounds(state::Session& session, state::SearchId search, co
 std::optional<model::Failure> build_failure_of(const state::BuildStatus& build) {
   const bool skipped = build.state == model::BuildState::Skipped;
   if (skipped || (build.state == model::BuildState::Broken && build.failure_confirmed)) {
-    return model::Failure{model::FailureKind::Build, build.reason, skipped};
+    return model::Failure{model::Outcome::Build, build.reason, skipped};
   }
   return std::nullopt;
 }

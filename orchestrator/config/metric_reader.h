@@ -31,6 +31,7 @@ struct Reading {
   double scatter = 0;     ///< Of the samples that `value` is the mean of, as a share of it.
 
   bool has_value() const { return state == State::Value; }
+  std::optional<double> figure() const { return has_value() ? std::optional(value) : std::nullopt; }
 };
 
 /// Reads a workload's metrics from the stored output of its runs. Patterns are compiled once.

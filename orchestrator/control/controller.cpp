@@ -207,7 +207,7 @@ class Controller {
     for (const auto& [id, trouble] : ended) {
       Running& running = running_.at(id);
       if (running.stored < running.probe.slots()) {
-        store(running, {.attempt = {.outcome = db::Outcome::HostFault,
+        store(running, {.attempt = {.outcome = model::Outcome::HostFault,
                                     .reason = trouble,
                                     .started_at = std::time(nullptr)}});
       }
@@ -253,7 +253,7 @@ class Controller {
   }
 
   void store(Running& running, probe::Result result) {
-    const bool last = result.attempt.outcome == db::Outcome::HostFault;
+    const bool last = result.attempt.outcome == model::Outcome::HostFault;
     if (!running.probe.request.profiles()) {
       judge_.assign_fault(running.probe, running.stored, result);
     }
@@ -261,7 +261,7 @@ class Controller {
     // With shared boots, the request's own workload runs last, and so has any failure.
     if (const ProbeRequest& request = running.probe.request;
         running.probe.workload_at(running.stored) == request.workload && running.ours &&
-        !request.profiles() && result.attempt.outcome != db::Outcome::HostFault) {
+        !request.profiles() && result.attempt.outcome != model::Outcome::HostFault) {
       judge_.note_stored(
           {request.kind, {running.probe.target_at(running.stored)}, request.workload},
           running.is_control);

@@ -35,8 +35,7 @@ Records records_of(state::Results& results, const ProbeRequest& work) {
   }
   for (auto run = runs.begin(); run != end; ++run) {
     if (!run->failure || !results.in_outage(run->attempt, false)) {
-      records[run->attempt.commit].failed += run->failure ? 1 : 0;
-      ++records[run->attempt.commit].runs;
+      records[run->attempt.commit].add_run(run->failure.has_value());
     }
   }
   std::erase_if(records,
@@ -48,7 +47,7 @@ Records records_of(state::Results& results, const ProbeRequest& work) {
 
 void FaultJudge::assign_fault(const probe::Probe& probe, std::size_t slot, probe::Result& result) {
   const std::string name = probe.keys.at(slot) + probe.target_at(slot).commit_hex();
-  if (result.attempt.outcome != db::Outcome::HostFault) {
+  if (result.attempt.outcome != model::Outcome::HostFault) {
     host_faults_.erase(name);
     return;
   }
@@ -119,8 +118,7 @@ std::size_t FaultJudge::controls_that_prove_outage(const ProbeRequest& work) con
   model::FailureCount all{.runs = 1};
   for (const auto& [commit, record] :
        work.runs() ? records_of(session_.results, work) : Records()) {
-    all.failed += record.failed;
-    all.runs += record.runs;
+    all.add(record);
   }
   const double needed = all.failed == 0 ? 0 : std::log(false_outage) / std::log(all.rate());
   return std::clamp(static_cast<std::size_t>(std::ceil(needed)), least_failed_controls,

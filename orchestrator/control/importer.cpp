@@ -25,16 +25,6 @@ std::string start_of(const std::string& reason) {
       start.size() > longest ? start.substr(0, start.rfind(' ', longest)) + " ..." : start);
 }
 
-db::SampleRow sample_row(const model::Sample& sample, const config::Secrets& secrets) {
-  db::SampleRow row{.out = secrets.hidden_in(sample.out), .err = secrets.hidden_in(sample.err)};
-  if (sample.times) {
-    row.real = sample.times->real;
-    row.user = sample.times->user;
-    row.sys = sample.times->sys;
-  }
-  return row;
-}
-
 db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const probe::Result& result,
                    const config::Secrets& secrets) {
   db::RunRow row{attempt,
@@ -42,11 +32,12 @@ db::RunRow run_row(const db::Attempt& attempt, std::size_t slot, const probe::Re
                  state::json_text(result.conditions),
                  result.exit_status,
                  state::json_text(result.counters),
-                 {}};
-  for (const model::Sample& sample : result.earlier_samples) {
-    row.samples.push_back(sample_row(sample, secrets));
+                 result.earlier_samples};
+  row.samples.push_back({result.times, result.out, result.err});
+  for (model::Sample& sample : row.samples) {
+    sample.out = secrets.hidden_in(sample.out);
+    sample.err = secrets.hidden_in(sample.err);
   }
-  row.samples.push_back(sample_row({result.times, result.out, result.err}, secrets));
   return row;
 }
 
@@ -142,19 +133,19 @@ void Importer::log(const probe::Probe& probe, std::size_t slot, const db::Attemp
       describe(probe.target_at(slot)) +
       (ran && has_several_workloads_ ? " under " + probe.workload_at(slot) : "");
   const std::string reason = start_of(attempt.reason);
-  if (attempt.outcome == db::Outcome::HostFault) {
+  if (attempt.outcome == model::Outcome::HostFault) {
     spdlog::warn("trouble with the host at {}: {}", name, reason);
-  } else if (attempt.outcome == db::Outcome::Skipped) {
+  } else if (attempt.outcome == model::Outcome::Skipped) {
     spdlog::info("skipped {}: {}", name, reason);
   } else if (has_test_) {
     if (!ran) {
       spdlog::info("{} is {}", name,
-                   attempt.outcome == db::Outcome::Ok
+                   attempt.outcome == model::Outcome::Ok
                        ? "good"
                        : "bad: " + reason.substr(0, reason.find(':')));
     }
-  } else if (attempt.outcome != db::Outcome::Ok) {
-    spdlog::info("failed {} ({}): {}", name, db::name_of(attempt.outcome), reason);
+  } else if (attempt.outcome != model::Outcome::Ok) {
+    spdlog::info("failed {} ({}): {}", name, model::name_of(attempt.outcome), reason);
   } else if (ran) {
     log_values(name, probe.workload_at(slot), attempt);
   } else {

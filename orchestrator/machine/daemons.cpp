@@ -18,7 +18,7 @@ vm::SessionResult ending_daemons(const std::function<vm::SessionResult()>& work)
     throw;
   }
   if (const std::vector<int> left = vm::end_children(earlier); !left.empty()) {
-    return {.outcome = vm::Outcome::HostFault,
+    return {.outcome = model::Outcome::HostFault,
             .reason = fmt::format("the run left a process that culprit cannot end (id {}), and the "
                                   "next run would meet it; stop it in the workload's check",
                                   fmt::join(left, ", "))};

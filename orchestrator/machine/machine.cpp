@@ -237,7 +237,7 @@ model::RunResult Machine::run(const RunRequest& request) const {
 std::vector<model::RunResult> Machine::run_all(RunRequest request) const {
   const std::size_t wanted = request.followers_run + 1;
   const auto is_hosts_fault = [](const model::RunResult& result) {
-    return std::holds_alternative<model::HostFault>(result.outcome);
+    return result.outcome == model::Outcome::HostFault;
   };
   std::vector<model::RunResult> results;
   std::size_t place = 0;
@@ -265,14 +265,14 @@ std::vector<model::RunResult> Machine::run_all(RunRequest request) const {
     return {last};
   }
   results.push_back(last);
-  if (auto* failure = std::get_if<model::Failure>(&last.outcome)) {
-    if (failure->kind != model::FailureKind::Boot) {
-      const config::Workload& failed =
-          place == 0 ? request.workload : request.followers.at(place - 1);
-      failure->reason =
-          fmt::format("earlier in the same boot, under {}: {}", failed.name, failure->reason);
-    }
-    results.resize(wanted, {.outcome = *failure, .exit_status = last.exit_status});
+  if (last.outcome != model::Outcome::Ok && last.outcome != model::Outcome::Boot) {
+    const config::Workload& failed =
+        place == 0 ? request.workload : request.followers.at(place - 1);
+    last.reason = fmt::format("earlier in the same boot, under {}: {}", failed.name, last.reason);
+  }
+  if (last.outcome != model::Outcome::Ok) {
+    results.resize(
+        wanted, {.outcome = last.outcome, .reason = last.reason, .exit_status = last.exit_status});
   }
   return results;
 }
@@ -324,9 +324,9 @@ model::RunResult Machine::run_for(
   } catch (const vm::SetupError& mistake) {
     refuse(settings_, mistake.what());
   } catch (const std::system_error& trouble) {
-    result.outcome = model::HostFault{.reason = trouble.what()};
+    result = {model::Outcome::HostFault, trouble.what()};
   } catch (const model::HostError& trouble) {
-    result.outcome = model::HostFault{.reason = trouble.what()};
+    result = {model::Outcome::HostFault, trouble.what()};
   }
   result.conditions.merge(conditions);
   result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

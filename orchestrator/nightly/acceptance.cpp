@@ -54,7 +54,7 @@ std::vector<Finding> accept(const state::State& state, const config::Settings& s
   }
   db::Transaction transaction = journal->transaction();
   for (const Finding& finding : named) {
-    journal->accept(finding, note);
+    journal->accept(finding.id, note);
   }
   transaction.commit();
   return named;

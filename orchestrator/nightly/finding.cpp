@@ -8,24 +8,23 @@
 namespace culprit::nightly {
 namespace {
 
-std::string_view what_the_tip_does(model::FailureKind kind) {
+std::string_view what_the_tip_does(model::Outcome kind) {
   switch (kind) {
-    case model::FailureKind::Build:
+    case model::Outcome::Build:
       return "does not build";
-    case model::FailureKind::Boot:
+    case model::Outcome::Boot:
       return "does not boot";
-    case model::FailureKind::Transfer:
+    case model::Outcome::Transfer:
       return "fails in culprit's own part of a run";
-    case model::FailureKind::Panic:
+    case model::Outcome::Panic:
       return "panics";
-    case model::FailureKind::Timeout:
+    case model::Outcome::Timeout:
       return "hangs";
-    case model::FailureKind::Test:
+    case model::Outcome::Test:
       return "fails the test";
-    case model::FailureKind::Workload:
-      break;
+    default:
+      return "fails the workload";
   }
-  return "fails the workload";
 }
 
 bool names_one_commit(const Finding& finding) {

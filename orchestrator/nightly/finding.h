@@ -19,13 +19,18 @@ struct Finding {
     Withdrawn,  ///< Later measurements do not bear it out.
     Outgrown,   ///< An accepted creep that went on; another finding has taken its place.
   };
+  friend constexpr auto names_of(Kind /*tag*/) { return std::array{"step", "creep", "failure"}; }
+  friend constexpr auto names_of(State /*tag*/) {
+    return std::array{"suspected", "dismissed", "standing", "fixed",
+                      "dropped",   "withdrawn", "outgrown"};
+  }
 
   std::string id;  ///< "F1", "F2", ...
   Kind kind = Kind::Step;
   State state = State::Suspected;
   /// A creep has only the span. A failure's span runs from its first commit to its last.
   model::Step step;
-  model::FailureKind failure = model::FailureKind::Build;
+  model::Outcome failure = model::Outcome::Build;
   double failure_rate = 1;  ///< Below 1 where only some runs fail.
   bool first_is_exact = false;
   std::string subject;  ///< Of commit(). With the author, it tells that commit after a rebase.

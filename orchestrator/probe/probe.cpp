@@ -4,10 +4,7 @@
 #include "vm/host/files.h"
 
 namespace culprit::db {
-void to_json(nlohmann::json& to, Outcome outcome) { to = name_of(outcome); }
-void from_json(const nlohmann::json& from, Outcome& outcome) {
-  outcome = outcome_named(from.get<std::string>()).value_or(Outcome::HostFault);
-}
+
 CULPRIT_STORED(Attempt, id, probe_id, key, commit, artifact, outcome, reason, host, started_at,
                seconds, time_limit, warnings)
 

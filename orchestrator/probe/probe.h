@@ -52,7 +52,7 @@ struct ProbeFile {
 /// Of a build, or of one run. Each is published as soon as it is known.
 struct Result {
   db::Attempt attempt;
-  std::optional<db::Outcome> if_repeated;  ///< For a host fault that a commit could cause.
+  std::optional<model::Outcome> if_repeated;  ///< For a host fault that a commit could cause.
   bool clean = true;
   bool cached = false;
   std::vector<std::string> differing_files;

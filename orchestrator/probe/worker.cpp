@@ -40,26 +40,15 @@ double in_seconds(std::chrono::milliseconds time) {
 }
 
 /// Fills in what builds and runs share.
-template <typename Outcome>
-Result result_of(const Outcome& done) {
-  Result result{
-      .attempt = {.outcome = db::Outcome::Ok,
-                  .host = this_host(),
-                  .started_at = std::time(nullptr) - static_cast<std::int64_t>(done.seconds),
-                  .seconds = done.seconds,
-                  .warnings = state::json_text(done.warnings)}};
-  if (const auto* failure = std::get_if<model::Failure>(&done.outcome)) {
-    result.attempt.outcome =
-        failure->skipped ? db::Outcome::Skipped : state::outcome_of(failure->kind);
-    result.attempt.reason = support::printable(failure->reason);
-  } else if (const auto* fault = std::get_if<model::HostFault>(&done.outcome)) {
-    result.attempt.outcome = db::Outcome::HostFault;
-    result.attempt.reason = support::printable(fault->reason);
-    if (fault->if_repeated) {
-      result.if_repeated = state::outcome_of(*fault->if_repeated);
-    }
-  }
-  return result;
+template <typename Done>
+Result result_of(const Done& done) {
+  return {.attempt = {.outcome = done.outcome,
+                      .reason = support::printable(done.reason),
+                      .host = this_host(),
+                      .started_at = std::time(nullptr) - static_cast<std::int64_t>(done.seconds),
+                      .seconds = done.seconds,
+                      .warnings = state::json_text(done.warnings)},
+          .if_repeated = done.if_repeated};
 }
 
 /// Keeps this process and its children off the CPUs that runs have to themselves.
@@ -100,12 +89,12 @@ Result build_target(const ProbeFile& file, const config::Settings& settings) {
   result.attempt.time_limit = in_seconds(request.build.timeout);
   result.clean = done.clean;
   result.cached = done.cached;
-  if (const auto* built = std::get_if<model::Built>(&done.outcome)) {
-    result.attempt.artifact = built->artifact;
-    result.inputs = built->inputs;
+  if (done.outcome == model::Outcome::Ok) {
+    result.attempt.artifact = done.artifact;
+    result.inputs = done.inputs;
     const build::ArtifactCache cache(request.cache);
     const auto earlier = cache.find(probe.artifacts.empty() ? "" : probe.artifacts.front());
-    if (const auto now = cache.find(built->artifact);
+    if (const auto now = cache.find(done.artifact);
         done.clean && !done.cached && earlier && now && now != earlier) {
       result.differing_files = support::differing_files(*earlier, *now);
     }
@@ -120,7 +109,7 @@ bool is_on_cluster(const config::Settings& settings) {
 Result result_of_run(model::RunResult done, const config::Settings& settings,
                      const machine::RunRequest& request) {
   Result result = result_of(done);
-  const bool in_boot = result.attempt.outcome == db::Outcome::Boot;
+  const bool in_boot = result.attempt.outcome == model::Outcome::Boot;
   result.attempt.time_limit =
       in_seconds(in_boot ? settings.machine.boot_timeout : request.workload.timeout);
   result.attempt.artifact = request.artifact_digest;
@@ -132,10 +121,8 @@ Result result_of_run(model::RunResult done, const config::Settings& settings,
   result.out = std::move(done.out);
   result.err = std::move(done.err);
   result.earlier_samples = std::move(done.earlier_samples);
-  if (const auto* completed = std::get_if<model::Completed>(&done.outcome)) {
-    result.times = completed->times;
-    result.counters = completed->counters;
-  }
+  result.times = done.times;
+  result.counters = std::move(done.counters);
   return result;
 }
 
@@ -153,10 +140,10 @@ Result profile_target(const config::Settings& settings, const machine::RunReques
       calls = samples.calls(1);
     }
   } catch (const std::runtime_error& problem) {
-    done.outcome = model::Failure{.reason = problem.what()};
+    done = {model::Outcome::Workload, problem.what()};
   }
   Result result = result_of(done);
-  if (std::exchange(result.attempt.outcome, db::Outcome::Ok) == db::Outcome::Ok) {
+  if (std::exchange(result.attempt.outcome, model::Outcome::Ok) == model::Outcome::Ok) {
     result.profile = calls.costs();
   }
   return result;
@@ -229,13 +216,13 @@ machine::Lease lease_for(const ProbeFile& file) {
 /// Makes the host's fault of a result that the scheduler may have spoilt.
 void allow_for_scheduler(std::vector<Result>& results, bool is_timed, SuspensionWatch& watch) {
   Result& result = results.front();
-  const bool failed = results.back().attempt.outcome != db::Outcome::Ok;
+  const bool failed = results.back().attempt.outcome != model::Outcome::Ok;
   if (failed) {
     // scancel signals a job's processes one by one. If that is what failed, our turn is next.
     std::this_thread::sleep_for(std::chrono::seconds(2));
   }
   if (watch.was_suspended() && (failed || is_timed)) {
-    result.attempt.outcome = db::Outcome::HostFault;
+    result.attempt.outcome = model::Outcome::HostFault;
     result.attempt.reason =
         "the job was suspended while its clock ran. Use a partition that does not suspend jobs";
     result.if_repeated.reset();
@@ -267,7 +254,7 @@ void work_through(const std::filesystem::path& folder, const ProbeFile& file) {
       }
       for (const Result& result : results) {
         publish_result(folder, slot++, result);
-        if (result.attempt.outcome == db::Outcome::HostFault) {
+        if (result.attempt.outcome == model::Outcome::HostFault) {
           return;
         }
       }

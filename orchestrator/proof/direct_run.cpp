@@ -71,13 +71,13 @@ std::string DirectRun::in_own_process(const std::function<std::string()>& work) 
 
 void DirectRun::require_completed(const model::RunResult& result) const {
   state::hide_secrets_in(request_.log, settings_.secrets);
-  if (const auto* fault = std::get_if<model::HostFault>(&result.outcome)) {
-    throw model::HostError(settings_.secrets.hidden_in(fault->reason));
+  if (result.outcome == model::Outcome::HostFault) {
+    throw model::HostError(settings_.secrets.hidden_in(result.reason));
   }
-  if (const auto* failure = std::get_if<model::Failure>(&result.outcome)) {
+  if (result.outcome != model::Outcome::Ok) {
     throw model::InputError(
-        fmt::format("{} failed ({}): {}\nIts log is {}", name_, model::name_of(failure->kind),
-                    settings_.secrets.hidden_in(failure->reason), request_.log.string()));
+        fmt::format("{} failed ({}): {}\nIts log is {}", name_, model::name_of(result.outcome),
+                    settings_.secrets.hidden_in(result.reason), request_.log.string()));
   }
 }
 

@@ -17,7 +17,7 @@ namespace culprit::proof {
 namespace {
 
 bool counts_builds(const Pairing& pairing) {
-  return pairing.bad_runs && pairing.bad_runs->failure == model::FailureKind::Build;
+  return pairing.bad_runs && pairing.bad_runs->failure == model::Outcome::Build;
 }
 
 state::Figures figures_for(const config::Settings& settings, const Pairing& pairing,

@@ -29,7 +29,7 @@ Checks checks_of_builds(const Trials& trials, const Analyses& analyses, Answer& 
 }  // namespace
 
 Answer plan_search(SearchGraph& graph, const Record& record, const Question& question) {
-  graph.read_hints(question.tuning.hint_doubt);
+  graph.read_hints(hint_doubt);
   const Trials trials(graph, record, question);
   const Analyses analyses = analyse(trials);
   Answer answer;

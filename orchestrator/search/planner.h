@@ -21,12 +21,12 @@ struct Question {
   std::optional<model::CommitId> searched_until;
   /// Answer::magnitudes of the other workloads, with which this one competes for Policy::top.
   std::vector<double> rivals;
-  Tuning tuning;
   std::optional<double> failure_rate;  ///< Look for failures that are as rare as this.
   /// Commits that are tried first too, without being thought any likelier.
   std::vector<model::CommitId> leads;
   /// How many runs take as long as one profile. Empty if none is to be made.
   std::optional<double> profile_cost;
+  bool waives_checks = false;  ///< What only waits for its checks is reported as found.
 };
 
 /// Where the build settings change on the main line; parallel to Report::switches.
@@ -49,8 +49,6 @@ struct Answer {
   /// another way too, or a merge took it out again.
   std::vector<model::CommitId> without_effect;
   std::vector<double> magnitudes;  ///< Of the likely steps that Policy::only allows.
-  /// The steps, minor steps and failures that wait for their checks, as `report` would have them.
-  model::Report unchecked;
   /// If the first runs of every build measure unlike its later ones: how many. Nothing is named.
   std::size_t cold_runs = 0;
 };

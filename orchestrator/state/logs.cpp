@@ -21,7 +21,7 @@ std::string log_entry(const Folders& folders, std::string_view what, const db::A
   const auto file = folders.log(attempt.probe_id, slot);
   return fmt::format("=== probe {}: {} on {} at {}, {}: {}\n", attempt.probe_id, what, attempt.host,
                      support::format_time(attempt.started_at),
-                     support::format_duration(attempt.seconds), db::name_of(attempt.outcome)) +
+                     support::format_duration(attempt.seconds), model::name_of(attempt.outcome)) +
          log_section("reason", attempt.reason) +
          log_section(file.string(), std::filesystem::exists(file) ? vm::read_file(file) : "");
 }

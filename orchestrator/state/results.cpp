@@ -11,17 +11,9 @@
 namespace culprit::state {
 namespace {
 
-constexpr std::array<std::pair<model::FailureKind, db::Outcome>, 6> failure_outcomes{
-    {{model::FailureKind::Build, db::Outcome::Build},
-     {model::FailureKind::Boot, db::Outcome::Boot},
-     {model::FailureKind::Panic, db::Outcome::Panic},
-     {model::FailureKind::Timeout, db::Outcome::Timeout},
-     {model::FailureKind::Workload, db::Outcome::Workload},
-     {model::FailureKind::Transfer, db::Outcome::Transfer}}};
-
 bool limit_was_raised(const db::Attempt& attempt, std::chrono::milliseconds limit) {
   const bool hit_it =
-      attempt.outcome == db::Outcome::Timeout || attempt.seconds >= attempt.time_limit;
+      attempt.outcome == model::Outcome::Timeout || attempt.seconds >= attempt.time_limit;
   return hit_it && std::chrono::duration<double>(limit).count() > attempt.time_limit;
 }
 
@@ -45,7 +37,7 @@ void take_failure(BuildStatus& status, const db::BuildRow& row) {
   status.steady = status.successes.empty();
   status.reason = row.attempt.reason;
   status.needs_clean = true;
-  if (row.attempt.outcome == db::Outcome::Skipped) {
+  if (row.attempt.outcome == model::Outcome::Skipped) {
     status.state = model::BuildState::Skipped;
   } else if (row.clean) {
     status.state = model::BuildState::Broken;
@@ -57,17 +49,6 @@ void take_failure(BuildStatus& status, const db::BuildRow& row) {
 
 }  // namespace
 
-db::Outcome outcome_of(model::FailureKind kind) {
-  return std::ranges::find(failure_outcomes, kind, [](const auto& row) { return row.first; })
-      ->second;
-}
-
-std::optional<model::FailureKind> failure_in(db::Outcome outcome) {
-  const auto* found =
-      std::ranges::find(failure_outcomes, outcome, [](const auto& row) { return row.second; });
-  return found == failure_outcomes.end() ? std::nullopt : std::optional(found->first);
-}
-
 Results::Results(const db::Store& store, const Project& project, Keys& keys, db::Cutoff cutoff)
     : store_(store), project_(project), keys_(keys), cutoff_(cutoff) {
   refresh();
@@ -77,7 +58,7 @@ void Results::refresh() {
   for (db::BuildRow& stored : store_.builds(last_build_)) {
     last_build_ = stored.attempt.id;
     if (stored.attempt.probe_id > cutoff_.last_probe ||
-        stored.attempt.outcome == db::Outcome::HostFault) {
+        stored.attempt.outcome == model::Outcome::HostFault) {
       continue;
     }
     const db::BuildRow& row = builds_.emplace_back(std::move(stored));
@@ -85,13 +66,13 @@ void Results::refresh() {
     if (row.builder) {
       const db::BuildRow* last = std::exchange(last_builds_[*row.builder], &row);
       const auto built = [](const db::BuildRow* each) {
-        return each != nullptr && each->attempt.outcome == db::Outcome::Ok;
+        return each != nullptr && each->attempt.outcome == model::Outcome::Ok;
       };
       if (built(last) && built(&row) && !row.cached) {
         built_on_[row.attempt.id] = last;
       }
     }
-    if (row.clean && row.attempt.outcome == db::Outcome::Ok) {
+    if (row.clean && row.attempt.outcome == model::Outcome::Ok) {
       clean_successes_.insert(row.attempt.id);
     }
   }
@@ -160,7 +141,7 @@ bool Results::built_alike(const std::string& one, const std::string& other) cons
   std::map<std::string, db::Id> first_built;
   for (const db::BuildRow& row : builds_) {
     const db::Attempt& build = row.attempt;
-    if (build.outcome == db::Outcome::Ok && recipes.contains(build.key)) {
+    if (build.outcome == model::Outcome::Ok && recipes.contains(build.key)) {
       const db::Id first = first_built.try_emplace(build.artifact, build.probe_id).first->second;
       if (row.fresh() && first < build.probe_id) {
         starts.erase(starts.lower_bound(first), starts.lower_bound(build.probe_id));
@@ -194,7 +175,7 @@ BuildStatus Results::build_of(const Target& target) const {
     const auto limit = project_.settings_of(target.variant).build.value().timeout;
     for (const db::BuildRow* row : recipe->second.at(*target.commit)) {
       const db::Attempt& attempt = row->attempt;
-      if (attempt.outcome == db::Outcome::Ok) {
+      if (attempt.outcome == model::Outcome::Ok) {
         take_success(status, *row);
       } else if (!forgiven(attempt) && !in_outage(attempt, true) &&
                  !limit_was_raised(attempt, limit)) {
@@ -205,7 +186,7 @@ BuildStatus Results::build_of(const Target& target) const {
     const auto is_control = [&](const auto& other) {
       return other.first != *target.commit &&
              std::ranges::any_of(other.second, [](const db::BuildRow* row) {
-               return row->attempt.outcome == db::Outcome::Ok;
+               return row->attempt.outcome == model::Outcome::Ok;
              });
     };
     status.failure_confirmed =
@@ -267,32 +248,30 @@ const Series& Results::load(const std::string& key, const config::Settings& sett
 void Results::load_new_runs(const std::string& key, Loaded& loaded) {
   store_.visit_runs(key, loaded.last, [&](const db::RunRow& row) {
     loaded.last = row.attempt.id;
-    if (row.attempt.outcome == db::Outcome::HostFault ||
+    if (row.attempt.outcome == model::Outcome::HostFault ||
         row.attempt.probe_id > cutoff_.last_probe) {
       return;
     }
-    Run run{row.attempt, row.exit_status, row.samples.back().real.value_or(row.attempt.seconds)};
+    const auto& times = row.samples.back().times;
+    Run run{row.attempt, row.exit_status, times ? times->real : row.attempt.seconds};
     // A commit that has been tested can be: then 125 is some tool's code for its own failure.
     if (run.skipped() && loaded.series.completed_commits.contains(row.attempt.commit)) {
-      run.attempt.outcome = db::Outcome::Workload;
+      run.attempt.outcome = model::Outcome::Workload;
     }
-    if (row.attempt.outcome == db::Outcome::Ok) {
+    if (row.attempt.outcome == model::Outcome::Ok) {
       read_metrics(row, loaded, run);
     } else {
-      run.failure = failure_in(row.attempt.outcome).value_or(model::FailureKind::Workload);
+      run.failure = model::failure_in(row.attempt.outcome);
     }
     loaded.series.runs.push_back(std::move(run));
   });
 }
 
 void Results::read_metrics(const db::RunRow& row, Loaded& loaded, Run& run) {
-  std::vector<model::Sample> samples;
-  for (const db::SampleRow& stored : row.samples) {
-    samples.push_back({.out = config::with_secrets(stored.out, loaded.hidden),
-                       .err = config::with_secrets(stored.err, loaded.hidden)});
-    if (stored.real) {
-      samples.back().times = {*stored.real, stored.user.value_or(0), stored.sys.value_or(0)};
-    }
+  std::vector<model::Sample> samples = row.samples;
+  for (model::Sample& sample : samples) {
+    sample.out = config::with_secrets(sample.out, loaded.hidden);
+    sample.err = config::with_secrets(sample.err, loaded.hidden);
   }
   Series& series = loaded.series;
   series.completed_commits.insert(row.attempt.commit);
@@ -316,12 +295,10 @@ void Results::read_metrics(const db::RunRow& row, Loaded& loaded, Run& run) {
       units.push_back(reading.unit);
     }
     searchable = searchable || (reading.has_value() && metric.judged.bisect);
-    readings_.push_back({row.attempt.id, metric.judged.name,
-                         reading.has_value() ? std::optional(reading.value) : std::nullopt,
-                         reading.unit});
+    readings_.push_back({row.attempt.id, metric.judged.name, reading.figure(), reading.unit});
   }
   if (!searchable && !problem.empty()) {
-    run.failure = model::FailureKind::Workload;
+    run.failure = model::Outcome::Workload;
     run.attempt.reason = problem;
     run.readings.clear();
   }
@@ -348,9 +325,9 @@ bool Results::counts(const Run& run, const Target& target, const BuildStatus& bu
     return true;
   }
   const config::Settings& settings = project_.settings_of(target.variant);
-  const bool raised = (run.failure == model::FailureKind::Boot &&
+  const bool raised = (run.failure == model::Outcome::Boot &&
                        limit_was_raised(run.attempt, settings.machine.boot_timeout)) ||
-                      (run.failure == model::FailureKind::Timeout &&
+                      (run.failure == model::Outcome::Timeout &&
                        limit_was_raised(run.attempt, workload_named(settings, workload).timeout));
   return !raised && !forgiven(run.attempt) && !in_outage(run.attempt, false);
 }

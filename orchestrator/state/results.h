@@ -42,10 +42,10 @@ struct Run {
   std::optional<std::int64_t> exit_status;
   double seconds = 0;  ///< Of the workload's command, if that was timed, or else of all.
   /// Also set if the workload exited well and printed none of the metrics that are searched.
-  std::optional<model::FailureKind> failure;
+  std::optional<model::Outcome> failure;
   std::vector<config::Reading> readings;  ///< By metric; empty after a failure.
 
-  bool skipped() const { return attempt.outcome == db::Outcome::Skipped; }
+  bool skipped() const { return attempt.outcome == model::Outcome::Skipped; }
 };
 
 /// The runs of one series, with the metrics as the config now defines them.
@@ -131,10 +131,6 @@ class Results {
   db::Id last_overrule_ = 0;
   std::vector<db::OutageRow> outages_;
 };
-
-db::Outcome outcome_of(model::FailureKind kind);
-/// Nothing for an outcome that is not the commit's fault.
-std::optional<model::FailureKind> failure_in(db::Outcome outcome);
 
 /// Throws model::InputError for a metric that no run of `series` gave, once `commits` of them have
 /// completed: one that prints nothing has failed, but several point to a mistake in the config.

@@ -72,7 +72,7 @@ StoredSearch chosen_search(const State& state, const std::filesystem::path& file
     throw model::InputError(
         fmt::format("search {} was made by `culprit {}`, which this command cannot work on. "
                     "`culprit searches` lists the others",
-                    *named, db::name_of(found->kind)));
+                    *named, model::name_of(found->kind)));
   }
   return *found;
 }

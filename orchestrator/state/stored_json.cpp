@@ -2,28 +2,6 @@
 
 namespace culprit::model {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(Side, {{Side::Old, "old"}, {Side::New, "new"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Step::Kind, {{Step::Kind::Commit, "commit"},
-                                          {Step::Kind::Range, "range"},
-                                          {Step::Kind::Interaction, "interaction"},
-                                          {Step::Kind::Merge, "merge"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(OpenStep::Reason, {{OpenStep::Reason::Unfinished, "unfinished"},
-                                                {OpenStep::Reason::Noise, "noise"},
-                                                {OpenStep::Reason::NotAsked, "not_asked"},
-                                                {OpenStep::Reason::Builds, "builds"},
-                                                {OpenStep::Reason::Settings, "settings"},
-                                                {OpenStep::Reason::Rounding, "rounding"}})
-NLOHMANN_JSON_SERIALIZE_ENUM(Verdict, {{Verdict::Undecided, "undecided"},
-                                       {Verdict::Baseline, "baseline"},
-                                       {Verdict::Better, "better"},
-                                       {Verdict::Worse, "worse"},
-                                       {Verdict::WithinNoise, "within_noise"}})
-
-void to_json(nlohmann::json& to, FailureKind kind) { to = name_of(kind); }
-void from_json(const nlohmann::json& from, FailureKind& kind) {
-  kind = failure_kind_named(from.get<std::string>()).value();
-}
-
 CULPRIT_STORED(Commit, id, parents, author, email, committed_at, subject, body, files)
 CULPRIT_STORED(Metric, name, unit, higher_is_better, threshold, min_change, bisect, last_digits)
 CULPRIT_STORED(Interval, low, high)
@@ -71,13 +49,6 @@ CULPRIT_STORED(Report, finished, nightly, range, old_end, new_end, merge_base, l
                undecided, gradual, failures, switches, machine_shifts, longest_unmeasured, notes,
                cost, points, measurements, commits, seconds_left, builds_repeat, differing_files,
                blind_spot, environment_moved_at, compare_options, watch, suspects)
-
-NLOHMANN_JSON_SERIALIZE_ENUM(Work, {{Work::Build, "build"},
-                                    {Work::CleanBuild, "clean"},
-                                    {Work::FreshBuild, "fresh"},
-                                    {Work::RoundTrip, "round trip"},
-                                    {Work::Profile, "profile"},
-                                    {Work::Run, "run"}})
 
 CULPRIT_STORED(Failure, kind, reason, skipped)
 CULPRIT_STORED(Column, label, commit, failure, counters)

@@ -30,6 +30,14 @@ struct nlohmann::adl_serializer<culprit::model::CommitId> {
   }
 };
 
+template <culprit::model::Named Enum>
+struct nlohmann::adl_serializer<Enum> {
+  static void to_json(json& to, Enum value) { to = culprit::model::name_of(value); }
+  static void from_json(const json& from, Enum& value) {
+    value = culprit::model::named<Enum>(from.get<std::string>());
+  }
+};
+
 /// Defines the JSON of a struct. A field that is absent keeps its default, so that old rows open; a
 /// field that is left out of the list does not compile.
 #define CULPRIT_STORED(Type, ...)                                                          \

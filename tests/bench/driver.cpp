@@ -11,10 +11,9 @@ namespace culprit::bench {
 
 using search::real;
 
-Driver::Driver(World& world, const search::Tuning& tuning) : world_(&world) {
+Driver::Driver(World& world) : world_(&world) {
   record.metrics = {{.name = "value", .higher_is_better = world.scenario().higher_is_better}};
   question.policy.build_cost = world.scenario().build_cost;
-  question.tuning = tuning;
   if (world.scenario().hinting != Hinting::None) {
     question.profile_cost = 1;
   }
@@ -107,7 +106,7 @@ void Driver::carry_out(const search::Task& task, std::size_t host) {
     if (const auto value = world_->run(number_of(subject.commit))) {
       run.values = {*value * std::exchange(chill, 1)};
     } else {
-      run.failure = model::FailureKind::Workload;
+      run.failure = model::Outcome::Workload;
     }
     if (tamper) {
       tamper(subject, run);
@@ -190,16 +189,13 @@ void Score::add(const World& world, const model::Report& report) {
   }
 }
 
-model::Report search_in(World& world, const search::Tuning& tuning) {
-  return Driver(world, tuning).search().report;
-}
+model::Report search_in(World& world) { return Driver(world).search().report; }
 
-Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed,
-           const search::Tuning& tuning) {
+Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed) {
   Score score;
   for (std::size_t seed = first_seed; seed < first_seed + seeds; ++seed) {
     World world(scenario, seed);
-    score.add(world, search_in(world, tuning));
+    score.add(world, search_in(world));
   }
   return score;
 }

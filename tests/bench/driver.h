@@ -13,7 +13,7 @@ namespace culprit::bench {
 /// Plays the controller: hands the planner's tasks to a world, and its answers back.
 class Driver {
  public:
-  explicit Driver(World& world, const search::Tuning& tuning = {});
+  explicit Driver(World& world);
   Driver(const Driver&) = delete;
   Driver& operator=(const Driver&) = delete;
 
@@ -69,10 +69,9 @@ struct Score {
   double found_share() const { return steps > 0 ? found / steps : 1; }
 };
 
-model::Report search_in(World& world, const search::Tuning& tuning = {});
+model::Report search_in(World& world);
 
 /// The score of such searches on the seeds from `first_seed` on.
-Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed = 0,
-           const search::Tuning& tuning = {});
+Score play(const Scenario& scenario, std::size_t seeds, std::size_t first_seed = 0);
 
 }  // namespace culprit::bench

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 #include <CLI/CLI.hpp>
 
+#include "bench/constants.h"
 #include "bench/scenarios.h"
 #include "bench/studies.h"
 
@@ -51,9 +52,10 @@ int run(int argc, char** argv) {
   app.add_flag("--trace", options.trace, "List the seeds that go wrong; with one seed, each task");
   app.add_option("--outliers", noise, "Recorded noise for the scenario of that name");
   app.add_option("--graph", graph, "A real graph in place of the generated ones");
-  app.add_option("--set", "NAME=VALUE for a field of search::Tuning")
+  app.add_option("--set", "NAME=VALUE for one of the planner's constants")
       ->take_all()
-      ->each([&](const std::string& text) { bench::set_constant(options.tuning, text); });
+      ->each(bench::assign_constant);
+  app.add_option("--constants", options.constants, "Ablate only these")->delimiter(',');
 
   const auto on_scenarios = [&](const char* name, const char* help, auto study) {
     const auto callback = [&, study] {
@@ -80,7 +82,9 @@ int run(int argc, char** argv) {
         ->check(CLI::ExistingPath);
   };
   on_scenarios("table", "What is found, and at what cost", bench::study_table);
-  on_scenarios("ablate", "The same in sum, without each correction in turn", bench::study_ablation);
+  on_scenarios("ablate",
+               "The same in sum, with each constant switched off, or else halved and doubled",
+               bench::study_ablation);
   on_scenarios("estimates", "How well the work to come is guessed", bench::study_estimates);
   on_path("measured", "A real history of which every commit was measured", bench::study_measured);
   on_path("replay", "A folder of recorded noise, in its order", bench::study_replay);

@@ -12,6 +12,7 @@
 #include <fmt/format.h>
 
 #include "bench/baselines.h"
+#include "bench/constants.h"
 #include "bench/driver.h"
 #include "bench/nights.h"
 #include "bench/scenarios.h"
@@ -22,38 +23,6 @@ namespace culprit::bench {
 namespace {
 
 using search::real;
-using search::Tuning;
-
-/// A constant, with the value at which it has no effect if there is one.
-struct Constant {
-  std::string_view name;
-  double Tuning::* field;
-  std::optional<double> off;
-};
-
-const std::array constants{Constant{"series_odds", &Tuning::series_odds, 0},
-                           Constant{"cancelling", &Tuning::cancelling, 0},
-                           Constant{"hint_doubt", &Tuning::hint_doubt},
-                           Constant{"hint_trust", &Tuning::hint_trust},
-                           Constant{"least_step", &Tuning::least_step, 1},
-                           Constant{"outlier_caution", &Tuning::outlier_caution, 1},
-                           Constant{"jitter_caution", &Tuning::jitter_caution, 1},
-                           Constant{"selection_caution", &Tuning::selection_caution, 1},
-                           Constant{"largest_by_jitter", &Tuning::largest_by_jitter},
-                           Constant{"least_background", &Tuning::least_background, 1},
-                           Constant{"noise_caution", &Tuning::noise_caution, 0},
-                           Constant{"lessening", &Tuning::lessening, 0},
-                           Constant{"cancelling_apart", &Tuning::cancelling_apart, 0},
-                           Constant{"lessened_size", &Tuning::lessened_size},
-                           Constant{"lessened_deviation", &Tuning::lessened_deviation},
-                           Constant{"pursue_from", &Tuning::pursue_from},
-                           Constant{"doubt_worth", &Tuning::doubt_worth},
-                           Constant{"worth_beside_one_step", &Tuning::worth_beside_one_step, 1},
-                           Constant{"worth_beside_creep", &Tuning::worth_beside_creep, 1},
-                           Constant{"worth_of_seen_doubt", &Tuning::worth_of_seen_doubt, 1},
-                           Constant{"aim", &Tuning::aim, 1},
-                           Constant{"branch_discount", &Tuning::branch_discount, 0},
-                           Constant{"doubt_about_slow_runs", &Tuning::doubt_about_slow_runs, 1e9}};
 
 void print_score(std::string_view name, std::string_view method, const Score& score) {
   const double n = score.searches;
@@ -87,8 +56,7 @@ void print_all_methods(std::string_view name, const Options& options,
     print_method("floor", told_halving);
   }
   print_method("culprit", [&](World& world) {
-    return options.trace && options.seeds == 1 ? trace_search(world, options.tuning)
-                                               : search_in(world, options.tuning);
+    return options.trace && options.seeds == 1 ? trace_search(world) : search_in(world);
   });
 }
 
@@ -100,32 +68,6 @@ double processor_milliseconds(const std::function<void()>& work) {
 
 }  // namespace
 
-void set_constant(Tuning& tuning, const std::string& assignment) {
-  std::map<std::string, double*> fields;
-  for (const Constant& constant : constants) {
-    fields.emplace(constant.name, &(tuning.*constant.field));
-  }
-  for (std::size_t i = 0; i < tuning.backgrounds.size(); ++i) {
-    search::Background& background = tuning.backgrounds.at(i);
-    const std::string number = "." + std::to_string(i);
-    fields.insert({{"prior" + number, &background.prior},
-                   {"steps" + number, &background.steps},
-                   {"jitter" + number, &background.jitter},
-                   {"wander" + number, &background.wander},
-                   {"small_changes" + number, &background.small_changes},
-                   {"trend_odds" + number, &background.trend_odds}});
-  }
-  const std::size_t sign = assignment.find('=');
-  const auto field = fields.find(assignment.substr(0, sign));
-  if (sign == std::string::npos || field == fields.end()) {
-    throw std::invalid_argument(
-        fmt::format("cannot set \"{}\"; write NAME=VALUE with a field of search::Tuning, or one of "
-                    "a background and its number, such as jitter.2",
-                    assignment));
-  }
-  *field->second = std::stod(assignment.substr(sign + 1));
-}
-
 void study_table(const std::vector<Scenario>& scenarios, const Options& options) {
   for (const Scenario& scenario : scenarios) {
     print_all_methods(scenario.name, options,
@@ -134,24 +76,25 @@ void study_table(const std::vector<Scenario>& scenarios, const Options& options)
 }
 
 void study_ablation(const std::vector<Scenario>& scenarios, const Options& options) {
-  const auto print = [&](std::string_view name, const Tuning& tuning) {
+  const auto print = [&](std::string_view name, std::string_view change) {
     Score score;
     for (const Scenario& scenario : scenarios) {
       for (std::size_t seed = options.first_seed; seed < options.first_seed + options.seeds;
            ++seed) {
         World world(scenario, seed);
-        score.add(world, search_in(world, tuning));
+        score.add(world, search_in(world));
       }
     }
-    print_score("without", name, score);
+    print_score(name, change, score);
   };
-  print("nothing", options.tuning);
-  for (const Constant& constant : constants) {
-    if (constant.off) {
-      Tuning tuning = options.tuning;
-      tuning.*constant.field = *constant.off;
-      print(constant.name, tuning);
+  print("all", "as they are");
+  for (const std::string& name : options.constants.empty() ? constant_names() : options.constants) {
+    const double usual = constant(name);
+    for (const auto& [change, value] : ablations_of(name)) {
+      set_constant(name, value);
+      print(name, change);
     }
+    set_constant(name, usual);
   }
 }
 
@@ -160,7 +103,7 @@ void study_estimates(const std::vector<Scenario>& scenarios, const Options& opti
     std::array<double, 3> close{};
     for (std::size_t seed = options.first_seed; seed < options.first_seed + options.seeds; ++seed) {
       World world(scenario, seed);
-      Driver driver(world, options.tuning);
+      Driver driver(world);
       std::vector<std::pair<double, double>> guesses;  // What was spent, and what was to come.
       for (auto answer = driver.plan(); !answer.tasks.empty(); answer = driver.plan()) {
         guesses.emplace_back(world.cost(),
@@ -194,11 +137,10 @@ void study_replay(const std::filesystem::path& folder, const Options& options) {
   for (const auto& file : std::set<std::filesystem::path>(begin(listing), end(listing))) {
     if (file.extension() == ".csv") {
       Scenario scenario{.recorded = read_noise(file), .in_order = true};
-      print_score(file.stem().string(), "flat",
-                  play(scenario, options.seeds, options.first_seed, options.tuning));
+      print_score(file.stem().string(), "flat", play(scenario, options.seeds, options.first_seed));
       scenario.steps = {10};
       print_score(file.stem().string(), "10% step",
-                  play(scenario, options.seeds, options.first_seed, options.tuning));
+                  play(scenario, options.seeds, options.first_seed));
     }
   }
 }
@@ -209,7 +151,7 @@ void study_workers(const Options& options) {
     double elapsed = 0;
     for (std::size_t seed = options.first_seed; seed < options.first_seed + options.seeds; ++seed) {
       World world(case_named("netbsd").scenario, seed);
-      Driver driver(world, options.tuning);
+      Driver driver(world);
       score.add(world, driver.search(workers).report);
       elapsed += driver.elapsed;
     }
@@ -223,7 +165,6 @@ void study_nights(const Options& options) {
   for (std::size_t seed = options.first_seed; seed < options.first_seed + options.seeds; ++seed) {
     World world({.commits = 200 + 20 * nights_a_year, .sigma = 0.03}, seed);
     Nights nights(world, 200, 20);
-    nights.driver.question.tuning = options.tuning;
     nights.next();
     const double builds = real(world.builds());
     const double runs = real(world.runs());

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "bench/world.h"
-#include "search/tuning.h"
 
 /// The commands of search_bench, which docs/search.md describes. Each prints its results.
 namespace culprit::bench {
@@ -16,11 +15,8 @@ struct Options {
   std::size_t first_seed = 0;
   bool baselines = false;  ///< Also score the other methods, on lines.
   bool trace = false;      ///< List the seeds that go wrong or, of one seed, every task.
-  search::Tuning tuning;
+  std::vector<std::string> constants;  ///< Those to ablate, if not all.
 };
-
-/// Takes "NAME=VALUE". Throws std::invalid_argument for anything else.
-void set_constant(search::Tuning& tuning, const std::string& assignment);
 
 void study_table(const std::vector<Scenario>& scenarios, const Options& options);
 void study_ablation(const std::vector<Scenario>& scenarios, const Options& options);

@@ -14,8 +14,8 @@ void print_span(std::string_view kind, const model::Span& span) {
 
 }  // namespace
 
-model::Report trace_search(World& world, const search::Tuning& tuning) {
-  Driver driver(world, tuning);
+model::Report trace_search(World& world) {
+  Driver driver(world);
   driver.tamper = [](const search::Subject& subject, model::Observation& run) {
     fmt::print(" {}={}", number_of(subject.commit),
                run.failure ? "fails"

@@ -2,11 +2,10 @@
 
 #include "bench/world.h"
 #include "model/report.h"
-#include "search/tuning.h"
 
 namespace culprit::bench {
 
 /// Like search_in(), and prints each task, the truth and the findings. Levels are in percent.
-model::Report trace_search(World& world, const search::Tuning& tuning);
+model::Report trace_search(World& world);
 
 }  // namespace culprit::bench

@@ -59,9 +59,8 @@ TEST_F(NetBsdBuild, GivesOldToolsTheCompilersAndLanguagesThatTheyNeed) {
       {{"external/gpl3/gcc/dist/gcc/BASE-VER", "4.8.4\n"},
        {"build.sh",
         "echo $($HOST_CXX --version | cut -c-3 | sed q) $HOST_CXXFLAGS $HOST_CFLAGS; exit 1"}});
-  EXPECT_THAT(
-      outcome_of<model::Failure>(old).reason,
-      AllOf(HasSubstr("g++ -O -std=gnu++98"), HasSubstr("-fcommon"), HasSubstr("-fgnu89-inline")));
+  EXPECT_THAT(failure_of(old).reason, AllOf(HasSubstr("g++ -O -std=gnu++98"), HasSubstr("-fcommon"),
+                                            HasSubstr("-fgnu89-inline")));
   EXPECT_THAT(facts().at("host C++ compiler"), HasSubstr("g++"));
 }
 
@@ -100,7 +99,7 @@ TEST_F(NetBsdBuild, TakesAConfigFileAndFragments) {
 
 TEST_F(NetBsdBuild, MakesAnImageWithASerialConsole) {
   request.build.scope = config::Scope::Release;
-  const model::Built built = outcome_of(first);
+  const model::BuildResult built = outcome_of(first);
   EXPECT_FALSE(std::filesystem::exists(folder_of(built) / "kernel"));
   EXPECT_THAT(text_of(built, "disk.img"),
               AllOf(HasSubstr("console=com0"), HasSubstr("NO\n\nrc_configured=YES"),
@@ -113,9 +112,8 @@ TEST_F(NetBsdBuild, MakesAnImageWithASerialConsole) {
   EXPECT_EQ(vm::read_file(request.builder / "work/obj/destdir/etc/rc.conf"), "rc_configured=NO\n");
   outcome_of(first);
   EXPECT_FALSE(last.clean);
-  EXPECT_TRUE(
-      outcome_of<model::Failure>(repo.commit("Break", {{"image_tool.sh", "#!/bin/sh\nexit 1"}}))
-          .skipped);
+  EXPECT_EQ(attempt(repo.commit("Break", {{"image_tool.sh", "#!/bin/sh\nexit 1"}})).outcome,
+            model::Outcome::Skipped);
   request.settings.machine.arch = "aarch64";
   EXPECT_THAT([&] { facts(); }, ThrowsMessage<model::InputError>(HasSubstr("x86 only")));
 }

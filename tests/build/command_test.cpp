@@ -8,10 +8,16 @@ namespace {
 
 class CommandBuild : public BuildTest {
  protected:
-  template <typename Outcome = model::Built>
-  Outcome outcome_with(const std::string& command) {
+  model::BuildResult outcome_with(const std::string& command,
+                                  model::Outcome expected = model::Outcome::Ok) {
     request.build.command = command;
-    return outcome_of<Outcome>(first);
+    return outcome_of(first, expected);
+  }
+  model::BuildResult failure_with(const std::string& command) {
+    return outcome_with(command, model::Outcome::Build);
+  }
+  model::BuildResult fault_with(const std::string& command) {
+    return outcome_with(command, model::Outcome::HostFault);
   }
 
   /// Its artifact counts the builds that the tree has seen.
@@ -32,8 +38,8 @@ TEST_F(CommandBuild, RunsAsTheContractSays) {
 
 TEST_F(CommandBuild, IsCleanUnlessIncremental) {
   request.build.command = counting;
-  const model::Built one = outcome_of(first);
-  const model::Built other = outcome_of(second);
+  const model::BuildResult one = outcome_of(first);
+  const model::BuildResult other = outcome_of(second);
   EXPECT_TRUE(last.clean);
   EXPECT_EQ(one.artifact, other.artifact);
 }
@@ -43,7 +49,7 @@ TEST_F(CommandBuild, IncrementalSaysWhenItReusedTheTree) {
   request.build.incremental = true;
   outcome_of(first);
   EXPECT_TRUE(last.clean);
-  const model::Built reused = outcome_of(second);
+  const model::BuildResult reused = outcome_of(second);
   EXPECT_FALSE(last.clean);
   EXPECT_EQ(text_of(reused, "seen"), "xx");
   request.clean = true;
@@ -79,30 +85,29 @@ TEST_F(CommandBuild, NeverTrustsTheObjectsOfABuildThatWasKilled) {
   EXPECT_EXIT(attempt(second), ::testing::KilledBySignal(SIGKILL), "");
   vm::write_file(at("bad.patch"), "no patch");
   request.patches = {at("bad.patch")};
-  outcome_of<model::Failure>(first);  // Nor after a build that never got as far as cleaning.
+  failure_of(first);  // Nor after a build that never got as far as cleaning.
   request.patches.clear();
-  const model::Built healed = outcome_of(first);
+  const model::BuildResult healed = outcome_of(first);
   EXPECT_TRUE(last.clean);
   EXPECT_EQ(text_of(healed, "seen"), "x");
 }
 
 TEST_F(CommandBuild, AFailureHoldsTheLinesThatTell) {
-  const auto failure = outcome_with<model::Failure>(
+  const auto failure = failure_with(
       R"(seq 500; printf 'a.c:1: \033[31merror: no x\n    1 | puts("a: out of memory");\n' >&2
          seq 600 700; exit 2)");
   EXPECT_EQ(failure.reason, "the build command exited with 2\na.c:1: error: no x");
-  EXPECT_FALSE(failure.skipped);
   EXPECT_THAT(log(), HasSubstr("499\n500\n"));
-  EXPECT_TRUE(outcome_with<model::Failure>("exit 125").skipped);
+  EXPECT_THAT(outcome_with("exit 125", model::Outcome::Skipped).reason, HasSubstr("125"));
 }
 
 TEST_F(CommandBuild, ATimeoutIsAFailure) {
   request.build.timeout = std::chrono::milliseconds(100);
-  EXPECT_THAT(outcome_with<model::Failure>("sleep 100").reason, HasSubstr("build.timeout"));
+  EXPECT_THAT(failure_with("sleep 100").reason, HasSubstr("build.timeout"));
 }
 
 TEST_F(CommandBuild, AFullDiskIsNeverTheCommitsFault) {
-  const auto fault = outcome_with<model::HostFault>("cat value > /dev/full || exit 125");
+  const auto fault = fault_with("cat value > /dev/full || exit 125");
   EXPECT_THAT(fault.reason, HasSubstr("the disk is full"));
   EXPECT_FALSE(fault.if_repeated);
 }
@@ -112,10 +117,10 @@ TEST_F(CommandBuild, AKillOrALostMountIsTheHostsFaultUntilItRepeats) {
        {"kill -9 $$", "sh -c 'kill -9 $$' || exit 1", R"(rm -r "$CULPRIT_WORK"; exit 1)",
         "echo gcc: fatal error: Killed signal terminated program cc1; exit 1",
         "echo 'make: *** [Makefile:2: a] Killed'; exit 2", "echo a: Stale file handle; exit 1"}) {
-    EXPECT_EQ(outcome_with<model::HostFault>(command).if_repeated, model::FailureKind::Build);
+    EXPECT_EQ(fault_with(command).if_repeated, model::Outcome::Build);
   }
   vm::remove_tree(repo.path());
-  EXPECT_THAT(outcome_with<model::HostFault>("true").reason, HasSubstr("has gone"));
+  EXPECT_THAT(fault_with("true").reason, HasSubstr("has gone"));
 }
 
 TEST_F(CommandBuild, TheLogIsBounded) {
@@ -128,7 +133,7 @@ TEST_F(CommandBuild, RevertsAndReportsAConflict) {
   request.build.command = R"(cp value "$CULPRIT_OUT")";
   request.revert = {model::CommitId::from_hex(second)};
   EXPECT_EQ(text_of(outcome_of(second), "value"), "1\n");
-  EXPECT_THAT(outcome_of<model::Failure>(repo.commit("Third", {{"value", "3\n"}})).reason,
+  EXPECT_THAT(failure_of(repo.commit("Third", {{"value", "3\n"}})).reason,
               HasSubstr("conflicts in value"));
 }
 
@@ -162,7 +167,7 @@ TEST_F(CommandBuild, AMissingToolOfARangeIsFoundAtTheStart) {
 }
 
 TEST_F(CommandBuild, AFailureShowsWhatCameBeforeMakeGaveUp) {
-  const auto failure = outcome_with<model::Failure>(
+  const auto failure = failure_with(
       R"(echo 'test.c:1: fatal error: util.h: No such file'; seq 200; echo Invalid EPOCH >&2
          echo '*** [vers.c] Error code 1'; seq 300 400; exit 2)");
   EXPECT_THAT(failure.reason, ::testing::EndsWith("200\nInvalid EPOCH\n*** [vers.c] Error code 1"));
@@ -170,7 +175,7 @@ TEST_F(CommandBuild, AFailureShowsWhatCameBeforeMakeGaveUp) {
 }
 
 TEST_F(CommandBuild, AMakefileThatBsdMakeCannotReadIsQuotedFirst) {
-  const auto failure = outcome_with<model::Failure>(
+  const auto failure = failure_with(
       R"(seq 20; echo 'bmake[1]: "Makefile" line 3: warning: duplicate script'
          echo 'bmake[1]: "Makefile" line 31: Invalid line type'; seq 20; exit 2)");
   EXPECT_THAT(failure.reason,
@@ -178,11 +183,10 @@ TEST_F(CommandBuild, AMakefileThatBsdMakeCannotReadIsQuotedFirst) {
 }
 
 TEST_F(CommandBuild, AUsualFailureComesWithItsCure) {
-  EXPECT_THAT(outcome_with<model::Failure>("no-such-tool").reason,
+  EXPECT_THAT(failure_with("no-such-tool").reason,
               HasSubstr("\nCure: the program no-such-tool is missing"));
-  EXPECT_THAT(
-      outcome_with<model::Failure>("echo 'int x;' | tee a.c > b.c; cc -shared a.c b.c").reason,
-      HasSubstr("may need -fcommon"));
+  EXPECT_THAT(failure_with("echo 'int x;' | tee a.c > b.c; cc -shared a.c b.c").reason,
+              HasSubstr("may need -fcommon"));
 }
 
 TEST_F(CommandBuild, AWrappersTextIsAFact) {

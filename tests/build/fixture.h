@@ -33,20 +33,21 @@ class BuildTest : public ::testing::Test {
   }
 
   /// Throws, with the log, if the build ends in any other way.
-  template <typename Outcome = model::Built>
-  Outcome outcome_of(const std::string& commit) {
-    const model::BuildResult result = attempt(commit);
-    if (const auto* outcome = std::get_if<Outcome>(&result.outcome)) {
-      return *outcome;
+  model::BuildResult outcome_of(const std::string& commit,
+                                model::Outcome expected = model::Outcome::Ok) {
+    if (attempt(commit).outcome != expected) {
+      throw std::runtime_error(last.outcome == model::Outcome::HostFault ? last.reason : log());
     }
-    const auto* fault = std::get_if<model::HostFault>(&result.outcome);
-    throw std::runtime_error(fault != nullptr ? fault->reason : log());
+    return last;
+  }
+  model::BuildResult failure_of(const std::string& commit) {
+    return outcome_of(commit, model::Outcome::Build);
   }
 
-  std::filesystem::path folder_of(const model::Built& built) const {
+  std::filesystem::path folder_of(const model::BuildResult& built) const {
     return ArtifactCache(request.cache).find(built.artifact).value();
   }
-  std::string text_of(const model::Built& built, const std::string& file) const {
+  std::string text_of(const model::BuildResult& built, const std::string& file) const {
     return vm::read_file(folder_of(built) / file);
   }
   std::string log() const { return vm::read_file(request.log); }

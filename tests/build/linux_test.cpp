@@ -26,7 +26,7 @@ class LinuxBuild : public BuildTest {
 };
 
 TEST_F(LinuxBuild, DeliversTheKernelAndWhatItWasMadeOf) {
-  const model::Built built = outcome_of(first);
+  const model::BuildResult built = outcome_of(first);
   EXPECT_THAT(text_of(built, "kernel"),
               ::testing::StartsWith("Sat Jan  1 00:00:00 UTC 2000 culprit"));
   EXPECT_THAT(text_of(built, "symbols"), HasSubstr("T handle_fault"));
@@ -36,9 +36,9 @@ TEST_F(LinuxBuild, DeliversTheKernelAndWhatItWasMadeOf) {
 }
 
 TEST_F(LinuxBuild, GivesTheSameArtifactAfterACommentAndInAnotherBuilder) {
-  const model::Built built = outcome_of(first);
+  const model::BuildResult built = outcome_of(first);
   const std::string commented = repo.commit("Comment", {{"mm/fault.c", source + "/* x */\n"}});
-  const model::Built reused = outcome_of(commented);
+  const model::BuildResult reused = outcome_of(commented);
   EXPECT_FALSE(last.clean);
   EXPECT_EQ(reused.artifact, built.artifact);
   EXPECT_THAT(log(), Not(HasSubstr("olddefconfig")));
@@ -84,14 +84,14 @@ TEST_F(LinuxBuild, ReadsAFragmentAsPeopleTypeIt) {
 TEST_F(LinuxBuild, CarriesADistributionsConfigWithItsModules) {
   vm::write_file(at("distro"), "CONFIG_MODULES=y\nCONFIG_SYSTEM_TRUSTED_KEYS=\"debian/a.pem\"\n");
   request.build.base_config = at("distro");
-  const model::Built built = outcome_of(first);
+  const model::BuildResult built = outcome_of(first);
   EXPECT_THAT(text_of(built, "config"), HasSubstr("CONFIG_SYSTEM_TRUSTED_KEYS=\"\""));
   EXPECT_EQ(text_of(built, "modules/kernel/driver.ko"), "module\n");
   EXPECT_FALSE(std::filesystem::is_symlink(folder_of(built) / "modules/build"));
 }
 
 TEST_F(LinuxBuild, ReportsTheCompilersError) {
-  const auto failure = outcome_of<model::Failure>(repo.commit("Break", {{"include/mm.h", ""}}));
+  const auto failure = failure_of(repo.commit("Break", {{"include/mm.h", ""}}));
   EXPECT_THAT(failure.reason, ::testing::ContainsRegex("mm/fault.c:2:.*error:.*PAGES"));
 }
 
@@ -139,12 +139,14 @@ TEST_F(LinuxBuild, AdaptsToAnOldTree) {
        {"mm/driver.c", "void in_a_module(void) {}"},
        {"mm/fault.c",
         "#include <linux/compiler-gcc.h>\n#if __PIE__ || __STDC_VERSION__\n#error\n#endif\n"}});
-  const model::Built newer = outcome_of(first);
-  const model::Built built = outcome_of(old);
+  const model::BuildResult newer = outcome_of(first);
+  const model::BuildResult built = outcome_of(old);
   EXPECT_EQ(text_of(built, "kernel"), "old kernel\n");
   EXPECT_EQ(text_of(built, "sources"), "start mm/start.c\n");
   EXPECT_THAT(text_of(built, "config"), HasSubstr("CONFIG_EMBEDDED=y"));
   EXPECT_EQ(text_of(outcome_of(first), "config"), text_of(newer, "config"));
+  request.clean = true;
+  EXPECT_EQ(text_of(outcome_of(old), "config"), text_of(built, "config"));
 }
 
 TEST_F(LinuxBuild, BuildsHostToolsWithTheChosenCompilerAsOneWord) {

@@ -110,8 +110,8 @@ class Control : public ::testing::Test {
 using Faults = Control;
 
 probe::Result out_of_memory() {
-  probe::Result result = failed(db::Outcome::HostFault, "killed");
-  result.if_repeated = db::Outcome::Build;
+  probe::Result result = failed(model::Outcome::HostFault, "killed");
+  result.if_repeated = model::Outcome::Build;
   return result;
 }
 
@@ -158,7 +158,7 @@ TEST_F(Faults, AWorkerThatKeepsDyingMarksNoCommit) {
 
 TEST_F(Faults, AFailureIsConfirmedOnlyAfterAGoodCommitHasBuilt) {
   fault = [](const std::string& work, const probe::Result& usual) {
-    return work == "b5" ? failed(db::Outcome::Build) : usual;
+    return work == "b5" ? failed(model::Outcome::Build) : usual;
   };
   carry_out({build(1), build(5)});
   EXPECT_FALSE(session.results.build_of(target(5)).failure_confirmed);
@@ -169,7 +169,7 @@ TEST_F(Faults, AFailureIsConfirmedOnlyAfterAGoodCommitHasBuilt) {
 
 TEST_F(Faults, ABuildThatPassedMeanwhileIsControlEnough) {
   fault = [](const std::string& work, const probe::Result& usual) {
-    return work == "b5" ? failed(db::Outcome::Build) : usual;
+    return work == "b5" ? failed(model::Outcome::Build) : usual;
   };
   carry_out({build(5), build(2), build(5)});
   EXPECT_THAT(done, ElementsAre("b5", "b2", "b5"));
@@ -179,7 +179,7 @@ TEST_F(Faults, ABuildThatPassedMeanwhileIsControlEnough) {
 TEST_F(Faults, InAnOutageOfBuildsNoCommitStaysMarked) {
   carry_out({build(0), build(1)});
   fault = [](const std::string& /*work*/, const probe::Result& /*usual*/) {
-    return failed(db::Outcome::Build, "no network");
+    return failed(model::Outcome::Build, "no network");
   };
   EXPECT_THAT([this] { carry_out({build(5), build(5)}); },
               ThrowsMessage<model::HostError>(HasSubstr("no network")));
@@ -191,7 +191,7 @@ TEST_F(Faults, InAnOutageOfBuildsNoCommitStaysMarked) {
 TEST_F(Faults, OneGoodCommitThatHasGoneBadProvesNoOutage) {
   carry_out({build(0), build(1)});
   fault = [](const std::string& work, const probe::Result& usual) {
-    return work == "b0" ? usual : failed(db::Outcome::Build);
+    return work == "b0" ? usual : failed(model::Outcome::Build);
   };
   carry_out({build(5), build(5)});
   EXPECT_TRUE(session.results.build_of(target(5)).failure_confirmed);
@@ -200,7 +200,7 @@ TEST_F(Faults, OneGoodCommitThatHasGoneBadProvesNoOutage) {
 TEST_F(Faults, AnOutageOfRunsEndsSoonAndItsRunsAreStruckOut) {
   carry_out({run(0)});
   fault = [](const std::string& work, const probe::Result& usual) {
-    return work[0] == 'r' ? failed(db::Outcome::Workload) : usual;
+    return work[0] == 'r' ? failed(model::Outcome::Workload) : usual;
   };
   std::vector<ProbeRequest> all;
   for (std::size_t commit = 1; commit < commits.size(); ++commit) {
@@ -214,7 +214,7 @@ TEST_F(Faults, AnOutageOfRunsEndsSoonAndItsRunsAreStruckOut) {
 
 TEST_F(Faults, ABrokenStretchIsNoOutage) {
   fault = [](const std::string& work, const probe::Result& usual) {
-    return work[0] == 'r' && work != "r0" ? failed(db::Outcome::Panic) : usual;
+    return work[0] == 'r' && work != "r0" ? failed(model::Outcome::Panic) : usual;
   };
   EXPECT_EQ(carry_out({run(0), run(1, 3), run(2, 3), run(3, 3)}), Ending::Finished);
   EXPECT_EQ(runs_of(0), 2);

@@ -120,7 +120,7 @@ TEST_F(Confirming, ARiseOfTheFailureRateIsFoundOnItsBranchWithBothRates) {
   ASSERT_THAT(searched.named(), ElementsAre(commits[15]));
   const model::FailedStretch& failure = searched.report.failures.at(0);
   EXPECT_TRUE(failure.reaches_new_end);
-  EXPECT_EQ(failure.kind, model::FailureKind::Boot);
+  EXPECT_EQ(failure.kind, model::Outcome::Boot);
   EXPECT_LT(failure.before->rate(), 0.2);
   EXPECT_NEAR(failure.within->rate(), 0.5, 0.2);
 }

@@ -46,11 +46,11 @@ class Nights : public ::testing::Test {
     const auto commit =
         static_cast<std::size_t>(std::ranges::find(commits, work.commit) - commits.begin());
     if (down || (!work.is_run && broken.contains(commit))) {
-      return simulation::failed(work.is_run ? db::Outcome::Workload : db::Outcome::Build);
+      return simulation::failed(work.is_run ? model::Outcome::Workload : model::Outcome::Build);
     }
     if (work.is_run) {
       const bool fails = commit >= flaky.first && commit < flaky.second && ++coin_ % 2 == 0;
-      return fails ? simulation::failed(db::Outcome::Boot)
+      return fails ? simulation::failed(model::Outcome::Boot)
                    : simulation::ran(levels_.at(work.artifact));
     }
     ++builds;
@@ -117,7 +117,7 @@ TEST_F(Nights, ARegressionAndItsFixAreNewsOnceEach) {
 TEST_F(Nights, TrackingTheSameReportAgainChangesNothing) {
   costs[grow(4)] = 120;
   night();
-  journal.accept(journal.findings().front(), "worth it");
+  journal.accept(journal.findings().front().id, "worth it");
   const auto repository = history::Repository::open(repo.path());
   track_findings(journal, Lineage(repository, commits.back()), journal.ranges().back(),
                  *last.report);

@@ -9,6 +9,7 @@
 namespace culprit::db {
 namespace {
 
+using model::Outcome;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
 
@@ -22,7 +23,8 @@ class StoreTest : public ::testing::Test {
                         .commit = "'; DROP TABLE runs; --",
                         .outcome = outcome,
                         .seconds = 2},
-            .samples = {{.real = 1, .out = "first"}, {.out = std::string("a\0\xff", 3)}}};
+            .samples = {{.times = model::Times{1, 0, 0}, .out = "first"},
+                        {.out = std::string("a\0\xff", 3)}}};
   }
 
   Connection raw() const { return {file, Connection::Mode::ReadWrite}; }
@@ -45,9 +47,9 @@ TEST_F(StoreTest, ImportingTwiceChangesNothingAndOutputStaysWhole) {
   const auto stored = Store(file).runs_of_commit(run.attempt.commit);
   ASSERT_EQ(stored.size(), 1);
   ASSERT_EQ(stored[0].samples.size(), 2U);
-  EXPECT_EQ(stored[0].samples[0].real, 1);
+  EXPECT_EQ(stored[0].samples[0].times.value().real, 1);
   EXPECT_EQ(stored[0].samples[1].out, run.samples[1].out);
-  EXPECT_FALSE(stored[0].samples[1].real);
+  EXPECT_FALSE(stored[0].samples[1].times);
   EXPECT_EQ(store.totals_of(1).runs, 1);
   EXPECT_EQ(store.totals_of(1).seconds, 2);
 }

@@ -115,6 +115,14 @@ TEST_F(Evidence, RunsThatStallFromACommitOnAreAStepOfTheMean) {
   EXPECT_THAT(culprit({"narrow"}).out, HasSubstr("- cost-odd"));
 }
 
+TEST_F(Evidence, SlowRunsThatCannotBeAmongTheTopAreNotSearched) {
+  make_history(60, {{5, {{"cost-slow", "900\n"}}}, {37, {{"cost-odd", "0\n"}}}});
+  every(3, "exec echo value 2000");
+  EXPECT_TRUE(culprit({"run", "old..new", "--top", "1"}).exit.ok());
+  EXPECT_THAT(culprits_in(report()), ElementsAre(commits[5]));
+  EXPECT_THAT(culprits_in(search()), ElementsAre(commits[5], commits[37]));
+}
+
 TEST_F(Evidence, TwoNoisyRunsInFiveThatBecomeSlowAreFound) {
   make_history(16, {{9, {{"cost-odd", "0\n"}}}});
   config.workload_command = R"sh(echo >> runs; value=1000

@@ -83,8 +83,7 @@ void results(std::string_view input) {
   vm::Members members{{"status", take_line(input)}};
   members["times"] = members["err"] = members["notes"] = input;
   const vm::SessionResult result = vm::result_from(members, {});
-  require(result.outcome == vm::Outcome::Completed || !result.reason.empty(),
-          "a failure has a reason");
+  require(result.outcome == model::Outcome::Ok || !result.reason.empty(), "a failure has a reason");
   if (result.times) {
     require(result.times->real >= 0 && result.times->user >= 0 && result.times->sys >= 0,
             "a time is not negative");

@@ -55,8 +55,7 @@ void globs(std::string_view input) {
 }
 
 void build_output(std::string_view input) {
-  const std::string reason = std::visit([](const auto& failure) { return failure.reason; },
-                                        build::diagnose("make", {.code = 2}, input));
+  const std::string reason = build::diagnose("make", {.code = 2}, input).reason;
   require(reason == support::printable(reason), "a reason is safe to print");
 
   const std::array<history::TrackedFile, 2> files{{{"arch/entry.S", ""}, {"mm/slab.c", ""}}};

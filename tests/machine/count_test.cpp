@@ -103,7 +103,7 @@ TEST_F(Counting, TheHostCountsAProgramWithItsChildren) {
 TEST_F(Counting, EachRunBringsTheGrowthOfTheKernelsCounters) {
   std::filesystem::copy(packaged_kernel() / "kernel", request.artifact);
   workload.command = "for i in $(seq 50); do ./spinner 100; done";
-  const auto counters = std::get<model::Completed>(run().outcome).counters;
+  const auto counters = run().counters;
   EXPECT_NEAR(counters.at("processes"), 105, 5);
   EXPECT_GT(counters.at("pgfault"), 1000);
   EXPECT_GT(counters.at("minor_faults"), 1000);

@@ -6,6 +6,7 @@
 #include <csignal>
 
 #include "machine_fixture.h"
+#include "vm/host/bounded_text.h"
 #include "vm/host/process.h"
 
 namespace culprit::machine {
@@ -119,15 +120,15 @@ TEST_P(WithoutQemu, EndlessOutputKeepsItsStartAndEnd) {
   EXPECT_THAT(result.out, ::testing::AllOf(StartsWith("first\n"), ::testing::EndsWith("last\n")));
   EXPECT_LT(result.out.size(), 4'200'000);
   EXPECT_THAT(result.warnings, ElementsAre(HasSubstr("only the start and the end")));
-  EXPECT_TRUE(result.out_cut);
-  EXPECT_FALSE(result.err_cut);
+  EXPECT_TRUE(vm::was_cut(result.out));
+  EXPECT_FALSE(vm::was_cut(result.err));
 }
 
 TEST_P(WithoutQemu, OutputIsCutFromOneBytePastTheLimit) {
   workload.command = "yes | head -c 4194304; yes | head -c 4194305 >&2";
   const auto result = run();
-  EXPECT_FALSE(result.out_cut);
-  EXPECT_TRUE(result.err_cut);
+  EXPECT_FALSE(vm::was_cut(result.out));
+  EXPECT_TRUE(vm::was_cut(result.err));
 }
 
 TEST_P(WithoutQemu, GivesTheExitStatusAsANumber) {

@@ -56,20 +56,16 @@ bool is_locked(const std::filesystem::path& file) {
 }
 
 std::string outcome_of(const model::RunResult& result) {
-  if (const auto* failure = std::get_if<model::Failure>(&result.outcome)) {
-    return fmt::format("{}: {}", failure->skipped ? "skipped" : name_of(failure->kind),
-                       failure->reason);
+  if (result.outcome == model::Outcome::HostFault) {
+    return result.if_repeated ? fmt::format("host fault, or else {}: {}",
+                                            name_of(*result.if_repeated), result.reason)
+                              : "host fault: " + result.reason;
   }
-  if (const auto* fault = std::get_if<model::HostFault>(&result.outcome)) {
-    return fault->if_repeated ? fmt::format("host fault, or else {}: {}",
-                                            name_of(*fault->if_repeated), fault->reason)
-                              : "host fault: " + fault->reason;
-  }
-  return "completed";
+  return result.outcome == model::Outcome::Ok
+             ? "completed"
+             : fmt::format("{}: {}", name_of(result.outcome), result.reason);
 }
 
-model::Times times_of(const model::RunResult& result) {
-  return std::get<model::Completed>(result.outcome).times.value();
-}
+model::Times times_of(const model::RunResult& result) { return result.times.value(); }
 
 }  // namespace culprit::machine

@@ -165,7 +165,7 @@ model::Report finished_report() {
   story.step("sys", 1560, 7620);
   story.report.minor_steps.push_back({.span = story.change("sys", 1699, 1700, 7810)});
   story.change("sys", 1899, 1900, 7900);
-  story.report.failures.push_back({model::FailureKind::Build, sample_commit(1171),
+  story.report.failures.push_back({model::Outcome::Build, sample_commit(1171),
                                    story.mention(1199).id, 29, true, false,
                                    "mm/slab.c:12:3: error: expected ';' before 'return'"});
   model::Commit& culprit = story.measure(900);
@@ -188,8 +188,8 @@ model::Report unfinished_report() {
                        {{story.mention(220).id, story.mention(221).id, 0.61},
                         {sample_commit(221), sample_commit(250), 0.3}},
                        120}};
-  report.failures = {{model::FailureKind::Panic, story.mention(390).id, sample_commit(400), 11,
-                      false, true, "Kernel panic - not syncing: bad page"}};
+  report.failures = {{model::Outcome::Panic, story.mention(390).id, sample_commit(400), 11, false,
+                      true, "Kernel panic - not syncing: bad page"}};
   report.machine_shifts = {{"sys", 1'600'000'000, 1'600'003'600, -0.2}};
   report.notes = {"The new end panics, so the search ends earlier."};
   report.finished = false;
@@ -260,7 +260,7 @@ model::Comparison sample_comparison() {
   comparison.setup = {"freebsd", "QEMU (kvm), 8 CPUs, 4 GiB", "syscalls"};
   comparison.columns = {{"14.3", model::Commit{.id = sample_commit(1), .subject = "Release 14.3"}},
                         {"15.0", model::Commit{.id = sample_commit(2), .subject = "Release 15.0"}},
-                        {"main", {}, model::Failure{model::FailureKind::Boot, "no login prompt"}}};
+                        {"main", {}, model::Failure{model::Outcome::Boot, "no login prompt"}}};
   const auto add = [&](model::Metric metric, double before, double after, model::Verdict verdict) {
     const auto around = [](double centre) { return model::Interval{centre * 0.99, centre * 1.01}; };
     comparison.measurements.push_back(

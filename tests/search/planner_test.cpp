@@ -262,13 +262,13 @@ TEST_F(Planner, BrokenEndsMoveInward) {
 TEST_F(Planner, FindsWhereTimeoutsBeginButForgivesOneFlakyRun) {
   driver.tamper = [this](const search::Subject& subject, model::Observation& run) {
     if (number_of(subject.commit) >= 700 || world.runs() == 6) {
-      run.failure = model::FailureKind::Timeout;
+      run.failure = model::Outcome::Timeout;
       run.values.clear();
     }
   };
   named();
   ASSERT_EQ(findings.failures.size(), 1U);
-  EXPECT_EQ(findings.failures[0].kind, model::FailureKind::Timeout);
+  EXPECT_EQ(findings.failures[0].kind, model::Outcome::Timeout);
   EXPECT_EQ(findings.failures[0].first, id_of(700));
 }
 

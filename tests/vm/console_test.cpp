@@ -109,7 +109,7 @@ TEST(Channel, AbsurdResultsAreNotWaitedFor) {
   ChannelReader reader;
   reader.feed("@culprit:1:results:99999999999999@");
   ASSERT_TRUE(reader.results());
-  EXPECT_EQ(result_from(read_tar(*reader.results(), 100), {}).outcome, Outcome::TransferFailed);
+  EXPECT_EQ(result_from(read_tar(*reader.results(), 100), {}).outcome, Outcome::Transfer);
 }
 
 TEST(Channel, TheLaunchLineFitsATerminalAndItsEchoIsNoMarker) {

@@ -76,7 +76,7 @@ TEST_F(Dialogues, ALineOfFailureEndsIt) {
   console.failure = "^exec .* failed";
   hear("$ ");
   hear("bench\nexec bench failed\n$ ");
-  EXPECT_EQ(result().value().outcome, Outcome::Failed);
+  EXPECT_EQ(result().value().outcome, Outcome::Workload);
   EXPECT_EQ(result().value().reason, "the workload's command failed: exec bench failed");
 }
 

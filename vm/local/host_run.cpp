@@ -160,7 +160,7 @@ class HostRun {
       return true;
     }
     if (exit.timed_out) {
-      result_.outcome = Outcome::TimedOut;
+      result_.outcome = Outcome::Timeout;
       result_.reason = timeout_reason(stage, workload_.timeout);
       return false;
     }
@@ -169,9 +169,9 @@ class HostRun {
     // As for lack of memory, at a shutdown, or by a cluster's scheduler.
     const bool was_stopped =
         std::ranges::count(std::array{SIGKILL, SIGTERM, SIGHUP, SIGINT}, status - 128) > 0;
-    if (result_.outcome == Outcome::Failed && (was_stopped || ran_out_of_disk())) {
+    if (result_.outcome == Outcome::Workload && (was_stopped || ran_out_of_disk())) {
       result_.outcome = Outcome::HostFault;
-      result_.if_repeated = Outcome::Failed;
+      result_.if_repeated = Outcome::Workload;
     }
     return false;
   }

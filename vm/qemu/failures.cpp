@@ -10,7 +10,7 @@ namespace culprit::vm {
 namespace {
 
 Outcome crash_at(const Progress& progress) {
-  return progress.is_up() ? Outcome::Panicked : Outcome::BootFailed;
+  return progress.is_up() ? Outcome::Panic : Outcome::Boot;
 }
 
 }  // namespace
@@ -20,7 +20,7 @@ SessionResult result_of(const ConsoleFailure& failure, const Progress& progress)
       fmt::format("the kernel panicked {}: {}", progress.moment(), failure.line);
   switch (failure.symptom.kind) {
     case Symptom::Kind::Panic:
-      return {.outcome = Outcome::Panicked, .reason = panic};
+      return {.outcome = Outcome::Panic, .reason = panic};
     case Symptom::Kind::InitDied:
       return {.outcome = crash_at(progress),
               .reason = fmt::format("the guest's first process died {}{}", progress.moment(),
@@ -28,7 +28,7 @@ SessionResult result_of(const ConsoleFailure& failure, const Progress& progress)
     case Symptom::Kind::Halted:
       return {.outcome = crash_at(progress), .reason = "the guest halted " + progress.moment()};
     case Symptom::Kind::AtLoader:
-      return {.outcome = Outcome::BootFailed,
+      return {.outcome = Outcome::Boot,
               .reason = "the boot loader got no further" + last_words(failure.lead_up)};
     case Symptom::Kind::CannotBoot:
       break;
@@ -59,7 +59,7 @@ SessionResult result_of(const Exit& qemu, std::string_view complaints, std::stri
   if (qemu.signal == 0 &&
       contains_any(complaints, {"kernel too old", "invalid kernel", "PVH", "could not load kernel",
                                 "Couldn't load", "while loading elf"})) {
-    return {.outcome = Outcome::BootFailed,
+    return {.outcome = Outcome::Boot,
             .reason = "QEMU cannot load the kernel" + last_words(complaints)};
   }
   // A guest can crash QEMU, but not make others kill it.

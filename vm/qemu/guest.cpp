@@ -93,7 +93,7 @@ bool boot_from_disk(const Guest& guest, const fs::path& scratch, Launch& launch)
 
 void judge_kernel_state(const MachineSpec& machine, SessionResult& result) {
   if (result.kernel.has_oopsed) {
-    result.outcome = Outcome::Panicked;
+    result.outcome = Outcome::Panic;
     result.earlier_workloads.clear();  // It may have come during any of them.
     result.reason =
         "the kernel had an oops, and went on; to see it, give the kernel console=ttyS0 in its "

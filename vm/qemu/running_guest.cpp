@@ -247,7 +247,7 @@ class RunningGuest {
   std::optional<SessionResult> stuck_result() {
     if (login_.refused()) {
       return SessionResult{
-          .outcome = Outcome::BootFailed,
+          .outcome = Outcome::Boot,
           .reason =
               "the guest refuses the login; check machine.user and machine.password. A cloud image "
               "keeps root locked: give it a password, as with `virt-customize --root-password`"};
@@ -256,7 +256,7 @@ class RunningGuest {
       diskless_since_ = diskless_since_.value_or(progress_.elapsed());
       // Long enough for the line to be typed again, in case a driver was only slow.
       if (progress_.elapsed() - *diskless_since_ > std::chrono::seconds(15)) {
-        return SessionResult{.outcome = Outcome::BootFailed,
+        return SessionResult{.outcome = Outcome::Boot,
                              .reason =
                                  "the guest cannot read culprit's disk; it needs dd, grep, tar, a "
                                  "driver for machine.disk_model, and a user who may read and write "

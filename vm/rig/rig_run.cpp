@@ -98,9 +98,9 @@ std::optional<SessionResult> RigRun::call(const std::string& name, const std::st
   if (called.exit().ok()) {
     return std::nullopt;
   }
-  SessionResult failure = hook_failure(name, called.exit(), output, Outcome::BootFailed);
+  SessionResult failure = hook_failure(name, called.exit(), output, Outcome::Boot);
   if (name == "boot" && failure.if_repeated && called.exit().signal == 0) {
-    failure.outcome = panicked() ? Outcome::Panicked : Outcome::BootFailed;
+    failure.outcome = panicked() ? Outcome::Panic : Outcome::Boot;
   }
   return failure;
 }
@@ -155,7 +155,7 @@ SessionResult RigRun::run_session(const Command& command) {
 SessionResult RigRun::session_result(const Progress& progress, const std::optional<Exit>& exit,
                                      std::string_view complaints) {
   if (panicked()) {
-    return {.outcome = Outcome::Panicked,
+    return {.outcome = Outcome::Panic,
             .reason = "the kernel panicked: " + watcher_.failure()->line};
   }
   const bool hook_objects = exit && (exit->code == skip_status || exit->code == rig_fault_status);
@@ -177,8 +177,7 @@ SessionResult RigRun::session_result(const Progress& progress, const std::option
         "pass on standard input and output, as in: ssh root@board \"$CULPRIT_COMMAND\"");
   }
   // A connection that breaks in mid-run is all that a panic looks like from here.
-  return hook_failure("run", *exit, complaints,
-                      progress.is_up() ? Outcome::Panicked : Outcome::BootFailed);
+  return hook_failure("run", *exit, complaints, progress.is_up() ? Outcome::Panic : Outcome::Boot);
 }
 
 }  // namespace culprit::vm

@@ -261,7 +261,7 @@ SessionResult result_from(Members results, const Session& session) {
         take_workload(results, session, earlier, fmt::format(".{}", earlier)));
   }
   if (!is_whole) {
-    result.outcome = Outcome::TransferFailed;
+    result.outcome = Outcome::Transfer;
     result.reason =
         "culprit's own part failed: the results did not come back whole. The machine may lack "
         "space, or a working tar and dd";

@@ -78,11 +78,11 @@ void Dialogue::end_line() {
   }
   if (panic_.is_in(line)) {
     result_ = {
-        .outcome = Outcome::Panicked,
+        .outcome = Outcome::Panic,
         .reason = fmt::format("the kernel panicked during {}: {}", describe(step.stage), line),
         .out = output_.text()};
   } else if (failure_.is_in(line)) {
-    result_ = {.outcome = step.stage == Stage::Boot ? Outcome::BootFailed : Outcome::Failed,
+    result_ = {.outcome = step.stage == Stage::Boot ? Outcome::Boot : Outcome::Workload,
                .reason = fmt::format("{} failed: {}", describe(step.stage), line),
                .out = output_.text()};
   } else if (matched_at) {

@@ -43,9 +43,9 @@ milliseconds Progress::elapsed() const {
 
 SessionResult Progress::timed_out() const {
   if (is_up()) {
-    return {.outcome = Outcome::TimedOut, .reason = timeout_reason(stage_, timeout_)};
+    return {.outcome = Outcome::Timeout, .reason = timeout_reason(stage_, timeout_)};
   }
-  return {.outcome = Outcome::BootFailed,
+  return {.outcome = Outcome::Boot,
           .reason = fmt::format("the machine did not come up within {:g} s",
                                 std::chrono::duration<double>(boot_timeout_).count())};
 }

@@ -83,9 +83,9 @@ std::string last_words(std::string_view output) {
 void fail_stage(SessionResult& result, Stage stage, int status) {
   constexpr int killed = 128 + SIGKILL;
   result.exit_status = status;
-  result.outcome = runs_workload(stage) ? Outcome::Failed : Outcome::BootFailed;
+  result.outcome = runs_workload(stage) ? Outcome::Workload : Outcome::Boot;
   if (stage == Stage::Unpack) {
-    result.outcome = Outcome::TransferFailed;
+    result.outcome = Outcome::Transfer;
   } else if (status == skip_status) {
     result.outcome = Outcome::Skipped;
   }

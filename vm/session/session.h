@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "model/result.h"
 #include "vm/session/stage.h"
 #include "vm/spec/machine_spec.h"
 #include "vm/spec/workload_spec.h"
@@ -62,29 +63,9 @@ struct Session {
   }
 };
 
-enum class Outcome {
-  Completed,
-  BootFailed,
-  Panicked,
-  TimedOut,
-  Failed,
-  TransferFailed,
-  Skipped,
-  HostFault
-};
-
-struct Times {
-  double real = 0;
-  double user = 0;
-  double sys = 0;
-};
-
-/// One timed run of the command.
-struct Sample {
-  std::optional<Times> times;
-  std::string out;
-  std::string err;
-};
+using model::Outcome;
+using model::Sample;
+using model::Times;
 
 /// What the machine's kernel said of itself after the workload. Any part may be missing.
 struct KernelState {
@@ -136,7 +117,7 @@ struct InstructionTotals {
 };
 
 struct SessionResult {
-  Outcome outcome = Outcome::Completed;
+  Outcome outcome = Outcome::Ok;
   std::string reason;
   /// For a HostFault that a build could also cause: what it is if it keeps happening.
   std::optional<Outcome> if_repeated;
@@ -159,10 +140,10 @@ struct SessionResult {
   std::size_t place = 0;
   std::vector<SessionResult> earlier_workloads;  ///< Empty if they were lost with the machine.
 
-  bool completed() const { return outcome == Outcome::Completed; }
+  bool completed() const { return outcome == Outcome::Ok; }
   /// If not, the machine may be stuck.
   bool came_to_an_end() const {
-    return completed() || outcome == Outcome::Failed || outcome == Outcome::TransferFailed ||
+    return completed() || outcome == Outcome::Workload || outcome == Outcome::Transfer ||
            outcome == Outcome::Skipped;
   }
   /// For what was measured of the boot as a whole.

@@ -122,8 +122,8 @@ class FreeBsdRecipe : public BsdRecipe {
       vm::remove_tree(whole_release() ? objects(workspace) : objects(workspace) / "sys");
     }
     if (!std::filesystem::exists(workspace.builder().tree() / "tools/build/make.py")) {
-      throw BuildStopped(model::Failure{
-          .reason = "the commit has no tools/build/make.py, so it cannot be built on Linux"});
+      throw BuildStopped({model::Outcome::Build,
+                          "the commit has no tools/build/make.py, so it cannot be built on Linux"});
     }
     std::filesystem::create_directories(work / "obj");
     vm::write_file(work / "src.conf", src_conf());
@@ -248,8 +248,8 @@ class FreeBsdRecipe : public BsdRecipe {
     }
     if (!toolchain().find(name)) {
       throw BuildStopped(
-          model::Failure{.reason = fmt::format(
-                             "the commit builds no {} for the host, and none is on PATH", name)});
+          {model::Outcome::Build,
+           fmt::format("the commit builds no {} for the host, and none is on PATH", name)});
     }
     return name;
   }

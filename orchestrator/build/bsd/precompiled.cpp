@@ -47,7 +47,7 @@ void add_precompiled(StagedRoot& root, const std::string& compiler, const Worksp
     try {
       workspace.run("compiling the preset " + preset.name, prepare);
     } catch (const BuildStopped& stopped) {
-      if (!std::holds_alternative<model::Failure>(stopped.failure())) {
+      if (stopped.failure().outcome == model::Outcome::HostFault) {
         throw;
       }
       notes.warnings.push_back(fmt::format(

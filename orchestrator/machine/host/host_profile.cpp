@@ -66,7 +66,7 @@ model::RunResult HostMachine::profile(const RunRequest& request, Profile& profil
   recording.workload.counts_instructions = false;
   recording.workload.command = under_perf(request.workload.command, data, "dwarf,4096");
   model::RunResult result = run(recording);
-  if (!std::holds_alternative<model::Completed>(result.outcome)) {
+  if (result.outcome != model::Outcome::Ok) {
     return result;
   }
   const vm::Output report =

@@ -44,7 +44,7 @@ class LabRun {
       }
       result = failure ? *failure : measure();
     } catch (const model::HostError& trouble) {
-      result = {.outcome = vm::Outcome::HostFault, .reason = trouble.what()};
+      result = {.outcome = model::Outcome::HostFault, .reason = trouble.what()};
     }
     run_.finish();
     return result;
@@ -66,10 +66,10 @@ class LabRun {
   }
 
   vm::SessionResult fault_of(const LabAnswer& answer) const {
-    return {.outcome = vm::Outcome::HostFault,
+    return {.outcome = model::Outcome::HostFault,
             .reason = link_.describe_failure(answer),
             .if_repeated = answer.output.exit.code == kernel_at_fault_status
-                               ? std::optional(vm::Outcome::BootFailed)
+                               ? std::optional(model::Outcome::Boot)
                                : std::nullopt};
   }
 
@@ -125,7 +125,7 @@ class LabRun {
     }
     const std::string symptom = run_.last_symptom();
     return vm::SessionResult{
-        .outcome = run_.panicked() ? vm::Outcome::Panicked : vm::Outcome::BootFailed,
+        .outcome = run_.panicked() ? model::Outcome::Panic : model::Outcome::Boot,
         .reason = fmt::format("the kernel did not come up, and {} fell back to its own{}{}",
                               link_.host(), symptom.empty() ? "" : ": ", symptom)};
   }
@@ -144,17 +144,17 @@ class LabRun {
         run_.run_session(link_.command({"run", token_, rig_.root, run_.session_line()}));
     if (result.came_to_an_end()) {
       if (result.kernel.has_oopsed) {
-        return {.outcome = vm::Outcome::Panicked,
+        return {.outcome = model::Outcome::Panic,
                 .reason = "the kernel reported an oops during the run"};
       }
       return result;
     }
-    const bool has_broken_off = result.outcome == vm::Outcome::HostFault;
-    const bool was_up = result.if_repeated == vm::Outcome::Panicked;
+    const bool has_broken_off = result.outcome == model::Outcome::HostFault;
+    const bool was_up = result.if_repeated == model::Outcome::Panic;
     const LabAnswer now = link_.await({"where"}, &LabAnswer::ok, [&] { run_.read_console(); });
     if (has_broken_off && was_up && now.value("boot") != boot_) {
       const std::string symptom = run_.last_symptom();
-      result.outcome = vm::Outcome::Panicked;
+      result.outcome = model::Outcome::Panic;
       result.reason = fmt::format("the kernel died during the run, and {} fell back to its own{}{}",
                                   link_.host(), symptom.empty() ? "" : ": ", symptom);
     } else if (has_broken_off) {

@@ -28,7 +28,7 @@ vm::SessionResult prepare_here_for_guest(const RunRequest& request, vm::Session 
     session.workload.env["CULPRIT_OUT"] = artifact.emplace(request.artifact, request.cache).path();
   }
   vm::SessionResult result = vm::run_on_host(session);
-  if (!each_revision && result.outcome == vm::Outcome::Failed) {
+  if (!each_revision && result.outcome == model::Outcome::Workload) {
     // It has seen nothing of the build, so it would fail for every other one too.
     throw vm::SetupError(
         "correct workload.prepare, which runs on the host for a guest without a disk image; " +
@@ -67,7 +67,7 @@ Symbols symbols_of(const RunRequest& request, const vm::SessionResult& result) {
 /// A workload that failed for want of a program is told where programs come from.
 void point_to_packages(const config::Machine& machine, vm::SessionResult& result) {
   constexpr int command_not_found = 127;
-  if (result.outcome == vm::Outcome::Failed &&
+  if (result.outcome == model::Outcome::Workload &&
       (result.exit_status == command_not_found ||
        vm::contains_any(result.reason,
                         {": not found", "command not found", "cannot execute", "Error 127"}))) {

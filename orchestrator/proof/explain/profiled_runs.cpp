@@ -37,7 +37,7 @@ CountedRun count_run(state::Session& session, const bisect::MeasuredStep& step,
     CountedRun counted;
     const model::RunResult result = run.machine().count(run.request(), counted.calls);
     run.require_completed(result);
-    const auto& times = std::get<model::Completed>(result.outcome).times;
+    const auto& times = result.times;
     if (times) {
       counted.real = times->real;
       counted.idle = std::max(times->real - (times->user + times->sys) / cpus, 0.0);

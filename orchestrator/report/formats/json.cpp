@@ -58,7 +58,7 @@ Json json_span(const model::Span& span) {
   json.update(json_difference(span.difference));
   json["commits"] = span.commits;
   if (span.side) {
-    json["side"] = *span.side == model::Side::Old ? "old" : "new";
+    json["side"] = name_of(*span.side);
   }
   return with_nightly_state(std::move(json), span);
 }
@@ -145,16 +145,6 @@ Json json_narrowing(const model::Narrowing& found) {
           {"makes", found.parts.empty() ? Json() : json_share(found.share)}};
 }
 
-std::string_view json_step_kind(model::Step::Kind kind) {
-  if (kind == model::Step::Kind::Commit) {
-    return "commit";
-  }
-  if (kind == model::Step::Kind::Merge) {
-    return "merge";
-  }
-  return kind == model::Step::Kind::Range ? "range" : "interaction";
-}
-
 Json json_bad_runs(const model::BadRuns& runs) {
   return {{"rate_before", runs.before.rate()},
           {"rate_after", runs.after.rate()},
@@ -169,7 +159,7 @@ Json json_sweep_point(const model::SweepPoint& point) {
 }
 
 Json json_step(const model::Step& step) {
-  Json json{{"metric", step.span.metric}, {"kind", json_step_kind(step.kind)}};
+  Json json{{"metric", step.span.metric}, {"kind", name_of(step.kind)}};
   json.update(json_span(step.span));
   json.update(Json{{"confidence", step.confidence},
                    {"merged_by", json_hashes(step.merged_by)},
@@ -203,27 +193,9 @@ Json json_numbered_steps(const model::Report& report) {
   return steps;
 }
 
-std::string_view json_reason(model::OpenStep::Reason reason) {
-  switch (reason) {
-    case model::OpenStep::Reason::Noise:
-      return "noise";
-    case model::OpenStep::Reason::NotAsked:
-      return "not_asked";
-    case model::OpenStep::Reason::Builds:
-      return "builds";
-    case model::OpenStep::Reason::Settings:
-      return "settings";
-    case model::OpenStep::Reason::Rounding:
-      return "rounding";
-    case model::OpenStep::Reason::Unfinished:
-      break;
-  }
-  return "unfinished";
-}
-
 Json json_undecided(const model::Undecided& open) {
   Json json = json_span(open.span);
-  json["reason"] = json_reason(open.reason);
+  json["reason"] = name_of(open.reason);
   json["candidates"] = json_list(open.candidates, [](const model::Undecided::Suspect& suspect) {
     return Json{{"before", suspect.before.hex()},
                 {"after", suspect.after.hex()},
@@ -328,8 +300,7 @@ Json json_cell(const model::Cell& cell) {
           {"centre", measured ? Json(cell.centre) : Json()},
           {"interval", cell.runs > 1 ? json_interval(cell.interval) : Json()},
           {"difference", json_or_null(cell.difference, json_difference)},
-          {"verdict",
-           cell.verdict == model::Verdict::WithinNoise ? "within_noise" : name_of(cell.verdict)}};
+          {"verdict", name_of(cell.verdict)}};
 }
 
 Json json_row(const model::Row& row) {

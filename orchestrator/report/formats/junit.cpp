@@ -96,7 +96,7 @@ TestCase case_for_cell(const model::Metric& metric, const model::Column& column,
   test.message = fmt::format("{}: {}",
                              cell.difference ? describe_change(metric, *cell.difference)
                                              : quantity(cell.centre, metric.unit),
-                             name_of(cell.verdict));
+                             in_words(cell.verdict));
   if (cell.verdict == model::Verdict::Worse) {
     test.outcome = TestCase::Outcome::Failed;
   } else if (cell.verdict == model::Verdict::Undecided) {

@@ -151,7 +151,7 @@ Section failure_section(const model::Report& report) {
       section.blocks.emplace_back(Quote{std::string(fitting(failure.last_reason, 600))});
     }
     // A breakage that was mended is no regression, and only stands in the search's way.
-    if (failure.step && (failure.reaches_new_end || failure.kind == model::FailureKind::Timeout)) {
+    if (failure.step && (failure.reaches_new_end || failure.kind == model::Outcome::Timeout)) {
       std::ranges::move(account_of_failure(report, *failure.step, 10),
                         std::back_inserter(section.blocks));
     }
@@ -276,24 +276,23 @@ Section method_section(const model::Report& report) {
 
 }  // namespace
 
-std::string_view failed_how(model::FailureKind kind) {
+std::string_view failed_how(model::Outcome kind) {
   switch (kind) {
-    case model::FailureKind::Build:
+    case model::Outcome::Build:
       return "did not build";
-    case model::FailureKind::Boot:
+    case model::Outcome::Boot:
       return "did not boot";
-    case model::FailureKind::Panic:
+    case model::Outcome::Panic:
       return "panicked";
-    case model::FailureKind::Timeout:
+    case model::Outcome::Timeout:
       return "timed out";
-    case model::FailureKind::Transfer:
+    case model::Outcome::Transfer:
       return "could not be measured, as culprit's own part failed";
-    case model::FailureKind::Test:
+    case model::Outcome::Test:
       return "failed the test";
-    case model::FailureKind::Workload:
-      break;
+    default:
+      return "failed the workload";
   }
-  return "failed the workload";
 }
 
 std::string failed_how(const model::FailedStretch& failure) {

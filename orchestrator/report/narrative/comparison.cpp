@@ -50,7 +50,7 @@ TableRow row_for(const model::Metric& metric, const model::Column& column,
   const std::string margin = number(std::strtod(fmt::format("{:.1e}", reach).c_str(), nullptr));
   TableRow row{
       .cells = {with_brief_hashes(column.label), std::to_string(cell.runs), number(cell.centre),
-                cell.runs < 2 ? "" : margin, "", "", std::string(name_of(cell.verdict))},
+                cell.runs < 2 ? "" : margin, "", "", std::string(in_words(cell.verdict))},
       .tone = tone_of_verdict(cell.verdict)};
   if (cell.difference && cell.verdict != model::Verdict::Baseline) {
     row.cells[4] = size_of(*cell.difference, metric.unit);
@@ -120,10 +120,10 @@ std::string outcome_of_pair(const model::Comparison& comparison) {
     }
     if (verdict != model::Verdict::WithinNoise) {
       clauses.push_back(fmt::format(
-          "{} in {}", name_of(verdict),
+          "{} in {}", in_words(verdict),
           names.size() > 3 ? support::count_of(names.size(), "metric") : listed(names)));
     } else if (clauses.empty()) {
-      clauses.emplace_back(name_of(verdict));
+      clauses.emplace_back(in_words(verdict));
     }
   }
   std::erase(clauses, "");
@@ -149,27 +149,15 @@ std::string count_of_outcomes(const model::Comparison& comparison) {
   for (const auto& [rank, count] : by_rank) {
     counts.push_back(fmt::format(
         "{} {}", count,
-        rank < verdicts_worst_first.size() ? name_of(verdicts_worst_first.at(rank)) : "failing"));
+        rank < verdicts_worst_first.size() ? in_words(verdicts_worst_first.at(rank)) : "failing"));
   }
   return fmt::format("{}", fmt::join(counts, ", "));
 }
 
 }  // namespace
 
-std::string_view name_of(model::Verdict verdict) {
-  switch (verdict) {
-    case model::Verdict::Baseline:
-      return "baseline";
-    case model::Verdict::Better:
-      return "better";
-    case model::Verdict::Worse:
-      return "worse";
-    case model::Verdict::WithinNoise:
-      return "within noise";
-    case model::Verdict::Undecided:
-      break;
-  }
-  return "undecided";
+std::string_view in_words(model::Verdict verdict) {
+  return verdict == model::Verdict::WithinNoise ? "within noise" : name_of(verdict);
 }
 
 std::string headline(const model::Comparison& comparison) {

@@ -58,13 +58,13 @@ Section suspects_section(const model::Report& report);
 std::vector<Section> closing(const model::Report& report);
 
 /// "did not build", "hung", ...
-std::string_view failed_how(model::FailureKind kind);
+std::string_view failed_how(model::Outcome kind);
 std::string failed_how(const model::FailedStretch& failure);
 /// The build, the workload, the machine, and the limits of the instruction clock where it was used.
 std::vector<std::string> describe_setup(const model::Setup& setup);
 std::string describe_cost(const model::Cost& cost);
 
-std::string_view name_of(model::Verdict verdict);
+std::string_view in_words(model::Verdict verdict);
 /// Each metric's figures in each column, with bars for the changes.
 Table comparison_table(const model::Comparison& comparison);
 /// The whole of a comparison. The first section has no title.

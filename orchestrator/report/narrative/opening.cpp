@@ -85,7 +85,7 @@ std::vector<std::string> describe_new_end(const model::Report& report) {
     std::string what = failure.within ? "a new end that fails now and then" : "a broken new end";
     if (!failure.metric.empty()) {
       what = "a new end without " + failure.metric;
-    } else if (failure.kind == model::FailureKind::Timeout && !failure.within) {
+    } else if (failure.kind == model::Outcome::Timeout && !failure.within) {
       what = "a regression past the timeout";
     }
     if (failure.reaches_new_end && std::ranges::count(found, what) == 0) {

@@ -78,7 +78,7 @@ void add_range(const model::Report& report, const model::Step& step, std::size_t
 
 std::string describe_bad_runs(const model::Report& report, const model::Step& step) {
   const model::BadRuns& runs = *step.bad_runs;
-  if (runs.failure == model::FailureKind::Timeout && runs.after.rate() == 1) {
+  if (runs.failure == model::Outcome::Timeout && runs.after.rate() == 1) {
     return fmt::format("from {} to over {}", support::format_duration(runs.usual),
                        support::format_duration(runs.slow));
   }
@@ -244,7 +244,7 @@ Blocks account_of(const model::Report& report, const Culprit& culprit, std::size
 
 Blocks account_of_failure(const model::Report& report, const model::Step& step, std::size_t most) {
   Blocks blocks;
-  if (step.bad_runs->failure == model::FailureKind::Timeout) {
+  if (step.bad_runs->failure == model::Outcome::Timeout) {
     blocks.emplace_back(
         Paragraph{"That is a regression, " + describe_bad_runs(report, step) + "."});
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <set>
 
+#include "search/check_tuning.h"
 #include "search/failures/always_fails.h"
 #include "search/stats/numbers.h"
 
@@ -12,11 +13,6 @@ namespace {
 
 /// The median distance between two normal values, in standard deviations.
 constexpr double median_distance = 0.954;
-/// A difference that noise alone makes only costs builds, so one in a hundred is tolerable.
-constexpr double errors_that_differ = 2.5;
-/// The middle between a change and none is then two standard errors from either.
-constexpr double errors_in_a_change = 4;
-constexpr double most_runs_to_see = 16;
 
 }  // namespace
 

@@ -1,13 +1,11 @@
 #include "search/builds/cold_builds.h"
+#include "search/check_tuning.h"
 
 #include <algorithm>
 #include <set>
 
 namespace culprit::search {
 namespace {
-
-constexpr std::size_t builds_that_show_cold = 4;
-constexpr std::size_t most_cold_runs = 20;
 
 /// The level of the first `cold` runs less that of the others; 0 unless the two lie wholly apart.
 double shift_after(const Samples& runs, std::size_t cold) {

@@ -6,25 +6,11 @@
 #include <set>
 #include <utility>
 
+#include "search/check_tuning.h"
 #include "search/failures/always_fails.h"
 
 namespace culprit::search {
 namespace {
-
-/// So many commits must have changed alike for the environment to have moved: more where builds are
-/// known to vary by chance or a commit has stayed as it was, and fewer if no more were built
-/// before.
-constexpr std::size_t witnesses_of_a_move = 3;
-constexpr std::size_t witnesses_among_varying_builds = 5;
-constexpr std::size_t least_witnesses = 2;
-/// A commit is built until those of its builds that agree outnumber the others by so many.
-constexpr std::size_t lead_of_typical_builds = 2;
-/// If so many show no typical level, all of them count.
-constexpr std::size_t most_builds_to_choose_from = 10;
-/// The median of so many runs ignores an odd one.
-constexpr std::size_t runs_of_a_changed_build = 3;
-/// Chance is not taken to make a step that is so many times the largest change between builds.
-constexpr double margin_over_changes = 3;
 
 std::vector<Build> fresh_among(std::vector<Build> builds) {
   std::erase_if(builds, [](const Build& build) { return !build.fresh; });

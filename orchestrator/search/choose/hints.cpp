@@ -47,13 +47,12 @@ std::pair<const Node*, const Node*> nearest_around(const Analysis& analysis, con
 
 HintWeights::HintWeights(const Trials& trials, const Hints& hints) {
   const SearchGraph& graph = trials.graph();
-  const double trust = trials.tuning().hint_trust;
   const double all =
-      trust / (1 - trust) *
+      hint_trust / (1 - hint_trust) *
       graph.weight(graph.between(*graph.find(hints.before), *graph.find(hints.after)));
   std::vector<std::pair<Index, double>> weights;
   for (const Hint& hint : hints.commits) {
-    if (const auto commit = graph.find(hint.commit); commit && trust > 0) {
+    if (const auto commit = graph.find(hint.commit); commit && hint_trust > 0) {
       weights.emplace_back(*commit, all * hint.share);
     }
   }

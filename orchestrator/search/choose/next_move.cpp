@@ -281,20 +281,19 @@ std::optional<Move> jitter_move(const Analysis& analysis, const StepCandidate& c
 
 /// What doubts are worth beside a step that is the only one named, as a share of the usual.
 double worth_beside(const Analysis& analysis, const Change& step) {
-  const Tuning& tuning = analysis.trials.tuning();
   const std::vector<Gaussian>& levels = analysis.beliefs.levels;
   const std::vector<std::size_t>& line = analysis.samples.main_line;
   const double rest = levels[line.back()].mean - levels[line.front()].mean -
                       step.size.mean * analysis.cell(step.places.front()).direction;
   // If the step could be jitter, it is the further builds that would show that.
-  return std::lerp(std::abs(rest) < 1 ? tuning.worth_beside_one_step : tuning.worth_beside_creep, 1,
+  return std::lerp(std::abs(rest) < 1 ? worth_beside_one_step : worth_beside_creep, 1,
                    likeness_to_jitter(step.size.mean));
 }
 
 /// The chance of a missed step that makes one run worth its cost.
 double price_of_a_run(const Analysis& analysis) {
   const model::Policy& policy = analysis.trials.policy();
-  double worth = analysis.trials.tuning().doubt_worth *
+  double worth = doubt_worth *
                  (analysis.trials.graph().last_position() <= short_range ? short_range_worth : 1);
   if (std::ranges::count_if(analysis.candidates, &StepCandidate::named) == 1) {
     worth *= worth_beside(
@@ -305,9 +304,7 @@ double price_of_a_run(const Analysis& analysis) {
 }
 
 double weight_of(const Analysis& analysis, const Doubt& doubt) {
-  return doubt.change && !analysis.samples.noise.exact()
-             ? analysis.trials.tuning().worth_of_seen_doubt
-             : 1;
+  return doubt.change && !analysis.samples.noise.exact() ? worth_of_seen_doubt : 1;
 }
 
 std::optional<Move> split_against(const Analysis& analysis, const Doubt& doubt) {
@@ -362,7 +359,7 @@ std::optional<Subject> untried_around_merge(const Analysis& analysis,
 
 bool is_open(const Analysis& analysis, const StepCandidate& candidate) {
   return !candidate.named ||
-         1 - candidate.change->places.front().chance > analysis.risk * analysis.trials.tuning().aim;
+         1 - candidate.change->places.front().chance > analysis.risk * aimed_risk_share;
 }
 
 std::optional<Move> best_move(const Analysis& analysis, const StepCandidate& candidate) {
@@ -383,7 +380,7 @@ std::optional<Move> best_move(const Analysis& analysis, const StepCandidate& can
   if (candidate.bracket && !candidate.named &&
       1 - likeliest.nameable < (1 - candidate.confidence) / 2) {
     const auto against_jitter = jitter_move(analysis, candidate);
-    return against_jitter || 1 - likeliest.nameable < analysis.risk * analysis.trials.tuning().aim
+    return against_jitter || 1 - likeliest.nameable < analysis.risk * aimed_risk_share
                ? against_jitter
                : best;
   }

@@ -198,7 +198,7 @@ class Splitter {
                                             : (high_ - split.share) / (high_ - aim_);
     double worth = entropy(std::max(along / 2, tiny)) /
                    (1 + (split.built ? 0 : trials_->build_cost_of(split.commit)));
-    worth *= graph_->merged_by(split.commit) ? 1 - trials_->tuning().branch_discount : 1;
+    worth *= graph_->merged_by(split.commit) ? 1 - branch_discount : 1;
     if (worth <= best_worth_ || (along <= 0 && !request_->taken.empty())) {
       return;
     }

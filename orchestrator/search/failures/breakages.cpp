@@ -21,7 +21,10 @@ Breakages::Breakages(const Trials& trials, Checks& checks, Answer& answer) : tri
   const bool anything_built = std::ranges::any_of(
       trials.record().builds, [](const auto& entry) { return !entry.second.successes.empty(); });
   for (model::FailedStretch& failure : broken_stretches(trials)) {
-    answer.unchecked.failures.push_back(failure);
+    if (trials.question().waives_checks) {
+      answer.report.failures.push_back(failure);
+      continue;
+    }
     const auto first = to_confirm(failure.first);
     const auto last = to_confirm(failure.last);
     const bool at_an_end = failure.reaches_new_end || failure.first == answer.report.old_end;

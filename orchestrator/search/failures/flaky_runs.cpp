@@ -16,7 +16,7 @@ void add_example(model::FailedStretch& stretch, const Record& record, const Rate
     const RunRecord& run = record.runs[i];
     if (question.is_bad[i] == true && (!own || run.subject.commit == stretch.first)) {
       own = run.subject.commit == stretch.first;
-      stretch.kind = run.observation.failure.value_or(model::FailureKind::Workload);
+      stretch.kind = run.observation.failure.value_or(model::Outcome::Workload);
       stretch.reason = metric ? record.no_figure.at({run.subject, *metric}) : run.reason;
     }
   }
@@ -33,7 +33,7 @@ model::FailureCount mark_failures(const Trials& trials, std::optional<std::size_
     auto& bad = question.is_bad.emplace_back();
     if (trial != nullptr && trial->works() && !(metric && seen.failure)) {
       bad = metric ? !seen.values[*metric] : seen.failure.has_value();
-      all.add({*bad ? 1U : 0U, 1});
+      all.add_run(*bad);
     }
   }
   return all;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "model/report.h"
+#include "search/check_tuning.h"
 
 // Where along a line of commits the share of runs that fail changes. Each commit has one of a few
 // rates, and keeps its parent's unless it is one of the rare commits that change it.
@@ -26,8 +27,6 @@ struct Patience {
 /// A stray failure must not start a long search, but what the user asks for must not be missed.
 inline constexpr Patience unasked{0.3, 0.04};
 inline constexpr Patience insistent{0.6, 0.01};
-inline constexpr double usual_least_change = 0.25;
-inline constexpr double sure_of_a_rate = 0.997;
 
 /// `priors` has the chance of a change for each gap between `counts`. Changes smaller than about
 /// `least_change` are not told from none.

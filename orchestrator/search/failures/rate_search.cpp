@@ -8,16 +8,11 @@
 #include <numeric>
 #include <set>
 
+#include "search/check_tuning.h"
 #include "search/stats/numbers.h"
 
 namespace culprit::search {
 namespace {
-
-/// Below this, whether there is a change is the question, and not yet where.
-constexpr double likely_change = 0.8;
-/// A commit is run no more once this many failures were to be expected of it.
-constexpr double most_expected_failures = 40;
-constexpr double most_runs_a_block = 20;
 
 constexpr auto rate_purpose = "to find where the share of bad runs changes";
 
@@ -76,7 +71,7 @@ class RateSearch {
     for (std::size_t run = 0; run < runs.size(); ++run) {
       const Trial* trial = trials.find(runs[run].subject);
       if (trial != nullptr && !trial->untestable() && question.is_bad[run]) {
-        counts_[trial->commit].add({*question.is_bad[run] ? 1U : 0U, 1});
+        counts_[trial->commit].add_run(*question.is_bad[run]);
       }
     }
   }
@@ -222,7 +217,7 @@ class RateSearch {
       if ((run.subject == low || run.subject == high) && question_.is_bad[i] &&
           run.artifact == trials_.builds().builds_of(run.subject).back().artifact) {
         model::FailureCount& count = blocks[run.observation.block].at(run.subject == high ? 1 : 0);
-        count.add({*question_.is_bad[i] ? 1U : 0U, 1});
+        count.add_run(*question_.is_bad[i]);
       }
     }
     int lead = 0;

@@ -14,7 +14,7 @@ void add_swings(const Analysis& analysis, std::span<const std::size_t> nodes,
       std::ranges::minmax_element(nodes, {}, [&](std::size_t node) { return levels[node].mean; });
   const double swing = levels[*high].mean - levels[*low].mean;
   if (swing < 1 || swing < analysis.margin(levels[*high].variance + levels[*low].variance,
-                                           analysis.risk * analysis.trials.tuning().aim)) {
+                                           analysis.risk * aimed_risk_share)) {
     return;
   }
   const auto first = std::min(low, high);

@@ -61,7 +61,7 @@ model::Estimate work_for_a_metric(const Analysis& analysis) {
 model::Estimate work_for_a_step(const Analysis& analysis, double commits, double size) {
   size = std::max(std::abs(size), 1.0);
   const double halvings = std::log2(commits);
-  const double aim = analysis.risk * analysis.trials.tuning().aim;
+  const double aim = analysis.risk * aimed_risk_share;
   constexpr double confirming_builds = 1;
   return {halvings + confirming_builds,
           halvings * (1 + analysis.runs_to_tell(size, risk_of_a_turn)) +

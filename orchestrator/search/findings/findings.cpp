@@ -22,7 +22,7 @@ class MetricWriter {
         samples_(&analysis.samples),
         report_(&answer.report),
         explained_(add_steps(analysis, breakages, checks, answer)),
-        slow_(add_slow_runs(analysis, checks, answer.report)) {}
+        slow_(add_slow_runs(analysis, checks, answer)) {}
 
   void write() {
     model::MetricReport summary{.metric = analysis_->trials.record().metrics[analysis_->metric],

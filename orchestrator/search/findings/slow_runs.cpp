@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "search/check_tuning.h"
 #include "search/failures/breakages.h"
 #include "search/failures/rate_search.h"
 
 namespace culprit::search {
 namespace {
-
-/// A slow run is worse than its build's level by so many deviations of the noise, and thresholds.
-constexpr double deviations_of_a_slow_run = 5;
-constexpr double least_slowness = 1.5;
-constexpr std::size_t runs_for_a_quartile = 5;
 
 struct SlowRuns {
   RateQuestion question;
@@ -38,7 +34,7 @@ SlowRuns find_slow_runs(const Analysis& analysis) {
           least_slowness, deviations_of_a_slow_run * std::sqrt(samples.noise.variance(run)));
       const bool is_slow = worse * (run.level - usual) > least + samples.scale.blur(usual, usual);
       if (!std::exchange(slow.question.is_bad[run.run], is_slow)) {
-        slow.count.add({is_slow ? 1U : 0U, 1});
+        slow.count.add_run(is_slow);
         slow.slowness += is_slow ? run.level - usual : 0;
       }
     }
@@ -64,17 +60,21 @@ Gaussian mean_level(const Scale& scale, const model::BadRuns& runs,
 
 }  // namespace
 
-std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks,
-                                     model::Report& report) {
+std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks, Answer& answer) {
   SlowRuns slow = analysis.searched ? find_slow_runs(analysis) : SlowRuns();
   if (slow.count.failed == 0) {
     return {};
   }
+  model::Report& report = answer.report;
   const SearchGraph& graph = analysis.trials.graph();
   const Scale& scale = analysis.samples.scale;
-  slow.question.patience.doubt_left = std::max(
-      unasked.doubt_left, analysis.trials.tuning().doubt_about_slow_runs / square(slow.slowness));
-  const auto stretches = search_rate(analysis.trials, slow.question, report.failures, checks);
+  slow.question.patience.doubt_left =
+      std::max(unasked.doubt_left, doubt_about_slow_runs / square(slow.slowness));
+  // The mean cannot move by more than the slow runs do.
+  const bool asked = std::log1p(scale.change(std::abs(slow.slowness))) >= analysis.least_magnitude;
+  Checks unasked_for;
+  const auto stretches =
+      search_rate(analysis.trials, slow.question, report.failures, asked ? checks : unasked_for);
   std::vector<Explained> explained;
   for (std::size_t i = 1; i < stretches.size(); ++i) {
     RateChange change = *stretches[i].start;
@@ -103,10 +103,11 @@ std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks,
     }
     explained.push_back({CommitSet(change.after, change.after + 1),
                          backwards ? -size.mean : size.mean, size.variance});
-    if (!change.exact || checks.contains(Stage::Builds)) {
+    if (!change.exact || checks.contains(Stage::Builds) || answer.cold_runs > 0) {
       using Reason = model::OpenStep::Reason;
+      const Reason open = asked ? Reason::Unfinished : Reason::NotAsked;
       report.undecided.push_back({span,
-                                  change.settled ? Reason::Noise : Reason::Unfinished,
+                                  change.settled ? Reason::Noise : open,
                                   {{span.before, span.after, change.chance}}});
       continue;
     }

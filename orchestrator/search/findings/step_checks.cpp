@@ -5,21 +5,13 @@
 #include <cmath>
 #include <map>
 
+#include "search/check_tuning.h"
 #include "search/findings/levels.h"
 
 namespace culprit::search {
 namespace {
 
 using Reason = model::OpenStep::Reason;
-
-/// Where builds do not repeat, a round builds both commits afresh and runs them side by side. The
-/// rounds that show the step must outnumber the others by this lead. Chance shows a step in at most
-/// one round of four, so each more makes an innocent commit at least three times rarer.
-constexpr int lead_of_rounds = 2;
-constexpr int lead_where_builds_vary = 5;
-/// Odd builds make peaks, and so nearly all such chances.
-constexpr int lead_of_a_peak = 7;
-constexpr int most_rounds_of_builds = 20;
 
 /// How often the commits of a level must come out the same again. Odd builds make a peak wherever
 /// they fall, but a stair only next to a real step.
@@ -29,22 +21,6 @@ int rebuilds_of_a_level(Level::Shape shape, bool is_lone) {
   }
   return (shape == Level::Shape::Peak ? 3 : 2) + (is_lone ? 2 : 0);
 }
-/// A level that more commits share lacks a rebuild for each: odd builds seldom come in a row.
-constexpr int commits_that_spare_no_rebuild = 2;
-/// But a search seeks out the odd ones, so a peak of up to so many commits still takes one.
-constexpr int narrow_peak = 6;
-/// Odd builds are seldom off by more than this log ratio. Each side of a smaller step takes a
-/// rebuild, and its level so many builds in all: a search that starts from an odd end finds the
-/// longest row of odd builds that there is.
-constexpr double largest_oddness = 0.14;
-constexpr int builds_of_a_near_level = 6;
-/// Had builds been odd often, a long search would have met peaks. So for other levels, beyond
-/// the builds of one bisection, each few further ones spare a rebuild.
-constexpr int builds_of_one_bisection = 17;
-constexpr int builds_that_spare_a_rebuild = 7;
-/// In a short range, or with so few commits built, nearly every level is a lone one, which then is
-/// no sign of anything.
-constexpr int few_builds = 7;
 
 class StepExperiments {
  public:

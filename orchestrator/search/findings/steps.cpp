@@ -214,11 +214,12 @@ class StepWriter {
     const double most =
         std::abs(named.size.mean) + analysis_->margin(named.size.variance, analysis_->risk);
     const bool minor = most * named.dilution < 1 || named.candidate->change->step < analysis_->risk;
-    (minor ? answer_->unchecked.minor_steps : answer_->unchecked.steps).push_back(step);
     // What an earlier question confirmed stays, but this one pays for no more than it asks.
     Checks unasked_for;
     Checks& checks = named.candidate->asked ? *checks_ : unasked_for;
-    if (minor) {
+    if (analysis_->trials.question().waives_checks) {
+      (minor ? answer_->report.minor_steps : answer_->report.steps).push_back(std::move(step));
+    } else if (minor) {
       if (minor_step_stands(analysis_->trials, named.before->trial->subject,
                             named.after->trial->subject, checks)) {
         answer_->report.minor_steps.push_back(std::move(step));
@@ -298,7 +299,7 @@ class StepWriter {
     std::vector<Place> places = candidate.change->places;
     std::erase_if(places, [&](const Place& place) {
       return analysis_->cell(place).direction == 0 ||
-             place.chance < analysis_->risk * analysis_->trials.tuning().aim;
+             place.chance < analysis_->risk * aimed_risk_share;
     });
     if (!places.empty() &&
         candidate.change->step > (reason == Reason::Noise ? least_reported : 0.5)) {

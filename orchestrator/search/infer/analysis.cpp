@@ -118,7 +118,7 @@ void find_candidates(Analysis& analysis) {
       candidate.confidence = std::min(place.chance, analysis.beliefs.nameable[place.cell]);
       judge_pairs(analysis, candidate);
     }
-    const double from = candidate.bracket ? least_reported : analysis.trials.tuning().pursue_from;
+    const double from = candidate.bracket ? least_reported : pursue_from;
     const bool likely = change.chance > 0.5 && change.step > from;
     // What is pinned anyway costs little more to name.
     const bool at_hand = 1 - candidate.confidence <= analysis.risk &&

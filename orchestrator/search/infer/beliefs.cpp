@@ -56,14 +56,13 @@ struct Alternatives {
 /// The likeliest effects under one background, and their near rivals.
 class Fit {
  public:
-  Fit(const Trials& trials, const Cells& cells, const Priors& priors, const Background& kind)
+  Fit(const Cells& cells, const Priors& priors, const Background& kind)
       : background(kind),
         model(priors.model(kind)),
         effects(model.regression.best_effects(std::ssize(cells.all))),
         given(model.regression.given(effects)),
         log_evidence(model.log_prior + given.log_posterior),
-        cells_(cells.all),
-        least_step_(trials.tuning().least_step) {
+        cells_(cells.all) {
     for (Eigen::Index column = 0; column < model.regression.columns(); ++column) {
       double& odds = odds_of_more_.emplace_back();
       for (const Option& option : model.regression.options(column)) {
@@ -96,7 +95,7 @@ class Fit {
         const Gaussian size = others.size(column, option);
         const Mass step = option.kind == Option::Kind::Lessened
                               ? Mass{1, size.mean} * odds
-                              : beyond(size, unit * least_step_) * odds;
+                              : beyond(size, unit * least_step) * odds;
         result.any = result.any + Mass{1, size.mean} * odds;
         result.nameable = result.nameable + beyond(size, unit * least_named) * odds;
         result.step = result.step + step;
@@ -142,17 +141,14 @@ class Fit {
   }
 
   std::span<const Cell> cells_;
-  double least_step_;
   std::vector<double> odds_of_more_;  ///< By column: that it holds an effect besides these.
 };
 
 /// Turns the best fit into beliefs.
 class BeliefWriter {
  public:
-  BeliefWriter(const Trials& trials, const MetricSamples& samples, const Cells& cells,
-               const Fit& fit)
-      : trials_(&trials),
-        samples_(&samples),
+  BeliefWriter(const MetricSamples& samples, const Cells& cells, const Fit& fit)
+      : samples_(&samples),
         cells_(cells.all),
         fit_(&fit),
         first_node_(std::ssize(cells.all)),
@@ -279,8 +275,8 @@ class BeliefWriter {
         pair.precision[0] =
             std::max(given.precision[one] + given.precision[other] - 2 * shared[other], negligible);
         pair.pull[0] = given.pull[one] - given.pull[other];
-        const double prior = trials_->tuning().cancelling_apart * fit_->model.step_odds[one] *
-                             fit_->model.step_odds[other];
+        const double prior =
+            cancelling_apart * fit_->model.step_odds[one] * fit_->model.step_odds[other];
         if (pair.most_gain(0) < 1 || !open(other)) {
           continue;
         }
@@ -326,7 +322,6 @@ class BeliefWriter {
     }
   }
 
-  const Trials* trials_;
   const MetricSamples* samples_;
   std::span<const Cell> cells_;
   const Fit* fit_;
@@ -383,8 +378,7 @@ std::pair<double, double> nameable_in(const Fit& fit, Eigen::Index cell, Eigen::
 
 /// A search for steps ends at the largest jitter among many builds, which passes for a step near
 /// the threshold. Next to a larger step of the same kind, no such choice was made.
-double caution_about(const Change& change, const Beliefs& beliefs, const Cells& cells,
-                     const Tuning& tuning) {
+double caution_about(const Change& change, const Beliefs& beliefs, const Cells& cells) {
   const auto commit = [&](const Change& one) {
     return cells.all[one.places.front().cell].commits.highest();
   };
@@ -392,7 +386,7 @@ double caution_about(const Change& change, const Beliefs& beliefs, const Cells& 
     const auto [first, last] = std::minmax({commit(change), commit(other)});
     return last - first <= 2 && other.size.mean / change.size.mean > 1;
   });
-  return std::pow(tuning.jitter_caution, in_series ? 0 : likeness_to_jitter(change.size.mean));
+  return std::pow(jitter_caution, in_series ? 0 : likeness_to_jitter(change.size.mean));
 }
 
 /// Somebody who expects large jitter has to grant that there is a change, though not just where.
@@ -416,35 +410,34 @@ double nameable_over(const Fits& fits, double best, std::size_t cell, Eigen::Ind
 }
 
 /// For each cell, the chance that it holds a step that is already pursued.
-std::vector<double> known_chances(const Trials& trials, const Cells& cells,
-                                  const Beliefs& beliefs) {
+std::vector<double> known_chances(const Cells& cells, const Beliefs& beliefs) {
   std::vector<double> known(cells.all.size());
   for (const Change& change : beliefs.changes) {
     for (const Place& place : change.places) {
-      known[place.cell] += change.step > trials.tuning().pursue_from ? place.chance : 0;
+      known[place.cell] += change.step > pursue_from ? place.chance : 0;
     }
   }
   return known;
 }
 
 /// What one background explains away, another may doubt.
-void mix_doubts(const Trials& trials, const MetricSamples& samples, const Cells& cells,
-                const Fits& fits, const Fit& best, Beliefs& beliefs) {
+void mix_doubts(const MetricSamples& samples, const Cells& cells, const Fits& fits, const Fit& best,
+                Beliefs& beliefs) {
   double total = 0;
   for (const auto& fit : fits) {
     total += fit ? std::exp(fit->log_evidence - best.log_evidence) : 0;
   }
-  const std::vector<double> known = known_chances(trials, cells, beliefs);
+  const std::vector<double> known = known_chances(cells, beliefs);
   std::vector<Doubt> others;
   double own = 1;
   for (const auto& fit : fits) {
     const double weight =
         fit && fit.get() != &best ? std::exp(fit->log_evidence - best.log_evidence) / total : 0;
-    if (weight < trials.tuning().least_background) {
+    if (weight < least_background) {
       continue;
     }
     own -= weight;
-    for (Doubt& doubt : BeliefWriter(trials, samples, cells, *fit).write().doubts) {
+    for (Doubt& doubt : BeliefWriter(samples, cells, *fit).write().doubts) {
       if (known[doubt.cell] < least_reported) {
         doubt.change.reset();
         doubt.plain *= weight;
@@ -482,7 +475,6 @@ double likeness_to_jitter(double size) {
 }
 
 Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const Cells& cells) {
-  const auto& backgrounds = trials.tuning().backgrounds;
   if (samples.nodes.empty()) {
     return {.steps = backgrounds[0].steps};
   }
@@ -499,28 +491,26 @@ Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const 
         (milder && milder->log_evidence >
                        fits[milder->background.milder]->log_evidence - hopeless_background);
     if (learnable && promising) {
-      fits[i] = std::make_shared<Fit>(trials, cells, priors, background);
+      fits[i] = std::make_shared<Fit>(cells, priors, background);
       best = !best || fits[i]->log_evidence > best->log_evidence ? fits[i] : best;
     }
   }
-  Beliefs beliefs = BeliefWriter(trials, samples, cells, *best).write();
-  mix_doubts(trials, samples, cells, fits, *best, beliefs);
+  Beliefs beliefs = BeliefWriter(samples, cells, *best).write();
+  mix_doubts(samples, cells, fits, *best, beliefs);
   beliefs.nameable.resize(cells.all.size());
-  const Tuning& tuning = trials.tuning();
   for (const Change& change : beliefs.changes) {
-    const double caution = caution_about(change, beliefs, cells, tuning);
-    const bool selected =
-        std::abs(change.size.mean) < tuning.largest_by_jitter &&
-        std::ranges::any_of(
-            beliefs.changes,
-            [&](const Change& other) {
-              return &other != &change && std::abs(other.size.mean) < tuning.least_step;
-            });
+    const double caution = caution_about(change, beliefs, cells);
+    const bool selected = std::abs(change.size.mean) < largest_by_jitter &&
+                          std::ranges::any_of(
+                              beliefs.changes,
+                              [&](const Change& other) {
+                                return &other != &change && std::abs(other.size.mean) < least_step;
+                              });
     for (const Place& place : change.places) {
       beliefs.nameable[place.cell] =
           std::max(beliefs.nameable[place.cell],
                    nameable_over(fits, best->log_evidence, place.cell, std::ssize(cells.all),
-                                 caution, selected ? tuning.selection_caution : 1));
+                                 caution, selected ? selection_caution : 1));
     }
   }
   beliefs.sum_over = [&graph = trials.graph(), all = std::span(cells.all),

@@ -95,9 +95,8 @@ MetricSamples read_samples(const Trials& trials, std::size_t metric, const model
   // A fitted walk takes up some of the noise, so what remains looks too small.
   result.noise.sigma = std::max(result.noise.sigma, result.drift.sigma);
   if (!result.noise.exact()) {
-    const double caution = trials.tuning().noise_caution;
-    result.noise.sigma *=
-        std::sqrt(1 + caution / std::max(result.noise.degrees_of_freedom + caution, 1.0));
+    result.noise.sigma *= std::sqrt(
+        1 + noise_caution / std::max(result.noise.degrees_of_freedom + noise_caution, 1.0));
   }
 
   for (const Trial& trial : trials.all()) {

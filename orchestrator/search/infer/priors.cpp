@@ -38,7 +38,7 @@ Priors::Priors(const Trials& trials, const MetricSamples& samples, const Cells& 
     fixed_(i, i) += square(twin_deviation);
   }
   Eigen::MatrixXd held(nodes, count);
-  constexpr double most_trend = largest_creep / trend_sizes[0].mean;
+  const double most_trend = largest_creep / trend_sizes[0].mean;
   weights_.resize(count);
   trend_share_.resize(count);
   for (Eigen::Index j = 0; j < count; ++j) {
@@ -47,8 +47,7 @@ Priors::Priors(const Trials& trials, const MetricSamples& samples, const Cells& 
       held(i, j) = cell.held_by[i] ? 1 : 0;
     }
     // However few commits matter, each creeps only so far.
-    const double creeping =
-        real(cell.active) + trials.tuning().hint_doubt * real(cell.count - cell.active);
+    const double creeping = real(cell.active) + hint_doubt * real(cell.count - cell.active);
     weights_[j] = std::min(cell.weight, creeping * std::max(commits_ * most_trend, 1.0));
     trend_share_[j] = cell.direction == 0 ? 0 : weights_[j] * std::min(1 / commits_, most_trend);
   }
@@ -86,14 +85,13 @@ std::vector<Option> Priors::cell_options(const Cell& cell, const Background& bac
           background.small_changes * small_series_share,
       1.0);
   const double masked = steps * (1 - 1 / std::max(real(cell.active), 1.0));
-  const Tuning& tuning = trials_->tuning();
-  const std::array lessened{SizeClass{0.5, tuning.lessened_size, tuning.lessened_deviation},
-                            SizeClass{0.5, -tuning.lessened_size, tuning.lessened_deviation}};
+  const std::array lessened{SizeClass{0.5, lessened_size, lessened_deviation},
+                            SizeClass{0.5, -lessened_size, lessened_deviation}};
   std::vector<Option> options;
   add_options(options, steps + series_odds(cell), step_sizes, Option::Kind::Step);
   add_options(options, small, {&small_change_size, 1});
-  add_options(options, tuning.lessening * masked * small, lessened, Option::Kind::Lessened);
-  add_options(options, tuning.cancelling * masked * steps, {&cancelled_step_size, 1},
+  add_options(options, lessening_share * masked * small, lessened, Option::Kind::Lessened);
+  add_options(options, cancelling_share * masked * steps, {&cancelled_step_size, 1},
               Option::Kind::Masked);
   return options;
 }
@@ -107,7 +105,7 @@ double Priors::outlier_odds(std::size_t node) const {
   }
   const double majority = std::max(2 * own.pooled.inliers - real(samples_->of(own).size()), 1.0);
   const double rate = samples_->noise.outlier_rate;
-  return trials_->tuning().outlier_caution * std::pow(rate / (1 - rate), majority);
+  return outlier_caution * std::pow(rate / (1 - rate), majority);
 }
 
 LevelModel Priors::model(const Background& background) const {
@@ -118,7 +116,7 @@ LevelModel Priors::model(const Background& background) const {
   for (const Cell& cell : cells_->all) {
     options.push_back(cell_options(cell, background));
     steps.push_back(step_odds(cell, background.steps));
-    const double usual = trials_->tuning().backgrounds[0].steps;
+    const double usual = backgrounds[0].steps;
     credit.push_back(
         std::log(background.steps / usual * (step_odds(cell, usual) + series_odds(cell)) /
                  (steps.back() + series_odds(cell))));

@@ -14,7 +14,7 @@ struct LevelModel {
   Eigen::VectorXd wander;         ///< By column: the variance that it has without an effect.
   Eigen::VectorXd trend_share;    ///< By cell.
   std::vector<double> step_odds;  ///< By cell.
-  /// By cell, in nats. A step in a short cell owes its odds to Tuning::series_odds, which are the
+  /// By cell, in nats. A step in a short cell owes its odds to odds_of_a_series, which are the
   /// same under every background; yet it speaks for those with many steps as any other step does.
   std::vector<double> rate_credit;
   double log_prior = 0;  ///< Of the background, and of there being no effect at all.
@@ -29,9 +29,7 @@ class Priors {
 
  private:
   double step_odds(const Cell& cell, double steps) const;
-  double series_odds(const Cell& cell) const {
-    return cell.direction == 0 ? 0 : trials_->tuning().series_odds;
-  }
+  double series_odds(const Cell& cell) const { return cell.direction == 0 ? 0 : odds_of_a_series; }
   std::vector<Option> cell_options(const Cell& cell, const Background& background) const;
   double outlier_odds(std::size_t node) const;
 

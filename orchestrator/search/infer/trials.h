@@ -21,7 +21,7 @@ struct Trial {
   Index commit = 0;
   Status status = Status::Ready;
   std::size_t artifact = 0;  ///< Shared by commits with equal builds, as their runs are.
-  model::FailureKind failure = model::FailureKind::Build;
+  model::Outcome failure = model::Outcome::Build;
   bool own_settings = true;  ///< False for one built with its neighbour's, to measure a switch.
   std::optional<std::size_t> place;  ///< On the main line.
 
@@ -33,7 +33,7 @@ struct Trial {
 struct Attempts {
   std::size_t good = 0;
   std::size_t failed = 0;
-  model::FailureKind failure = model::FailureKind::Workload;  ///< The latest.
+  model::Outcome failure = model::Outcome::Workload;  ///< The latest.
 
   std::size_t all() const { return good + failed; }
 };
@@ -52,7 +52,6 @@ class Trials {
   const ComparableBuilds& builds() const { return builds_; }
   const Question& question() const { return *question_; }
   const model::Policy& policy() const { return question_->policy; }
-  const Tuning& tuning() const { return question_->tuning; }
 
   /// By commit.
   const std::vector<Trial>& all() const { return trials_; }

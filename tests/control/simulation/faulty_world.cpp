@@ -26,7 +26,7 @@ class FaultyWorld {
     runs += work.is_run ? 1 : 0;
     if (now >= faults_.outage_from && now < faults_.outage_from + faults_.outage_length &&
         (work.is_run ? faults_.outage_of_runs : faults_.outage_of_builds)) {
-      return failed(work.is_run ? db::Outcome::Workload : db::Outcome::Build, "no network");
+      return failed(work.is_run ? model::Outcome::Workload : model::Outcome::Build, "no network");
     }
     return work.is_run ? run(work) : build(work.commit, now);
   }
@@ -38,7 +38,7 @@ class FaultyWorld {
 
   probe::Result build(const model::CommitId& commit, std::size_t now) {
     if (faults_.unbuildable.contains(commit)) {
-      return failed(db::Outcome::Build);
+      return failed(model::Outcome::Build);
     }
     double level = 100;
     for (const auto& [culprit, factor] : faults_.steps) {
@@ -63,7 +63,7 @@ class FaultyWorld {
     const auto [level, failure_rate] = artifacts_.at(work.artifact);
     const bool is_bad = happens(failure_rate);
     if (is_bad && !faults_.stalls) {
-      return failed(db::Outcome::Boot);
+      return failed(model::Outcome::Boot);
     }
     const double odd = odd_in_next_run_.erase(work.artifact) > 0 ? faults_.odd_factor : 1;
     return ran(level * (is_bad ? 2 : 1) * odd *

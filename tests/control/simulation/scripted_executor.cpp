@@ -33,7 +33,7 @@ std::vector<control::Executor::Ended> ScriptedExecutor::wait(
     }
     result->attempt.time_limit = 1e9;
     probe::publish_result(folder, slot, *result);
-    if (result->attempt.outcome == db::Outcome::HostFault) {
+    if (result->attempt.outcome == model::Outcome::HostFault) {
       break;
     }
   }
@@ -48,7 +48,7 @@ probe::Result ran(double value) {
   return {.attempt = {.seconds = 1}, .out = fmt::format("value {}\n", value)};
 }
 
-probe::Result failed(db::Outcome outcome, const std::string& reason) {
+probe::Result failed(model::Outcome outcome, const std::string& reason) {
   return {.attempt = {.outcome = outcome, .reason = reason, .seconds = 1}};
 }
 

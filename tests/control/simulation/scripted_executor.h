@@ -50,7 +50,7 @@ class ScriptedExecutor : public control::Executor {
 /// `contents` stands for the artifact's bytes.
 probe::Result built(const std::string& contents);
 probe::Result ran(double value);
-probe::Result failed(db::Outcome outcome, const std::string& reason = "it failed");
+probe::Result failed(model::Outcome outcome, const std::string& reason = "it failed");
 
 /// A config for scripted work on `repository`. Its metric is "value".
 config::Settings settings_for(const std::filesystem::path& repository,

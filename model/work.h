@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+
 namespace culprit::model {
 
 /// What can be asked of a worker, about one or more things that can be built.
@@ -13,5 +15,8 @@ enum class Work {
   Profile,  ///< Both of two, for hints on where to look between them.
   Run,      ///< All, in their order and on one host.
 };
+constexpr auto names_of(Work /*tag*/) {
+  return std::array{"build", "clean", "fresh", "round trip", "profile", "run"};
+}
 
 }  // namespace culprit::model

@@ -29,6 +29,9 @@ struct OpenStep {
     Settings,    ///< The build settings change there too, and no commit builds both ways.
     Rounding,    ///< The figure is printed with too few digits to show that it is a step.
   };
+  friend constexpr auto names_of(Reason /*tag*/) {
+    return std::array{"unfinished", "noise", "not_asked", "builds", "settings", "rounding"};
+  }
 };
 
 struct Level {

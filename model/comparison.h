@@ -8,6 +8,13 @@
 
 namespace culprit::model {
 
+/// Why a column cannot be measured.
+struct Failure {
+  Outcome kind = Outcome::Build;
+  std::string reason;
+  bool skipped = false;
+};
+
 /// A revision or a ready-made image, in one variant.
 struct Column {
   std::string label;
@@ -17,6 +24,9 @@ struct Column {
 };
 
 enum class Verdict { Baseline, Better, Worse, WithinNoise, Undecided };
+constexpr auto names_of(Verdict /*tag*/) {
+  return std::array{"baseline", "better", "worse", "within_noise", "undecided"};
+}
 
 struct Cell {
   std::size_t runs = 0;  ///< With none, the rest means nothing.

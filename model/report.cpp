@@ -49,7 +49,7 @@ Metric measure_of(const Report& report, const Step& step) {
   if (!step.bad_runs) {
     return metric_named(report, step.span.metric);
   }
-  if (step.bad_runs->failure == FailureKind::Build) {
+  if (step.bad_runs->failure == Outcome::Build) {
     return {.name = "failed builds", .unit = "%"};
   }
   return {.name = step.bad_runs->failure ? "failed runs" : "slow runs", .unit = "%"};

@@ -19,6 +19,7 @@ namespace culprit::model {
 
 /// With diverged ends: the branch from the merge base to OLD, or to NEW.
 enum class Side { Old, New };
+constexpr auto names_of(Side /*tag*/) { return std::array{"old", "new"}; }
 
 /// A change of one metric between two commits, `before` being the ancestor.
 struct Span {
@@ -79,12 +80,13 @@ struct FailureCount {
     failed += more.failed;
     runs += more.runs;
   }
+  void add_run(bool is_bad) { add({is_bad ? 1U : 0U, 1}); }
 };
 
 /// What goes wrong in all runs from a commit on, or in more of them.
 struct BadRuns {
   /// Empty if they are slow. With a metric, they complete and lack it.
-  std::optional<FailureKind> failure;
+  std::optional<Outcome> failure;
   FailureCount before;
   FailureCount after;
   /// A good run's figure and a slow one's; for a timeout, a good run's seconds and the limit.
@@ -113,6 +115,9 @@ struct Step {
     Interaction,  ///< A merge whose parents are each fine.
     Merge,        ///< A merge that brought the step in, in one of its candidates.
   };
+  friend constexpr auto names_of(Kind /*tag*/) {
+    return std::array{"commit", "range", "interaction", "merge"};
+  }
   Span span;
   Kind kind = Kind::Commit;
   double confidence = 0;
@@ -162,7 +167,7 @@ struct Undecided {
 };
 
 struct FailedStretch {
-  FailureKind kind = FailureKind::Build;
+  Outcome kind = Outcome::Build;
   CommitId first;
   CommitId last;
   std::size_t commits = 1;

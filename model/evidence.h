@@ -18,7 +18,7 @@ struct Observation {
   std::size_t host = 0;           ///< Equal for runs on one node.
   std::size_t builds_before = 0;  ///< How many builds had been made by then.
   bool after_pause = false;       ///< The machine was left alone before it, as between nights.
-  std::optional<FailureKind> failure;
+  std::optional<Outcome> failure;
   std::vector<std::optional<double>> values;  ///< By metric; empty after a failure.
 };
 
