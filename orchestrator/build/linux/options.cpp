@@ -108,6 +108,8 @@ Kconfig guest_options(const config::Settings& settings) {
     set_each(
         options,
         "BLK_DEV_INITRD RD_GZIP PROC_FS SYSFS KEXEC WATCHDOG SOFT_WATCHDOG KALLSYMS PERF_EVENTS");
+    // With tinyconfig's unwinder, perf gets no callers. The usual one changes no code.
+    options.set("UNWINDER_GUESS", "n");
   }
   if (!machine.is_qemu_guest()) {
     return options;

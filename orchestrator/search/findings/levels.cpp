@@ -1,4 +1,5 @@
 #include "search/findings/levels.h"
+#include "search/check_tuning.h"
 
 #include <map>
 #include <set>
@@ -6,13 +7,15 @@
 
 namespace culprit::search {
 
-Level level_of(const Analysis& analysis, const Node& node) {
+Level level_of(const Analysis& analysis, const Node& node, double size) {
   const std::vector<Node>& nodes = analysis.samples.nodes;
   const auto steps_in = [&](std::size_t index) {
     std::vector<bool> held;
     held.reserve(analysis.candidates.size());
     for (const StepCandidate& candidate : analysis.candidates) {
-      held.push_back(analysis.cell(candidate.change->places.front()).held_by[index]);
+      held.push_back(margin_over_changes * std::abs(candidate.change->size.mean) >=
+                         std::abs(size) &&
+                     analysis.cell(candidate.change->places.front()).held_by[index]);
     }
     return held;
   };

@@ -15,6 +15,7 @@ struct Level {
   Shape shape = Shape::End;
 };
 
-Level level_of(const Analysis& analysis, const Node& node);
+/// As it bears on a step of `size`: far smaller ones do not divide a level.
+Level level_of(const Analysis& analysis, const Node& node, double size);
 
 }  // namespace culprit::search

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 #include <map>
+#include <ranges>
 
 #include "search/check_tuning.h"
 #include "search/findings/levels.h"
@@ -53,13 +55,29 @@ class StepExperiments {
   }
 
  private:
+  Level level_at(std::size_t side) const {
+    return level_of(analysis_, *nodes_.at(side), analysis_.measured(*nodes_[0], *nodes_[1]).mean);
+  }
+
+  /// Later ones must not make a step that was named need more.
+  int commits_built_on_the_way() const {
+    const auto first_built = [this](const Subject& subject) {
+      const std::vector<Build>& builds = builds_.builds_of(subject);
+      return builds.empty() ? std::numeric_limits<std::int64_t>::max() : builds.front().order;
+    };
+    const std::int64_t last = std::max(first_built(sides_[0]), first_built(sides_[1]));
+    return static_cast<int>(
+        std::ranges::count_if(analysis_.trials.record().builds | std::views::keys,
+                              [&](const Subject& each) { return first_built(each) <= last; }));
+  }
+
   /// The rebuilds that show a side of the step to be no odd build. Those that other commits of its
   /// level have had, `shared`, count too.
   int rebuilds_for(const Level& level, int shared = 0) const {
     const int commits = static_cast<int>(level.subjects.size());
     const int builds = static_cast<int>(analysis_.trials.record().builds.size());
-    const bool is_short =
-        analysis_.trials.graph().last_position() <= short_range || builds <= few_builds;
+    const bool is_short = analysis_.trials.graph().last_position() <= short_range ||
+                          commits_built_on_the_way() <= few_builds;
     // Such a range leaves little room between a step and its ends.
     if (is_short && level.shape == Level::Shape::End && commits > 1) {
       return 0;
@@ -89,7 +107,7 @@ class StepExperiments {
       return Reason::Unfinished;
     }
     for (const std::size_t side : {0, 1}) {
-      const Level level = level_of(analysis_, *nodes_.at(side));
+      const Level level = level_at(side);
       int shared = 0;
       for (const Subject& other : level.subjects) {
         shared += other == sides_.at(side) ? 0 : rebuilds_of(other);
@@ -127,8 +145,8 @@ class StepExperiments {
     const double size =
         std::copysign(std::max(std::abs(measured), metrics[metric].threshold), measured);
     const std::size_t runs = levels_.runs_to_see(size, metric);
-    const Level one = level_of(analysis_, *nodes_[0]);
-    const Level other = level_of(analysis_, *nodes_[1]);
+    const Level one = level_at(0);
+    const Level other = level_at(1);
     const bool is_peak = one.shape == Level::Shape::Peak || other.shape == Level::Shape::Peak;
     const int most = is_peak ? lead_of_a_peak : lead_where_builds_vary;
     int needed =
