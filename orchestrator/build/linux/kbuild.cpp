@@ -139,6 +139,11 @@ vm::Command Kbuild::make(const Workspace& workspace, const Toolchain& toolchain)
         fmt::format("-fdebug-prefix-map={}=. {}", workspace.builder().tree().string(),
                     variable_of(*build_, flags));
   }
+  // So would __FILE__ in an old tree, which names folders of headers by their whole paths.
+  if (toolchain.accepts(compiler(), "-fmacro-prefix-map=a=b")) {
+    variables["KCFLAGS"] +=
+        fmt::format(" -fmacro-prefix-map={}/=", workspace.builder().tree().string());
+  }
   for (const auto& [name, value] : variables) {
     command.arguments.push_back(fmt::format("{}={}", name, value));
   }

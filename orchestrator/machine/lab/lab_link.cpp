@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 #include <thread>
 #include <utility>
@@ -29,7 +30,7 @@ std::string LabAnswer::value(const std::string& name) const {
   return support::one_line(found);
 }
 
-vm::Command LabLink::command(const Order& order) const {
+vm::Command LabLink::command(const Order& order, std::chrono::seconds to_connect) const {
   std::string line =
       fmt::format("sh -ec {} culprit {} {}",
                   vm::shell_quote(fmt::format("{}{}", vm::guest_sources().at("guest/lab_boot.sh"),
@@ -41,8 +42,8 @@ vm::Command LabLink::command(const Order& order) const {
   }
   // A shared connection would outlive the boot that it belongs to.
   vm::Command ssh{.arguments = {"ssh", "-T", "-oBatchMode=yes", "-oControlPath=none",
-                                "-oConnectTimeout=15", "-oServerAliveInterval=10",
-                                "-oServerAliveCountMax=12"}};
+                                fmt::format("-oConnectTimeout={}", to_connect.count()),
+                                "-oServerAliveInterval=10", "-oServerAliveCountMax=12"}};
   if (const std::filesystem::path& file = settings_.machine.lab.ssh_config; !file.empty()) {
     ssh.arguments.insert(ssh.arguments.end(), {"-F", file});
   }
@@ -58,12 +59,19 @@ std::string LabLink::describe_failure(const LabAnswer& answer) const {
                     : host_ + words);
 }
 
-LabAnswer LabLink::give(const Order& order, const std::string& input) const {
+LabAnswer LabLink::give(const Order& order, const std::string& input,
+                        std::chrono::seconds to_connect) const {
   // Making an initramfs can take minutes.
   const std::chrono::milliseconds patience =
       order.front() == "install" ? std::chrono::hours(1)
                                  : settings_.machine.boot_timeout + std::chrono::minutes(3);
-  LabAnswer answer{vm::run(command(order), {.input = input, .timeout = patience})};
+  const auto start = std::chrono::steady_clock::now();
+  LabAnswer answer{vm::run(command(order, to_connect), {.input = input, .timeout = patience})};
+  if (answer.ok()) {
+    quickest_answer_ =
+        std::min(quickest_answer_,
+                 std::chrono::ceil<std::chrono::seconds>(std::chrono::steady_clock::now() - start));
+  }
   if (answer.output.exit.code == lab_refusal_status) {
     throw vm::SetupError(describe_failure(answer));
   }
@@ -96,8 +104,14 @@ LabAnswer LabLink::await(const Order& order, const Wanted& wanted,
                          const std::function<void()>& meanwhile) const {
   const auto patience = 3 * settings_.machine.boot_timeout;
   bool may_cycle = !settings_.machine.rig.power_cycle.empty();
-  for (auto deadline = std::chrono::steady_clock::now() + patience;;) {
-    LabAnswer answer = give(order);
+  const auto start = std::chrono::steady_clock::now();
+  for (auto deadline = start + patience;;) {
+    // TCP asks a machine that is down ever more seldom, so short tries notice sooner that it is up.
+    // They grow longer, in case it is only slow.
+    const auto now = std::chrono::steady_clock::now();
+    const auto to_connect =
+        quickest_answer_ + std::chrono::ceil<std::chrono::seconds>((now - start) / 30);
+    LabAnswer answer = give(order, {}, std::min(to_connect, longest_connect));
     if (meanwhile) {
       meanwhile();
     }
@@ -105,7 +119,7 @@ LabAnswer LabLink::await(const Order& order, const Wanted& wanted,
       return answer;
     }
     if (std::chrono::steady_clock::now() < deadline) {
-      std::this_thread::sleep_for(std::chrono::seconds(1));
+      std::this_thread::sleep_until(now + std::chrono::seconds(1));
     } else if (!answer.ok() && std::exchange(may_cycle, false)) {
       cycle_power();
       deadline = std::chrono::steady_clock::now() + patience;

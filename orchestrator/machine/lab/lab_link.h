@@ -28,6 +28,7 @@ struct LabAnswer {
 /// Gives orders to one lab machine, through the system's ssh.
 class LabLink {
  public:
+  static constexpr std::chrono::seconds longest_connect{15};
   using Order = std::vector<std::string>;
   using Wanted = std::function<bool(const LabAnswer&)>;
 
@@ -35,10 +36,11 @@ class LabLink {
       : settings_(settings), host_(std::move(host)) {}
 
   const std::string& host() const { return host_; }
-  vm::Command command(const Order& order) const;
+  vm::Command command(const Order& order, std::chrono::seconds to_connect = longest_connect) const;
 
   /// Throws vm::SetupError if the settings do not suit the machine.
-  LabAnswer give(const Order& order, const std::string& input = {}) const;
+  LabAnswer give(const Order& order, const std::string& input = {},
+                 std::chrono::seconds to_connect = longest_connect) const;
   /// Throws model::HostError for any other failure.
   LabAnswer require(const Order& order) const;
   /// Gives the order until its answer is wanted, for as long as a hung kernel's watchdog and
@@ -56,6 +58,7 @@ class LabLink {
 
   const config::Settings& settings_;
   std::string host_;
+  mutable std::chrono::seconds quickest_answer_ = longest_connect;
 };
 
 }  // namespace culprit::machine

@@ -18,6 +18,8 @@ bzImage: mm/fault.o
 	nm $< > System.map
 	mkdir -p arch/x86/boot
 	echo "$$KBUILD_BUILD_TIMESTAMP $$KBUILD_BUILD_USER" | cat - $< > arch/x86/boot/bzImage
+	echo __FILE__ > where.c
+	$(CC) $(KCFLAGS) -E -P $(CURDIR)/where.c >> arch/x86/boot/bzImage
 
 modules:
 	echo module > driver.ko
