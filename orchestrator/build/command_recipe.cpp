@@ -30,6 +30,10 @@ class CommandRecipe : public Recipe {
     } else if (options().compiler.empty()) {
       add_default_compiler(facts);
     }
+    for (const std::filesystem::path& file : options().files) {
+      facts["file " + file.lexically_proximate(settings().file.parent_path()).string()] =
+          support::digest_through_links(file);
+    }
     vm::Variables known = options().env;
     known["CULPRIT_CONFIG_DIR"] = settings().file.parent_path();
     if (!options().test.empty()) {

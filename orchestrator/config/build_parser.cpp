@@ -48,6 +48,9 @@ void check_recipe(Table& table, std::optional<vm::Os> system) {
   table.refuse_any_of({"test"},
                       "a test runs in the checkout of a build.command. Use a [workload].");
   table.refuse_any_of({"toolchain"}, "a build.system knows its own tools. Remove this key.");
+  table.refuse_any_of(
+      {"files"},
+      "a build.system reads only its `base_config`, `fragments` and `patches`. Remove this key.");
   if (system == vm::Os::Linux) {
     table.refuse_any_of({"scope"}, R"(only "netbsd" and "freebsd" have a scope. Remove this key.)");
   }
@@ -85,6 +88,9 @@ Build parse_build(Table table) {
   table.read("test", build.test);
   table.read("incremental", build.incremental);
   table.read("toolchain", build.toolchain);
+  for (const Value& file : table.list("files")) {
+    build.files.push_back(file.existing_path());
+  }
   table.read("modules", build.modules);
   if (const auto list = table.get("loaded_modules")) {
     build.loaded_modules = list->existing_path();

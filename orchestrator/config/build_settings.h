@@ -37,6 +37,7 @@ struct Build {
   std::string command;
   bool incremental = false;
   std::string toolchain;  ///< A command whose output identifies the tools that `command` uses.
+  std::vector<std::filesystem::path> files;  ///< What `command` reads outside the repository.
   /// A make target or kernel config name, or the absolute path of a file; empty for the default.
   std::string base_config;
   std::vector<std::filesystem::path> fragments;

@@ -113,5 +113,18 @@ TEST_F(Keys, AnEditBehindALinkInFilesStartsANewSeries) {
   EXPECT_THAT(culprits_in(report()), ElementsAre(commits[3]));
 }
 
+TEST_F(Keys, AnEditOfWhatTheBuildReadsIsNoStep) {
+  make_history(4);
+  config.build = "files = [\"inputs\"]";
+  config.build_command = R"(cp "$CULPRIT_CONFIG_DIR/inputs/cost" "$CULPRIT_OUT")";
+  vm::write_file(home() / "inputs/cost", "100\n");
+  ASSERT_TRUE(culprit({"run", "old.." + commits[2]}).exit.ok());
+  vm::write_file(home() / "inputs/cost", "130\n");
+  const auto found = search();
+  EXPECT_THAT(culprits_in(found), IsEmpty());
+  EXPECT_THAT(found["notes"].dump(), ::testing::HasSubstr("file inputs"));
+  EXPECT_EQ(sql("SELECT count(DISTINCT recipe) FROM builds"), 2);
+}
+
 }  // namespace
 }  // namespace culprit::e2e

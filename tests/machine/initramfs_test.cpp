@@ -65,6 +65,12 @@ TEST_F(RealKernel, TheInstructionClockRepeatsToTheLastDigit) {
   EXPECT_EQ(first.out, second.out);
 }
 
+TEST_F(RealKernel, OnTheInstructionClockEveryProcessHasTheSameAddresses) {
+  machine.clock = config::Clock::Instructions;
+  workload.command = "for i in 1 2 3; do grep stack /proc/self/maps; done | sort -u | wc -l";
+  EXPECT_EQ(run().out, "1\n") << log();
+}
+
 TEST_F(RealKernel, APanicIsNamedAndItsTraceKept) {
   workload.command = "echo c >/proc/sysrq-trigger";
   EXPECT_EQ(outcome_of(run()),

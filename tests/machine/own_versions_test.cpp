@@ -45,6 +45,7 @@ TEST_F(OwnVersions, SeriesOfTheFirstReleaseKeepTheirFacts) {
   EXPECT_EQ(tested()->facts(), released);
   machine.clock = config::Clock::Instructions;
   released["clock"] = "instructions";
+  released["culprit's addresses"] = "not random";
   EXPECT_EQ(tested()->facts(), released);
 
   machine.kind = config::MachineKind::Command;

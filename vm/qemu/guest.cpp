@@ -168,6 +168,7 @@ SessionResult run_in_guest(const Guest& guest, const Session& session) {
   if (session.purpose == Purpose::Profile || session.purpose == Purpose::Count) {
     launch.kernel_arguments += fmt::format(" {}", machine.system().fixed_addresses);
   }
+  launch.kernel_arguments += machine.fixes_user_addresses() ? " norandmaps" : "";
   // Last, so that they win.
   launch.kernel_arguments += machine.kernel_args.empty() ? "" : " " + machine.kernel_args;
   boost::replace_all(launch.kernel_arguments, "{initrd}", launch.initrd.string());

@@ -60,6 +60,9 @@ struct MachineSpec {
   RigHooks rig;
 
   const System& system() const { return system_of(os); }
+  /// On the instruction clock a build draws the same "random" addresses in every boot, and the next
+  /// build others. That can pass for a step, so Linux is told to draw none.
+  bool fixes_user_addresses() const { return os == Os::Linux && clock == Clock::Instructions; }
   bool is_x86() const { return arch == "x86_64" || arch == "i386"; }
   bool is_microvm() const { return qemu_machine.starts_with("microvm"); }
 };

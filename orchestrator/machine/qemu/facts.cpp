@@ -21,6 +21,7 @@ model::Facts own_guest_settings(const vm::MachineSpec& machine) {
   const bool gets_modules = system.is_like_host && machine.image;
   return {{"culprit's pinning", machine.pin.size() > 1 ? "each CPU apart" : ""},
           {"culprit's modules", gets_modules ? "mounted in the image" : ""},
+          {"culprit's addresses", machine.fixes_user_addresses() ? "not random" : ""},
           own_version::fact("kernel arguments", own_version::kernel_arguments),
           own_version::fact("QEMU arguments", machine.accel == config::Accel::Kvm
                                                   ? own_version::kvm_arguments

@@ -436,14 +436,10 @@ std::size_t survey_pieces(const Analysis& analysis, const Cell& cell) {
   const SearchGraph& graph = trials.graph();
   const double spacing =
       trials.survey_spacing() * std::max(square(analysis.least_magnitude / rare_magnitude), 1.0);
-  std::size_t pieces = rounded(std::ceil(cell.weight / spacing - 1e-9));
+  const std::size_t pieces = rounded(std::ceil(cell.weight / spacing - 1e-9));
   if (pieces < 2 || cell.direction == 0 ||
       graph.position(cell.commits.highest()) > trials.surveyed_until()) {
     return 1;
-  }
-  // Where commits fail, those that work cannot be spaced evenly.
-  if (std::ranges::any_of(trials.all(), &Trial::untestable)) {
-    pieces = std::max<std::size_t>(rounded(cell.weight / spacing), 1);
   }
   const auto failed = std::ranges::count_if(trials.all(), [&](const Trial& trial) {
     return trial.untestable() && cell.commits.contains(trial.commit);

@@ -210,9 +210,13 @@ class StepWriter {
     classify(named, step);
     add_branch(named, step);
     sharpen(step.span.difference, *analysis_, *named.before, *named.after);
-    // Calling a step minor loses it, so that takes the same care as naming it.
-    const double most =
-        std::abs(named.size.mean) + analysis_->margin(named.size.variance, analysis_->risk);
+    // Calling a step minor loses it, so that takes the same care as naming it. But where figures
+    // repeat, and neighbouring commits agree, the size is simply known.
+    const double size = std::abs(named.size.mean);
+    const bool is_known =
+        samples_->noise.exact() && analysis_->beliefs.jitter <= backgrounds[0].jitter;
+    const double most = is_known ? size / least_step
+                                 : size + analysis_->margin(named.size.variance, analysis_->risk);
     const bool minor = most * named.dilution < 1 || named.candidate->change->step < analysis_->risk;
     // What an earlier question confirmed stays, but this one pays for no more than it asks.
     Checks unasked_for;
