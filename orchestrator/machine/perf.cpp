@@ -25,10 +25,10 @@ std::string perf_report_line(const std::string& data) {
       data);
 }
 
-// A function's line is followed by one for each of its stacks.
+// A function's line is followed by one for each of its stacks, with that separator too.
 void add_perf_report(const std::string& report, Profile& profile) {
   static const RE2 function_line(R"( *(\d+) *\t *([^\t]*?) *\t *\[.\] (.*?)\s*)", RE2::Latin1);
-  static const RE2 stack_line(R"((\d+) ([^\t]*))", RE2::Latin1);
+  static const RE2 stack_line(R"((\d+) (.*))", RE2::Latin1);
   static const RE2 address(R"(0x?[0-9a-f]*)");
   profile.source = "by perf";
   std::string function;
@@ -42,8 +42,8 @@ void add_perf_report(const std::string& report, Profile& profile) {
       profile.add(function, text, samples);
     } else if (RE2::FullMatch(line, stack_line, &samples, &text)) {
       std::string stack;
-      std::istringstream callers(text.substr(0, text.rfind(';') + 1));
-      for (std::string caller; std::getline(callers, caller, ';');) {
+      std::istringstream callers(text.substr(0, text.rfind('\t') + 1));
+      for (std::string caller; std::getline(callers, caller, '\t');) {
         stack += RE2::FullMatch(caller, address) ? "" : plain_name(caller) + ";";
       }
       profile.stacks[stack + function] += samples;

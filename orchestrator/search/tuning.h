@@ -46,14 +46,14 @@ struct Background {
 };
 
 /// A background that is this many nats behind its milder one rules out those beyond it.
-inline double hopeless_background = 4.5;
+inline double hopeless_background = 7;
 /// With fewer builds, jitter cannot be told from steps, and is taken to be small.
 inline std::size_t builds_to_learn_jitter = 7;
 inline double large_jitter = 0.3;
 /// A change up to the first size gets all of `jitter_caution`, and one from the second on gets
 /// none.
-inline double like_jitter = 0.8;
-inline double beyond_jitter = 1.8;
+inline double like_jitter = 0.65;
+inline double beyond_jitter = 1.6;
 /// A range with fewer commits holds only its share of a background's small changes.
 inline double commits_of_a_background = 100;
 /// However short the range, a commit that creeps by more than this is a small change.
@@ -138,10 +138,9 @@ inline double stray_distance = 1.6;
 /// be no outliers.
 inline constexpr std::array<std::size_t, 4> pairs_by_strays{1, 2, 2, 4};
 inline double least_pairs_kept = 0.7;
-/// Interleaved runs bear a step out if they show this share of it, by this many standard errors.
-inline double least_share_shown = 0.4;
+/// Interleaved runs bear a step out if they show it by this many standard errors.
 inline double least_errors_shown = 1.6;
-/// Where runs stray, the better runs of both sides must show this share of that.
+/// Where runs stray, the better runs of both sides must show this share of it.
 inline double least_share_in_quartile = 0.3;
 /// How often a commit is run before it is taken to lack a metric.
 inline std::size_t runs_for_a_lacking_metric = 3;
@@ -244,7 +243,7 @@ inline double least_step = 0.9;
 /// Outliers often are a second mode, of just a step's size, and so count as this much likelier.
 inline double outlier_caution = 3;
 /// Before a commit is named, large jitter counts as this much likelier.
-inline double jitter_caution = 300;
+inline double jitter_caution = 2000;
 /// Among small changes, a search may have found the largest of many offsets of jitter. The odds
 /// of that, for a change up to this size, then count as so many times higher.
 inline double largest_by_jitter = 2.4;
@@ -265,8 +264,6 @@ inline double worth_beside_creep = 0.5;
 inline double worth_of_seen_doubt = 5;
 /// A search names several steps, so each is worked on until this share of the allowed risk.
 inline double aimed_risk_share = 0.2;
-/// A commit on a branch is worth this much less than one on the main line: its base may differ.
-inline double branch_discount = 0.1;
 /// A change in the share of slow runs is given up at this chance, over their slowness squared.
 inline double doubt_about_slow_runs = 8;
 

@@ -71,7 +71,6 @@ std::vector<std::pair<std::string, double>> ablations_of(const std::string& name
   constexpr double never = 1e6;
   static const std::map<std::string, double> off{{"aimed_risk_share", 1},
                                                  {"bracket_share", 0},
-                                                 {"branch_discount", 0},
                                                  {"builds_between_checks", never},
                                                  {"builds_between_exact_checks", never},
                                                  {"builds_of_a_near_level", 0},
@@ -91,7 +90,6 @@ std::vector<std::pair<std::string, double>> ablations_of(const std::string& name
                                                  {"least_outlier_rate", 0},
                                                  {"least_repeats", 0},
                                                  {"least_share_in_quartile", -never},
-                                                 {"least_share_shown", 0},
                                                  {"least_step", 1},
                                                  {"lessening_share", 0},
                                                  {"most_dilution", 1},

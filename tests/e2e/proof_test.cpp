@@ -174,6 +174,7 @@ TEST_F(Explain, NamesTheFunctionThatGainedAndCountsNoRun) {
   const auto profile = report()["steps"][0]["profile"];
   EXPECT_EQ(profile.at(0)["function"], "burner");
   EXPECT_EQ(profile.at(0)["file"], "program");
+  EXPECT_EQ(profile.at(0)["callers"].at(0), "main");
   EXPECT_EQ(sql("SELECT count(*) FROM runs"), runs);
   EXPECT_THAT(culprit({"report", "--format", "html"}).out, HasSubstr(">burner<"));
 }

@@ -48,7 +48,7 @@ TEST(Callgrind, ACalleesCostIsNotItsCallersOwn) {
 TEST(Perf, GivesEachFunctionsStacks) {
   Profile profile;
   add_perf_report(
-      "  30 \tbench \t[.] work\n20 0x7f01;main;work\n10 main;again;work\n   2\tlibc.so.6\t[.] "
+      "  30 \tbench \t[.] work\n20 0x7f01\tmain\twork\n10 main\tagain\twork\n   2\tlibc.so.6\t[.] "
       "0x00000000000271ca\n",
       profile);
   EXPECT_EQ(profile.functions["work"].samples, 30U);

@@ -376,5 +376,29 @@ TEST(PlannerProperty, BlocksThatAreCutShortDoNoHarm) {
   }
 }
 
+TEST(PlannerProperty, AnExactChangeUnderTheThresholdIsMinor) {
+  World world({.commits = 3, .sigma = 0, .jitter = 0}, 1);
+  world.add_change(2, std::log1p(0.04), false);
+  EXPECT_TRUE(search_in(world).steps.empty());
+}
+
+TEST(PlannerProperty, ALargeStepTakesNoRebuildsForTheSmallOneBesideIt) {
+  World world({.commits = 5000, .sigma = 0, .jitter = 0}, 1);
+  world.add_change(1200, std::log1p(-0.06), true);
+  world.add_change(1201, std::log1p(2.0), true);
+  Driver driver(world);
+  driver.question.policy.top = 1;
+  ASSERT_EQ(driver.search().report.steps.size(), 1U);
+  EXPECT_LE(world.builds(), driver.record.builds.size() + 2);
+}
+
+TEST(PlannerProperty, ACommitThatFailsLeavesNoWiderGap) {
+  for (std::size_t broken = 100; broken < 1000; broken += 100) {
+    World world({.sigma = 0, .jitter = 0}, 1);
+    world.break_commits(broken, broken + 50);
+    EXPECT_LE(search_in(world).longest_unmeasured, 125U) << broken;
+  }
+}
+
 }  // namespace
 }  // namespace culprit::bench

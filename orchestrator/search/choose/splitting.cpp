@@ -196,9 +196,8 @@ class Splitter {
   void consider(Split split) {
     const double along = split.share < aim_ ? (split.share - low_) / (aim_ - low_)
                                             : (high_ - split.share) / (high_ - aim_);
-    double worth = entropy(std::max(along / 2, tiny)) /
-                   (1 + (split.built ? 0 : trials_->build_cost_of(split.commit)));
-    worth *= graph_->merged_by(split.commit) ? 1 - branch_discount : 1;
+    const double worth = entropy(std::max(along / 2, tiny)) /
+                         (1 + (split.built ? 0 : trials_->build_cost_of(split.commit)));
     if (worth <= best_worth_ || (along <= 0 && !request_->taken.empty())) {
       return;
     }

@@ -89,7 +89,6 @@ void judge_pairs(const Analysis& analysis, StepCandidate& candidate) {
                      analysis.others_between(change, before->trial->commit, after->trial->commit);
   const double shown = change.size.mean > 0 ? own : -own;
   candidate.paired = paired.pairs > least_pairs_kept * real(analysis.pairs_to_name()) &&
-                     shown > least_share_shown * std::abs(change.size.mean) &&
                      shown > least_errors_shown * std::sqrt(paired.difference.variance);
   // A slow mode that one side met more often moves the mean, but not the good runs.
   if (analysis.pairs_to_name() > 1 && !analysis.samples.drift.moving) {
