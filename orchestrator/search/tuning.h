@@ -52,8 +52,8 @@ inline std::size_t builds_to_learn_jitter = 7;
 inline double large_jitter = 0.3;
 /// A change up to the first size gets all of `jitter_caution`, and one from the second on gets
 /// none.
-inline double like_jitter = 0.65;
-inline double beyond_jitter = 1.6;
+inline double like_jitter = 0.7;
+inline double beyond_jitter = 1.7;
 /// A range with fewer commits holds only its share of a background's small changes.
 inline double commits_of_a_background = 100;
 /// However short the range, a commit that creeps by more than this is a small change.
@@ -96,7 +96,7 @@ inline std::size_t neighbours_against_jitter = 10;
 /// Against jitter, the two builds around a step are measured to this error, and others to this.
 inline double bracket_error = 0.1;
 inline double neighbour_error = 0.17;
-inline std::size_t bracket_share = 4;
+inline std::size_t bracket_share = 3;
 /// Only the likeliest places of a change have a say in which commit is tried.
 inline std::size_t most_places = 6;
 /// And only those that disagree about so few measured commits that noise can be the reason.

@@ -286,7 +286,7 @@ double worth_beside(const Analysis& analysis, const Change& step) {
   const double rest = levels[line.back()].mean - levels[line.front()].mean -
                       step.size.mean * analysis.cell(step.places.front()).direction;
   // If the step could be jitter, it is the further builds that would show that.
-  return std::lerp(std::abs(rest) < 1 ? worth_beside_one_step : worth_beside_creep, 1,
+  return std::lerp(std::abs(rest) < least_named ? worth_beside_one_step : worth_beside_creep, 1,
                    likeness_to_jitter(step.size.mean));
 }
 
