@@ -181,6 +181,22 @@ TEST_F(Merges, AMergeIsNotBlamedBeforeItsParentsAndTheirBaseAreMeasured) {
   EXPECT_THAT(named(), ElementsAre(side - 59));
 }
 
+TEST_F(Merges, AMergeWithSeveralBasesIsNotBlamedForWhatAParentBrings) {
+  const auto topic = line(0, 200);
+  const auto trunk = line(0, 20);
+  const auto joined = line(commit({trunk, topic}), 10);
+  const auto old_end = line(joined, 10);
+  const auto side = line(commit({trunk, topic}), 60);
+  const auto tip = line(commit({side, joined}), 60);
+  line(commit({line(old_end, 3), tip}), 3);
+  start(old_end, {{joined - 5, 15}, {side - 58, 15}});
+  EXPECT_THAT(named(), ::testing::IsSubsetOf({side - 58}));
+  EXPECT_EQ(answer.report.steps.size() + answer.report.undecided.size(), 1U);
+  for (const auto base : {topic, trunk}) {
+    EXPECT_TRUE(driver->record.builds.contains({id_of(base)})) << base;
+  }
+}
+
 TEST_F(Merges, AStepNextToTheMergeBaseIsGivenToItsOwnSide) {
   const auto stable = line(0, 1);
   line(0, 4);

@@ -347,8 +347,10 @@ std::optional<Subject> untried_around_merge(const Analysis& analysis,
     return std::nullopt;
   }
   for (const Index parent : parents.subspan(1)) {
-    const CommitSet shared = graph.ancestors(parents.front()) & graph.ancestors(parent);
-    for (const Index commit : {parent, shared.empty() ? parent : shared.highest()}) {
+    // With a merge base left out, two steps can pass for one that both parents have.
+    std::vector<Index> around = graph.merge_bases(parents.front(), parent);
+    around.insert(around.begin(), parent);
+    for (const Index commit : around) {
       if (graph.borders_range(commit) && !trials.is_tried(trials.subject(commit))) {
         return trials.subject(commit);
       }

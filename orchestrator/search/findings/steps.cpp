@@ -237,10 +237,34 @@ class StepWriter {
     }
   }
 
+  /// Whether another parent differs from a merge base as the merge does from its first parent. It
+  /// then may have brought the step along, whatever the fit says.
+  bool parent_accounts_for(const Named& merge) const {
+    const auto node_at = [this](Index commit) {
+      return samples_->find(analysis_->trials.subject(commit));
+    };
+    const auto parents = graph_->parents(merge.after->trial->commit);
+    for (const Index parent : parents.subspan(1)) {
+      for (const Index base : graph_->merge_bases(parents.front(), parent)) {
+        const Gaussian brought = node_at(base) && node_at(parent)
+                                     ? analysis_->measured(*node_at(base), *node_at(parent))
+                                     : Gaussian();
+        if (same_size(brought.mean, analysis_->measured(*merge.before, *merge.after).mean) &&
+            std::abs(brought.mean) > analysis_->margin(brought.variance, analysis_->risk)) {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
   std::optional<Reason> doubt_about(const Named& named, const model::Step& step,
                                     Checks& checks) const {
     if (checks_->contains(Stage::Builds) || answer_->cold_runs > 0) {
       return Reason::Unfinished;
+    }
+    if (step.kind == model::Step::Kind::Interaction && parent_accounts_for(named)) {
+      return Reason::Noise;
     }
     if (auto check = breakages_->to_confirm_around(step)) {
       checks.emplace(Stage::BrokenEnds, std::move(*check));

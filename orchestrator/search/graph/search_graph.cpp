@@ -225,6 +225,15 @@ std::optional<std::size_t> SearchGraph::place_on_main_line(Index commit) const {
              : std::nullopt;
 }
 
+std::vector<Index> SearchGraph::merge_bases(Index one, Index other) const {
+  std::vector<Index> bases;
+  for (CommitSet shared = ancestors(one) & ancestors(other); !shared.empty();
+       shared = shared - ancestors(bases.back())) {
+    bases.push_back(shared.highest());
+  }
+  return bases;
+}
+
 bool SearchGraph::borders_range(Index commit) const {
   return commit >= first_own_ || is_base_[commit];
 }

@@ -66,6 +66,7 @@ class SearchGraph {
   /// The commits that only one end contains.
   CommitSet range() const { return {first_own_, static_cast<Index>(dag_.commits().size())}; }
   bool on_old_side(Index commit) const { return first_own_ <= commit && commit < first_new_; }
+  std::vector<Index> merge_bases(Index one, Index other) const;
   /// The commit lies in the range, or is a parent of one that does.
   bool borders_range(Index commit) const;
   /// How many commits of the range lie between the old end and this one.
