@@ -104,7 +104,7 @@ unsigned alert_limit_of(const std::filesystem::path& file) {
 }  // namespace
 
 model::Job job_of(const state::State& state, const Journal& journal) {
-  const std::string config = journal.config_file();
+  const std::string& config = journal.config_file();
   const std::filesystem::path file = state.config_named(config);
   std::vector<Night> nights = journal.nights();
   if (!nights.empty() && nights.back().outcome == Night::Outcome::Unended &&

@@ -75,6 +75,8 @@ std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks, A
   Checks unasked_for;
   const auto stretches =
       search_rate(analysis.trials, slow.question, report.failures, asked ? checks : unasked_for);
+  using Reason = model::OpenStep::Reason;
+  const Reason open = asked ? Reason::Unfinished : Reason::NotAsked;
   std::vector<Explained> explained;
   for (std::size_t i = 1; i < stretches.size(); ++i) {
     RateChange change = *stretches[i].start;
@@ -104,8 +106,6 @@ std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks, A
     explained.push_back({CommitSet(change.after, change.after + 1),
                          backwards ? -size.mean : size.mean, size.variance});
     if (!change.exact || checks.contains(Stage::Builds) || answer.cold_runs > 0) {
-      using Reason = model::OpenStep::Reason;
-      const Reason open = asked ? Reason::Unfinished : Reason::NotAsked;
       report.undecided.push_back({span,
                                   change.settled ? Reason::Noise : open,
                                   {{span.before, span.after, change.chance}}});

@@ -29,7 +29,7 @@ class Priors {
 
  private:
   double step_odds(const Cell& cell, double steps) const;
-  double series_odds(const Cell& cell) const { return cell.direction == 0 ? 0 : odds_of_a_series; }
+  static double series_odds(const Cell& cell) { return cell.direction == 0 ? 0 : odds_of_a_series; }
   std::vector<Option> cell_options(const Cell& cell, const Background& background) const;
   double outlier_odds(std::size_t node) const;
 
