@@ -265,15 +265,16 @@ std::vector<model::RunResult> Machine::run_all(RunRequest request) const {
     return {last};
   }
   results.push_back(last);
-  if (last.outcome != model::Outcome::Ok && last.outcome != model::Outcome::Boot) {
+  if (last.outcome == model::Outcome::Ok) {
+    return results;
+  }
+  if (last.outcome != model::Outcome::Boot) {
     const config::Workload& failed =
         place == 0 ? request.workload : request.followers.at(place - 1);
     last.reason = fmt::format("earlier in the same boot, under {}: {}", failed.name, last.reason);
   }
-  if (last.outcome != model::Outcome::Ok) {
-    results.resize(
-        wanted, {.outcome = last.outcome, .reason = last.reason, .exit_status = last.exit_status});
-  }
+  results.resize(wanted,
+                 {.outcome = last.outcome, .reason = last.reason, .exit_status = last.exit_status});
   return results;
 }
 

@@ -11,8 +11,9 @@ std::vector<Journal> Journal::all_of(const state::State& state,
                                      const std::filesystem::path& config) {
   std::vector<Journal> own;
   std::vector<Journal> others;
+  const std::string name = state.name_of_config(config);
   for (const db::Watch& watch : Watch::all_in(state.store())) {
-    if (watch.config_file() == state.name_of_config(config)) {
+    if (watch.config_file() == name) {
       own.emplace_back(watch);
     } else if (state::is_orphan(state, watch.config_file()) || !std::filesystem::exists(config)) {
       others.emplace_back(watch);

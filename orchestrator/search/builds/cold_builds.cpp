@@ -1,8 +1,9 @@
 #include "search/builds/cold_builds.h"
-#include "search/check_tuning.h"
 
 #include <algorithm>
 #include <set>
+
+#include "search/check_tuning.h"
 
 namespace culprit::search {
 namespace {

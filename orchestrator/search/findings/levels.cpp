@@ -1,9 +1,10 @@
 #include "search/findings/levels.h"
-#include "search/check_tuning.h"
 
 #include <map>
 #include <set>
 #include <vector>
+
+#include "search/check_tuning.h"
 
 namespace culprit::search {
 

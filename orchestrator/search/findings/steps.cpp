@@ -244,12 +244,16 @@ class StepWriter {
       return samples_->find(analysis_->trials.subject(commit));
     };
     const auto parents = graph_->parents(merge.after->trial->commit);
+    const double whole = analysis_->measured(*merge.before, *merge.after).mean;
     for (const Index parent : parents.subspan(1)) {
+      const Node* tip = node_at(parent);
       for (const Index base : graph_->merge_bases(parents.front(), parent)) {
-        const Gaussian brought = node_at(base) && node_at(parent)
-                                     ? analysis_->measured(*node_at(base), *node_at(parent))
-                                     : Gaussian();
-        if (same_size(brought.mean, analysis_->measured(*merge.before, *merge.after).mean) &&
+        const Node* fork = node_at(base);
+        if (tip == nullptr || fork == nullptr) {
+          continue;
+        }
+        const Gaussian brought = analysis_->measured(*fork, *tip);
+        if (same_size(brought.mean, whole) &&
             std::abs(brought.mean) > analysis_->margin(brought.variance, analysis_->risk)) {
           return true;
         }
