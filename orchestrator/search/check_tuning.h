@@ -26,32 +26,29 @@ inline std::size_t runs_of_a_changed_build = 3;
 /// Chance is not taken to make a step that is so many times the largest change between builds.
 inline double margin_over_changes = 3;
 inline std::size_t builds_that_show_cold = 4;
+inline double risk_of_calling_cold = 1e-5;
 inline std::size_t most_cold_runs = 20;
 
-/// Where builds do not repeat, a round builds both commits afresh and runs them side by side. The
-/// rounds that show the step must outnumber the others by this lead. Chance shows a step in at most
-/// one round of four, so each more makes an innocent commit at least three times rarer.
-inline int lead_of_rounds = 2;
-inline int lead_where_builds_vary = 5;
-/// Odd builds make peaks, and so nearly all such chances.
-inline int lead_of_a_peak = 7;
-inline int most_rounds_of_builds = 20;
-/// A level that more commits share lacks a rebuild for each: odd builds seldom come in a row.
-inline int commits_that_spare_no_rebuild = 2;
-/// But a search seeks out the odd ones, so a peak of up to so many commits still takes one.
-inline int narrow_peak = 6;
-/// Odd builds are seldom off by more than this log ratio. Each side of a smaller step takes a
-/// rebuild, and its level so many builds in all: a search that starts from an odd end finds the
-/// longest row of odd builds that there is.
-inline double largest_oddness = 0.14;
-inline int builds_of_a_near_level = 6;
-/// Had builds been odd often, a long search would have met peaks. So for other levels, beyond
-/// the builds of one bisection, each few further ones spare a rebuild.
-inline int builds_of_one_bisection = 17;
-inline int builds_that_spare_a_rebuild = 7;
-/// In a short range, or with so few commits built, nearly every level is a lone one, which then is
-/// no sign of anything.
+/// A step is guarded against so many odd builds, which are seldom off by more than this log ratio.
+inline double share_of_odd_builds = 0.2;
+inline double usual_oddness = 0.14;
+/// That an odd build is off by just a step's size. The second holds if builds were seen to be, and
+/// for one that only has to land between a step's two levels.
+inline double chance_of_a_like_size = 0.03;
+inline double chance_of_a_fitting_size = 0.2;
+/// For that, a step counts as no less likely than in a range of two hundred commits.
+inline double least_step_odds = 0.01;
+/// Each side of a step is built again until odd builds would have misled only so often.
+inline double risk_of_odd_builds = 0.001;
+inline double most_rebuilds = 9;
+/// With so few commits built, that would be most of the search, and so is done once at most.
 inline int few_builds = 7;
+/// Where builds do not repeat, a round builds both commits afresh and runs them side by side. The
+/// rounds that show the step must outnumber the others by at least this lead.
+inline int lead_of_rounds = 2;
+/// A step is given up after so many rounds, or once those against it lead by the second.
+inline int most_rounds_of_builds = 20;
+inline int lead_against = 5;
 
 /// A slow run is worse than its build's level by so many deviations of the noise, and thresholds.
 inline double deviations_of_a_slow_run = 5;

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <memory>
 
+#include "bench/dice.h"
 #include "bench/driver.h"
 
 namespace culprit::bench {
@@ -190,8 +191,8 @@ TEST_F(Merges, AMergeWithSeveralBasesIsNotBlamedForWhatAParentBrings) {
   const auto tip = line(commit({side, joined}), 60);
   line(commit({line(old_end, 3), tip}), 3);
   start(old_end, {{joined - 5, 15}, {side - 58, 15}});
-  EXPECT_THAT(named(), ::testing::IsSubsetOf({side - 58}));
-  EXPECT_EQ(answer.report.steps.size() + answer.report.undecided.size(), 1U);
+  EXPECT_THAT(named(), ElementsAre(side - 58));
+  EXPECT_THAT(answer.report.undecided, IsEmpty());
   for (const auto base : {topic, trunk}) {
     EXPECT_TRUE(driver->record.builds.contains({id_of(base)})) << base;
   }
@@ -244,6 +245,35 @@ TEST_F(Merges, ABreakageOnABranchIsOneEntryThatNamesItsCommit) {
   EXPECT_EQ(failure.first, id_of(side - 6));
   EXPECT_EQ(failure.commits, 18U);
   EXPECT_TRUE(failure.first_is_exact && failure.reaches_new_end);
+}
+
+TEST_F(Merges, NoMergeIsBlamedWhereBranchesCrossAndEqualStepsLieOnThem) {
+  for (std::uint64_t seed = 0; seed < 100; ++seed) {
+    Dice dice(seed);
+    shape = {.parents = {{}}};
+    std::vector tips{line(0, 30), line(0, 10), line(0, 20)};
+    const auto cross = [&](int times) {
+      for (; times > 0; --times) {
+        const std::size_t into = dice.between(0, 2);
+        const auto merge = commit({tips[into], tips[(into + dice.between(1, 2)) % 3]});
+        tips[into] = line(merge, static_cast<int>(dice.between(1, 40)));
+      }
+    };
+    cross(3);
+    const auto old_end = tips[0];
+    cross(4);
+    const auto new_end = line(commit({commit({line(tips[0], 1), tips[1]}), tips[2]}), 2);
+    std::map<std::size_t, double> changes;
+    while (changes.size() < 3) {
+      if (const std::size_t at = dice.between(1, new_end); shape.parents[at].size() == 1) {
+        changes[at] = 15;
+      }
+    }
+    start(old_end, changes);
+    for (const std::size_t commit : named()) {
+      EXPECT_TRUE(changes.contains(commit)) << "seed " << seed;
+    }
+  }
 }
 
 }  // namespace

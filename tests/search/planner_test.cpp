@@ -326,6 +326,36 @@ TEST_F(Planner, StepsCloseTogetherShareTheRebuildsOfTheLevelBetweenThem) {
   EXPECT_LE(world.builds() - driver.record.builds.size(), 5U);
 }
 
+TEST_F(Planner, ALongSearchThatMetNoOddBuildRebuildsOneSideOfItsLastStep) {
+  values([](std::size_t commit) {
+    return 100 + (commit < 300 ? 0 : 50) + (commit < 600 ? 0 : 30) + (commit < 800 ? 0 : 14);
+  });
+  ASSERT_EQ(named().size(), 3U);
+  const auto builds_of = [&](std::size_t commit) {
+    return driver.record.builds.at({id_of(commit)}).successes.size();
+  };
+  EXPECT_EQ(builds_of(799) + builds_of(800), 3U);
+}
+
+TEST_F(Planner, AnEndThatAloneHasItsLevelIsBuiltFarMoreOftenThanItsChild) {
+  values([](std::size_t commit) { return commit == 0 ? 100 : 108; });
+  ASSERT_EQ(named(), Commits({1}));
+  EXPECT_GE(driver.record.builds.at({id_of(0)}).successes.size(), 5U);
+  EXPECT_LE(driver.record.builds.at({id_of(1)}).successes.size(), 2U);
+}
+
+TEST_F(Planner, FirstRunsThatAreHighWithinTheNoiseAreNotTakenForCold) {
+  std::map<std::size_t, std::size_t> runs;
+  driver.tamper = [&](const search::Subject& subject, model::Observation& run) {
+    constexpr std::array offsets{3.0, 0.0, -1.5, 1.0, -1.0, 0.5};
+    const std::size_t commit = number_of(subject.commit);
+    const std::size_t number = runs[commit]++;
+    run.values = {(commit < 300 ? 100 : 120) +
+                  (runs.size() > 4 ? 0 : offsets.at(number % offsets.size()))};
+  };
+  EXPECT_EQ(named(), Commits({300}));
+}
+
 TEST_F(Planner, AStepOfAnotherWorkloadTakesItsPlaceAmongTheTop) {
   step(200, 8);
   step(800, 30);
@@ -397,6 +427,19 @@ TEST(PlannerProperty, ACommitThatFailsLeavesNoWiderGap) {
     World world({.sigma = 0, .jitter = 0}, 1);
     world.break_commits(broken, broken + 50);
     EXPECT_LE(search_in(world).longest_unmeasured, 125U) << broken;
+  }
+}
+
+TEST(PeriodicStalls, NameNobody) {
+  for (std::size_t period = 2; period <= 8; ++period) {
+    for (std::size_t phase = 0; phase < period; ++phase) {
+      World world({.commits = 16, .sigma = 0, .jitter = 0}, 1);
+      Driver driver(world);
+      driver.tamper = [&](const search::Subject&, model::Observation& run) {
+        *run.values[0] *= world.runs() % period == phase ? 3 : 1;
+      };
+      EXPECT_TRUE(driver.search().report.steps.empty()) << phase << " of " << period;
+    }
   }
 }
 

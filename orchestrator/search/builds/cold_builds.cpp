@@ -1,7 +1,8 @@
 #include "search/builds/cold_builds.h"
 
 #include <algorithm>
-#include <set>
+#include <map>
+#include <numeric>
 
 #include "search/check_tuning.h"
 
@@ -18,6 +19,22 @@ double shift_after(const Samples& runs, std::size_t cold) {
   return gap > std::abs(shift) / 2 ? shift : 0;
 }
 
+/// Whether the builds' first runs lie further from their later ones than the scatter of those
+/// explains.
+bool is_beyond_noise(const std::map<std::size_t, Samples>& builds, std::size_t cold) {
+  double shifts = 0;
+  std::vector<double> distances;
+  for (const auto& [artifact, runs] : builds) {
+    shifts += shift_after(runs, cold);
+    for (std::size_t run = cold + 1; run < runs.size(); ++run) {
+      distances.push_back(std::abs(runs[run].level - runs[run - 1].level));
+    }
+  }
+  const double noise = std::reduce(distances.begin(), distances.end()) / real(distances.size());
+  return std::abs(shifts) > critical_value(risk_of_calling_cold, real(distances.size())) * noise *
+                                std::sqrt(real(builds.size()));
+}
+
 std::size_t cold_runs_in(const Analysis& analysis, Checks& checks) {
   const auto runs_of = [&](const Node& node) -> const Samples& {
     return analysis.samples.raw[node.trial->artifact];
@@ -32,19 +49,19 @@ std::size_t cold_runs_in(const Analysis& analysis, Checks& checks) {
         })) {
       continue;
     }
-    std::set<std::size_t> shown;
+    std::map<std::size_t, Samples> shown;
     const Trial* untried = nullptr;
     for (const Node& node : analysis.samples.nodes) {
       const std::size_t artifact = node.trial->artifact;
       // So many that the median is a warm one's.
       if (runs_of(node).size() >= 2 * cold + 2) {
-        shown.insert(artifact);
+        shown[artifact] = runs_of(node);
       } else if (untried == nullptr && analysis.trials.attempts(artifact).all() < most_runs / 2 &&
                  analysis.trials.builds().latest_counts(node.trial->subject)) {
         untried = node.trial;
       }
     }
-    if (shown.size() >= builds_that_show_cold) {
+    if (shown.size() >= builds_that_show_cold && is_beyond_noise(shown, cold)) {
       return cold;
     }
     if (untried != nullptr) {

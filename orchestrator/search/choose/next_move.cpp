@@ -343,7 +343,7 @@ std::optional<Subject> untried_around_merge(const Analysis& analysis,
   const SearchGraph& graph = trials.graph();
   const Cell& cell = analysis.cell(candidate.change->places.front());
   const auto parents = graph.parents(cell.commits.highest());
-  if (cell.count > 1 || parents.size() < 2 || trials.policy().stop_at_merges) {
+  if (!cell.is_merge || trials.policy().stop_at_merges) {
     return std::nullopt;
   }
   for (const Index parent : parents.subspan(1)) {

@@ -6,6 +6,7 @@
 #include <map>
 #include <numbers>
 #include <numeric>
+#include <random>
 #include <set>
 
 #include "search/check_tuning.h"
@@ -181,6 +182,9 @@ class RateSearch {
       const double times =
           std::clamp(std::round(std::numbers::ln2 / high_rate), 2.0, most_runs_a_block);
       check = run_in_turn(subjects, static_cast<std::size_t>(times), rate_purpose);
+      // In strict turns, a stall at every other run would always hit the same commit.
+      std::seed_seq seed{trials_.policy().seed, std::uint64_t{trials_.record().runs.size()}};
+      std::ranges::shuffle(check->subjects, std::minstd_rand(seed));
     }
     return wanted;
   }

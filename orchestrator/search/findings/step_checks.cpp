@@ -8,34 +8,26 @@
 #include <ranges>
 
 #include "search/check_tuning.h"
-#include "search/findings/levels.h"
+#include "search/findings/odd_builds.h"
 
 namespace culprit::search {
 namespace {
 
 using Reason = model::OpenStep::Reason;
 
-/// How often the commits of a level must come out the same again. Odd builds make a peak wherever
-/// they fall, but a stair only next to a real step.
-int rebuilds_of_a_level(Level::Shape shape, bool is_lone) {
-  if (shape == Level::Shape::Stair) {
-    return is_lone ? 2 : 1;
-  }
-  return (shape == Level::Shape::Peak ? 3 : 2) + (is_lone ? 2 : 0);
-}
-
 class StepExperiments {
  public:
-  StepExperiments(const Analysis& analysis, const model::Span& span, const Node& before,
-                  const Node& after, Checks& checks)
+  StepExperiments(const Analysis& analysis, const StepCandidate& step, const model::Span& span,
+                  Checks& checks)
       : analysis_(analysis),
+        step_(step),
         span_(span),
-        nodes_{&before, &after},
-        sides_{before.trial->subject, after.trial->subject},
+        sides_{step.bracket->before, step.bracket->after},
         checks_(checks) {}
 
   std::optional<Reason> doubt(bool urgent) {
-    for (const Node* node : nodes_) {
+    for (const Subject& side : sides_) {
+      const Node* node = analysis_.samples.find(side);
       const double runs = real(analysis_.samples.of(*node).size());
       // A run that agrees counts for a little less than one.
       if (2 * std::ceil(node->pooled.inliers - 0.25) - runs >= lead_of_agreeing_runs ||
@@ -46,7 +38,6 @@ class StepExperiments {
         return Reason::Noise;
       }
       constexpr auto purpose = "to see that its figure repeats";
-      const Subject& side = node->trial->subject;
       checks_.emplace(Stage::Steps, builds_.latest_counts(side) ? run_in_turn({side}, 1, purpose)
                                                                 : rebuild(side, purpose));
       return Reason::Unfinished;
@@ -55,10 +46,6 @@ class StepExperiments {
   }
 
  private:
-  Level level_at(std::size_t side) const {
-    return level_of(analysis_, *nodes_.at(side), analysis_.measured(*nodes_[0], *nodes_[1]).mean);
-  }
-
   /// Later ones must not make a step that was named need more.
   int commits_built_on_the_way() const {
     const auto first_built = [this](const Subject& subject) {
@@ -71,34 +58,24 @@ class StepExperiments {
                               [&](const Subject& each) { return first_built(each) <= last; }));
   }
 
-  /// The rebuilds that show a side of the step to be no odd build. Those that other commits of its
-  /// level have had, `shared`, count too.
-  int rebuilds_for(const Level& level, int shared = 0) const {
-    const int commits = static_cast<int>(level.subjects.size());
-    const int builds = static_cast<int>(analysis_.trials.record().builds.size());
+  int rebuilds_for(const Subject& side, bool vary = false) const {
+    const int wanted =
+        rebuilds_against_oddness(analysis_, step_, *analysis_.samples.find(side), vary);
     const bool is_short = analysis_.trials.graph().last_position() <= short_range ||
                           commits_built_on_the_way() <= few_builds;
-    // Such a range leaves little room between a step and its ends.
-    if (is_short && level.shape == Level::Shape::End && commits > 1) {
-      return 0;
-    }
-    const bool is_peak = level.shape == Level::Shape::Peak;
-    const int spared =
-        is_peak ? 0 : std::max(builds - builds_of_one_bisection, 0) / builds_that_spare_a_rebuild;
-    const int most =
-        is_short ? 1 : std::max(rebuilds_of_a_level(level.shape, commits == 1) - spared, 1);
-    const int least = is_peak && !is_short && commits <= narrow_peak ? 1 : 0;
-    const int rebuilds =
-        std::clamp(most + commits_that_spare_no_rebuild - commits - shared, least, most);
-    if (is_short || span_.difference.magnitude > largest_oddness || builds_.repeat() == false) {
-      return rebuilds;
-    }
-    const int alike = level.shape == Level::Shape::Stair ? 0 : builds_of_a_near_level - spared;
-    return std::max({rebuilds, alike - commits - shared, 1});
+    return is_short && !vary ? std::min(wanted, is_backed_by_an_end(side) ? 0 : 1) : wanted;
   }
 
-  int rebuilds_of(const Subject& subject) const {
-    return std::max(static_cast<int>(builds_.builds_of(subject).size()) - 1, 0);
+  /// Whether it shares its level with another commit, and that is the level of an end.
+  bool is_backed_by_an_end(const Subject& side) const {
+    const MetricSamples& samples = analysis_.samples;
+    const auto is_alike = [&](const Node& node) {
+      return std::abs(analysis_.measured(*samples.find(side), node).mean /
+                      step_.change->size.mean) < 0.5;
+    };
+    return std::ranges::count_if(samples.nodes, is_alike) > 1 &&
+           (is_alike(samples.nodes[samples.main_line.front()]) ||
+            is_alike(samples.nodes[samples.main_line.back()]));
   }
 
   std::optional<Reason> doubt_after_rebuild(bool urgent) {
@@ -107,13 +84,9 @@ class StepExperiments {
       return Reason::Unfinished;
     }
     for (const std::size_t side : {0, 1}) {
-      const Level level = level_at(side);
-      int shared = 0;
-      for (const Subject& other : level.subjects) {
-        shared += other == sides_.at(side) ? 0 : rebuilds_of(other);
-      }
-      if (rebuilds_of(sides_.at(side)) < rebuilds_for(level, shared)) {
-        checks_.emplace(urgent || level.subjects.size() == 1 ? Stage::Steps : Stage::LateSteps,
+      const int wanted = rebuilds_for(sides_.at(side));
+      if (std::ssize(builds_.builds_of(sides_.at(side))) <= wanted) {
+        checks_.emplace(urgent ? Stage::Steps : Stage::LateSteps,
                         rebuild_beside(sides_.at(side), sides_.at(1 - side),
                                        "to rule out that this one build was odd"));
         return Reason::Unfinished;
@@ -145,14 +118,12 @@ class StepExperiments {
     const double size =
         std::copysign(std::max(std::abs(measured), metrics[metric].threshold), measured);
     const std::size_t runs = levels_.runs_to_see(size, metric);
-    const Level one = level_at(0);
-    const Level other = level_at(1);
-    const bool is_peak = one.shape == Level::Shape::Peak || other.shape == Level::Shape::Peak;
-    const int most = is_peak ? lead_of_a_peak : lead_where_builds_vary;
-    int needed =
-        builds_.vary_as_much_as(span_, metric)
-            ? most
-            : std::min(most, lead_of_rounds + std::max(rebuilds_for(one), rebuilds_for(other)));
+    const auto lead_if = [this](bool vary) {
+      return std::max(
+          {lead_of_rounds, rebuilds_for(sides_[0], vary), rebuilds_for(sides_[1], vary)});
+    };
+    const int most = lead_if(true);
+    int needed = lead_if(builds_.vary_as_much_as(span_, metric));
 
     std::array<std::optional<Artifact>, 2> round;
     int lead = 0;
@@ -177,7 +148,7 @@ class StepExperiments {
         return std::nullopt;
       }
     }
-    if (rounds >= most_rounds_of_builds || lead <= -std::min(needed, lead_where_builds_vary) ||
+    if (rounds >= most_rounds_of_builds || lead <= -lead_against ||
         is_stuck(round, runs_used[round] + runs)) {
       return Reason::Builds;
     }
@@ -203,18 +174,17 @@ class StepExperiments {
   const Analysis& analysis_;
   const ArtifactLevels& levels_ = analysis_.trials.levels();
   const ComparableBuilds& builds_ = analysis_.trials.builds();
+  const StepCandidate& step_;
   const model::Span& span_;
-  std::array<const Node*, 2> nodes_;
   std::array<Subject, 2> sides_;
   Checks& checks_;
 };
 
 }  // namespace
 
-std::optional<Reason> doubt_about_step(const Analysis& analysis, const model::Span& span,
-                                       const Node& before, const Node& after, bool urgent,
-                                       Checks& checks) {
-  return StepExperiments(analysis, span, before, after, checks).doubt(urgent);
+std::optional<Reason> doubt_about_step(const Analysis& analysis, const StepCandidate& step,
+                                       const model::Span& span, bool urgent, Checks& checks) {
+  return StepExperiments(analysis, step, span, checks).doubt(urgent);
 }
 
 bool minor_step_stands(const Trials& trials, const Subject& before, const Subject& after,

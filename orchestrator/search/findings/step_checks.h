@@ -12,8 +12,8 @@ namespace culprit::search {
 /// Nothing if the step stands. One that is not `urgent` lets the search go first, whose builds may
 /// spare it some.
 std::optional<model::OpenStep::Reason> doubt_about_step(const Analysis& analysis,
-                                                        const model::Span& span, const Node& before,
-                                                        const Node& after, bool urgent,
+                                                        const StepCandidate& step,
+                                                        const model::Span& span, bool urgent,
                                                         Checks& checks);
 
 /// A minor step is worth no build but those that rule out a cache's mistake. It stands if these

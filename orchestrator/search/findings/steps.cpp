@@ -14,10 +14,6 @@ namespace {
 
 using Reason = model::OpenStep::Reason;
 
-bool same_size(double one, double other) {
-  return std::abs(one - other) < same_size_within * std::max(std::abs(one), std::abs(other));
-}
-
 /// A candidate that is named, with what its own two commits measured.
 struct Named {
   const StepCandidate* candidate = nullptr;
@@ -237,38 +233,10 @@ class StepWriter {
     }
   }
 
-  /// Whether another parent differs from a merge base as the merge does from its first parent. It
-  /// then may have brought the step along, whatever the fit says.
-  bool parent_accounts_for(const Named& merge) const {
-    const auto node_at = [this](Index commit) {
-      return samples_->find(analysis_->trials.subject(commit));
-    };
-    const auto parents = graph_->parents(merge.after->trial->commit);
-    const double whole = analysis_->measured(*merge.before, *merge.after).mean;
-    for (const Index parent : parents.subspan(1)) {
-      const Node* tip = node_at(parent);
-      for (const Index base : graph_->merge_bases(parents.front(), parent)) {
-        const Node* fork = node_at(base);
-        if (tip == nullptr || fork == nullptr) {
-          continue;
-        }
-        const Gaussian brought = analysis_->measured(*fork, *tip);
-        if (same_size(brought.mean, whole) &&
-            std::abs(brought.mean) > analysis_->margin(brought.variance, analysis_->risk)) {
-          return true;
-        }
-      }
-    }
-    return false;
-  }
-
   std::optional<Reason> doubt_about(const Named& named, const model::Step& step,
                                     Checks& checks) const {
     if (checks_->contains(Stage::Builds) || answer_->cold_runs > 0) {
       return Reason::Unfinished;
-    }
-    if (step.kind == model::Step::Kind::Interaction && parent_accounts_for(named)) {
-      return Reason::Noise;
     }
     if (auto check = breakages_->to_confirm_around(step)) {
       checks.emplace(Stage::BrokenEnds, std::move(*check));
@@ -278,8 +246,7 @@ class StepWriter {
         std::ranges::any_of(analysis_->candidates, [&](const StepCandidate& other) {
           return other.asked && !other.paired && other.magnitude < named.candidate->magnitude;
         });
-    return doubt_about_step(*analysis_, step.span, *named.before, *named.after, smaller_ones_wait,
-                            checks);
+    return doubt_about_step(*analysis_, *named.candidate, step.span, smaller_ones_wait, checks);
   }
 
   /// The nearest commits that lack all of `commits` and that contain all.

@@ -53,13 +53,26 @@ struct Alternatives {
   double nothing = 0;
 };
 
+/// An effect at a merge can stand in for several on its branches, to which no single move leads.
+std::vector<Effect> likeliest_effects(const Regression& regression, std::span<const Cell> cells) {
+  std::vector<Effect> best = regression.best_effects(std::ssize(cells));
+  for (const auto& [column, option] : std::vector(best)) {
+    if (column < std::ssize(cells) && cells[column].is_merge) {
+      best = std::ranges::max(
+          best, regression.without(column).best_effects(std::ssize(cells)), {},
+          [&](const auto& effects) { return regression.given(effects).log_posterior; });
+    }
+  }
+  return best;
+}
+
 /// The likeliest effects under one background, and their near rivals.
 class Fit {
  public:
   Fit(const Cells& cells, const Priors& priors, const Background& kind)
       : background(kind),
         model(priors.model(kind)),
-        effects(model.regression.best_effects(std::ssize(cells.all))),
+        effects(likeliest_effects(model.regression, cells.all)),
         given(model.regression.given(effects)),
         log_evidence(model.log_prior + given.log_posterior),
         cells_(cells.all) {
@@ -167,6 +180,7 @@ class BeliefWriter {
     beliefs_.jitter = fit_->background.jitter;
     beliefs_.outlier.resize(samples_->nodes.size());
     beliefs_.steps = fit_->background.steps;
+    beliefs_.step_odds = fit_->model.step_odds;
     for (std::size_t effect = 0; effect < fit_->effects.size(); ++effect) {
       add_effect(effect);
     }
@@ -469,6 +483,10 @@ void mix_doubts(const MetricSamples& samples, const Cells& cells, const Fits& fi
 }
 
 }  // namespace
+
+bool same_size(double one, double other) {
+  return std::abs(one - other) < same_size_within * std::max(std::abs(one), std::abs(other));
+}
 
 double likeness_to_jitter(double size) {
   return std::clamp((beyond_jitter - std::abs(size)) / (beyond_jitter - like_jitter), 0.0, 1.0);

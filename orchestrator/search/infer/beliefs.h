@@ -42,7 +42,8 @@ struct Doubt {
 /// the cells that it contains, seen through its build's jitter and its runs' noise.
 struct Beliefs {
   double jitter = 0;
-  double steps = 0;  ///< How many a range like this one holds.
+  double steps = 0;               ///< How many a range like this one holds.
+  std::vector<double> step_odds;  ///< By cell, before any run.
   std::vector<Change> changes;
   std::vector<Doubt> doubts;
   std::vector<Gaussian> levels;  ///< By node, without jitter.
@@ -55,6 +56,8 @@ struct Beliefs {
 
 /// The result refers to `trials` and `cells.all`.
 Beliefs infer_beliefs(const Trials& trials, const MetricSamples& samples, const Cells& cells);
+
+bool same_size(double one, double other);
 
 /// From 1, for a change that the jitter of a few builds could fake, to 0.
 double likeness_to_jitter(double size);

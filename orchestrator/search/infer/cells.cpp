@@ -57,6 +57,7 @@ Cells find_cells(const Trials& trials, const MetricSamples& samples) {
   }
   for (Cell& cell : cells.all) {
     cell.count = cell.commits.count();
+    cell.is_merge = cell.count == 1 && graph.parents(cell.commits.highest()).size() > 1;
     cell.active = graph.active(cell.commits);
     cell.weight = graph.weight(cell.commits);
     cell.dilution = dilution_of(graph, samples, cell);

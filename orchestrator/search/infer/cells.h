@@ -19,6 +19,7 @@ struct Cell {
   int direction = 0;
   /// How much smaller a fixed cost looks here than on the main line, for a slower base.
   double dilution = 1;
+  bool is_merge = false;  ///< It is one commit, and that a merge.
 };
 
 struct Cells {

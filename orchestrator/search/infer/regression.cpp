@@ -55,6 +55,13 @@ Regression::Regression(const Eigen::VectorXd& values, const Eigen::MatrixXd& cov
   }
 }
 
+Regression Regression::without(Eigen::Index column) const {
+  Regression rest = *this;
+  rest.options_[column].clear();
+  rest.best_log_odds_[column] = -std::numeric_limits<double>::infinity();
+  return rest;
+}
+
 // Each effect is one step of a Cholesky factoring.
 Regression::Given Regression::given(const std::vector<Effect>& effects) const {
   Given result{coupling_.diagonal(), pull_, Eigen::MatrixXd(columns(), std::ssize(effects)),

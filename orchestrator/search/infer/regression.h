@@ -53,6 +53,9 @@ class Regression {
     return options_[static_cast<std::size_t>(column)];
   }
 
+  /// The same, but that the column can hold nothing.
+  Regression without(Eigen::Index column) const;
+
   Given given(const std::vector<Effect>& effects) const;
   /// How far a unit of size in the columns, by these weights, pulls on each column.
   Eigen::VectorXd coupling(const Given& given, const Eigen::VectorXd& weights) const;
