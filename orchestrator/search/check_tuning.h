@@ -31,7 +31,7 @@ inline std::size_t most_cold_runs = 20;
 
 /// A step is guarded against so many odd builds, which are seldom off by more than this log ratio.
 inline double share_of_odd_builds = 0.2;
-inline double usual_oddness = 0.14;
+inline double usual_oddness = 0.1;
 /// That an odd build is off by just a step's size. The second holds if builds were seen to be, and
 /// for one that only has to land between a step's two levels.
 inline double chance_of_a_like_size = 0.03;

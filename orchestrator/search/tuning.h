@@ -97,9 +97,8 @@ inline std::size_t neighbours_against_jitter = 10;
 inline double bracket_error = 0.1;
 inline double neighbour_error = 0.17;
 inline std::size_t bracket_share = 3;
-/// Only the likeliest places of a change have a say in which commit is tried.
-inline std::size_t most_places = 6;
-/// And only those that disagree about so few measured commits that noise can be the reason.
+/// The places of a change have a say in which commit is tried only if they disagree about so few
+/// measured commits that noise can be the reason.
 inline std::size_t most_disputed = 3;
 /// A range of so few commits is cheap to search and was chosen for a reason, so a doubt in it is
 /// worth this many times as much.
@@ -204,9 +203,8 @@ inline double host_variance = 200;
 inline double still_rate = 1e-7;
 inline constexpr std::array moving_rates{0.005, 0.03, 0.2, 1.5};
 inline double odds_against_moving = 3;  ///< In nats.
-/// The noise is Student's with so many degrees of freedom, and its scale narrower by this much.
+/// The noise is Student's with so many degrees of freedom.
 inline double tail_weight = 4;
-inline double normal_over_student = 1.3;
 /// A walk is fitted only if runs lean as those before them did, over a short or a long memory, by
 /// this many standard errors.
 inline constexpr std::array memories{0.5, 0.9};

@@ -91,7 +91,6 @@ std::vector<std::pair<std::string, double>> ablations_of(const std::string& name
                                                  {"lessening_share", 0},
                                                  {"most_dilution", 1},
                                                  {"most_disputed", never},
-                                                 {"most_places", never},
                                                  {"most_steps_a_commit", never},
                                                  {"neighbour_error", never},
                                                  {"neighbours_against_jitter", 0},

@@ -152,6 +152,7 @@ const std::vector<Case>& cases() {
         .jitter = 0,
         .shuffled = true,
         .odd_builds = .2}},
+      {{.name = "wild-drift", .commits = 2000, .steps = {7, -10}, .drift = .15}},
       {{.name = "stamped", .steps = {8, -12}, .stamped = true}},
       {{.name = "jitter", .commits = 5000, .steps = {15, 20}, .jitter = .02}},
       {{.name = "jitter-flat", .commits = 5000, .jitter = .02}},

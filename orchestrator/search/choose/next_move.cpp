@@ -103,7 +103,7 @@ SplitRequest request_for(const Analysis& analysis, const Change& change) {
   const auto open = std::ranges::find_if(change.places, is_open);
   SplitRequest request{.samples = &analysis.samples, .hints = std::move(weights)};
   for (const Place& place : change.places) {
-    if (place.chance > likeliest.chance * analysis.risk / 2 && request.parts.size() < most_places &&
+    if (place.chance > likeliest.chance * analysis.risk / 2 &&
         (open == change.places.end() || predict_alike(analysis, *open, place))) {
       request.parts.push_back({&analysis.cell(place).commits, place.chance,
                                (place.size > 0) != (likeliest.size > 0), is_open(place)});

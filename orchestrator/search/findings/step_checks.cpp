@@ -26,6 +26,8 @@ class StepExperiments {
         checks_(checks) {}
 
   std::optional<Reason> doubt(bool urgent) {
+    constexpr auto purpose = "to see that its figure repeats";
+    std::vector<Subject> unsure;
     for (const Subject& side : sides_) {
       const Node* node = analysis_.samples.find(side);
       const double runs = real(analysis_.samples.of(*node).size());
@@ -37,9 +39,14 @@ class StepExperiments {
       if (analysis_.trials.attempts(node->trial->artifact).all() >= most_runs) {
         return Reason::Noise;
       }
-      constexpr auto purpose = "to see that its figure repeats";
-      checks_.emplace(Stage::Steps, builds_.latest_counts(side) ? run_in_turn({side}, 1, purpose)
-                                                                : rebuild(side, purpose));
+      if (!builds_.latest_counts(side)) {
+        checks_.emplace(Stage::Steps, rebuild(side, purpose));
+        return Reason::Unfinished;
+      }
+      unsure.push_back(side);
+    }
+    if (!unsure.empty()) {
+      checks_.emplace(Stage::Steps, run_in_turn(unsure, 1, purpose));
       return Reason::Unfinished;
     }
     return builds_.repeat() == false ? doubt_after_rounds() : doubt_after_rebuild(urgent);

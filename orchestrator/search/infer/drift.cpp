@@ -107,7 +107,6 @@ class WalkFitter {
   /// The offsets, with the variances that a smoother along each host's blocks gives them.
   Drift describe(const Walk& walk, double wait) const {
     Drift drift{.blocks = blocks_, .moving = walk.rate > walks::still_rate};
-    const double variance = walks::normal_over_student * walk.variance;
     std::vector<double> own(links_.size());
     for (const Reading& reading : readings_) {
       own[reading.block] += reading.novelty;
@@ -125,13 +124,13 @@ class WalkFitter {
         future[*previous] = known / (1 + known * link_variance(block, walk.rate));
       }
       drift.blocks[block].offset = {walk.solution[links_[block].unknown],
-                                    variance / (past[block] + future[block])};
+                                    walk.variance / (past[block] + future[block])};
     }
     for (const auto& [host, block] : latest_) {
       drift.next_doubt = std::max(
-          drift.next_doubt, drift.blocks[block].offset.variance + variance * walk.rate * wait);
+          drift.next_doubt, drift.blocks[block].offset.variance + walk.variance * walk.rate * wait);
     }
-    drift.sigma = drift.moving ? std::sqrt(variance) : 0;
+    drift.sigma = drift.moving ? std::sqrt(walk.variance) : 0;
     return drift;
   }
 
