@@ -123,6 +123,15 @@ TEST_F(Evidence, SlowRunsThatCannotBeAmongTheTopAreNotSearched) {
   EXPECT_THAT(culprits_in(search()), ElementsAre(commits[5], commits[37]));
 }
 
+TEST_F(Evidence, SlowRunsAreNotSearchedWhereOnlyImprovementsAreAsked) {
+  make_history(60, {{37, {{"cost-odd", "0\n"}}}});
+  every(3, "exec echo value 300");
+  EXPECT_TRUE(culprit({"run", "old..new", "--only", "improvements"}).exit.ok());
+  EXPECT_THAT(culprits_in(report()), IsEmpty());
+  EXPECT_TRUE(culprit({"run", "old..new", "--only", "regressions"}).exit.ok());
+  EXPECT_THAT(culprits_in(report()), ElementsAre(commits[37]));
+}
+
 TEST_F(Evidence, TwoNoisyRunsInFiveThatBecomeSlowAreFound) {
   make_history(16, {{9, {{"cost-odd", "0\n"}}}});
   config.workload_command = R"sh(echo >> runs; value=1000

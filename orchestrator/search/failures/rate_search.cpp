@@ -115,8 +115,9 @@ class RateSearch {
     const auto gaps =
         rate_changes(sites.counts, priors(line, sites, patience), question_.least_change);
     for (const Direction direction : {Up, Down}) {
-      std::vector<double> open;
-      for (std::size_t gap = 0; gap < gaps.size(); ++gap) {
+      const std::optional<Task> earlier = check;
+ std::vector<double> open;
+ for (std::size_t gap = 0; gap < gaps.size(); ++gap) {
         const double chance = gaps[gap].chance[direction];
         const bool located = chance >= sure_of_a_rate && !sites.inside(gap, sites.places[gap]);
         open.push_back(located ? 0 : chance);
@@ -130,9 +131,8 @@ class RateSearch {
         const bool stuck = !probe(line, sites, gaps, open);
         if (const std::size_t gap = quantile(open, 0.99); mass > likely_change) {
           changes.try_emplace(gap, RateChange{direction == Up, site(quantile(open, 0.01)),
-                                              site(gap + 1), mass, stuck});
-        }
-      }
+                                              site(gap + 1), mass, stuck}); } }
+ check = question_.asked[direction] ? check : earlier;
     }
     return changes;
   }
