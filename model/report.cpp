@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include "model/mapped.h"
 
 namespace culprit::model {
 
@@ -56,11 +57,7 @@ Metric measure_of(const Report& report, const Step& step) {
 }
 
 std::vector<Step*> provable_steps(Report& report) {
-  std::vector<Step*> steps;
-  steps.reserve(report.steps.size());
-  for (Step& step : report.steps) {
-    steps.push_back(&step);
-  }
+  auto steps = mapped(report.steps, [](Step& step) { return &step; });
   for (FailedStretch& failure : report.failures) {
     if (failure.step) {
       steps.push_back(&*failure.step);

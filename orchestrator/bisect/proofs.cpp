@@ -1,6 +1,5 @@
 #include "bisect/proofs.h"
 
-#include <algorithm>
 #include <set>
 #include <utility>
 

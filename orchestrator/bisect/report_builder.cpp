@@ -10,7 +10,6 @@
 #include "bisect/counters.h"
 #include "bisect/step_history.h"
 #include "bisect/sweeps.h"
-#include "build/artifact_cache.h"
 #include "history/checkout.h"
 #include "support/digest.h"
 #include "support/text.h"

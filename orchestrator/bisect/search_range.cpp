@@ -8,6 +8,7 @@
 #include "history/commit_graph.h"
 #include "history/inert.h"
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "state/stored_json.h"
 #include "support/digest.h"
 #include "support/text.h"
@@ -94,11 +95,9 @@ std::size_t SearchRange::settings_for(const std::vector<std::size_t>& ranges) {
 }
 
 std::vector<search::SettingsSpan> SearchRange::settings_along(search::CommitFacts::Commits chain) {
-  std::vector<search::SettingsSpan> spans;
-  for (const build::Segment& segment : project_.range_rules(variant_).segments(chain)) {
-    spans.push_back({segment.first, settings_for(segment.active)});
-  }
-  return spans;
+  return mapped(project_.range_rules(variant_).segments(chain), [&](const build::Segment& segment) {
+    return search::SettingsSpan{segment.first, settings_for(segment.active)};
+  });
 }
 
 // Reading every commit's changes can take minutes, so the answer is stored, in pieces: a range that

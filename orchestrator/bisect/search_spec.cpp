@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/mapped.h"
 #include "state/stored_json.h"
 
 namespace culprit::model {
@@ -16,11 +17,7 @@ namespace culprit::bisect {
 namespace {
 
 std::vector<std::string> build_ranges_of(const config::Settings& settings) {
-  std::vector<std::string> ranges;
-  for (const config::BuildRange& range : settings.build.value_or(config::Build()).ranges) {
-    ranges.push_back(range.commits);
-  }
-  return ranges;
+  return mapped(settings.build.value_or(config::Build()).ranges, &config::BuildRange::commits);
 }
 
 }  // namespace

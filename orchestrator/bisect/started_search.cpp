@@ -11,6 +11,7 @@
 #include "bisect/opened_search.h"
 #include "bisect/proofs.h"
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "state/overrules.h"
 #include "state/saved_reports.h"
 #include "support/digest.h"
@@ -82,11 +83,9 @@ std::vector<state::ProbeRequest> StartedSearch::next(
   bisection_.allow_profiles(session_.state.cache());
   auto requests = bisection_.plan(pending, slots);
   for (const WorkloadState& state : bisection_.states()) {
-    std::vector<const state::Series*> series;
-    series.reserve(state.gathered.series.size());
-    for (const std::string& key : state.gathered.series) {
-      series.push_back(session_.results.series_named(key, state.workload));
-    }
+    const auto series = mapped(state.gathered.series, [&](const std::string& key) {
+      return session_.results.series_named(key, state.workload);
+    });
     state::refuse_unread_metrics(series, state.answer.report.finished ? 1 : 2);
     refuse_if_nothing_works(state);
     if (const std::size_t cold = state.answer.cold_runs; cold > 0) {

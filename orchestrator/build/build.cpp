@@ -7,7 +7,6 @@
 #include <array>
 #include <chrono>
 #include <iterator>
-#include <memory>
 #include <set>
 #include <system_error>
 #include <utility>
@@ -97,17 +96,7 @@ std::vector<history::Amendment> amendments_of(const Request& request, const Reci
   return amendments;
 }
 
-/// On success the artifact is in the builder's out() folder.
-model::BuildResult run_recipe(const Recipe& recipe, Workspace& workspace, BuildNotes& notes) {
-  try {
-    recipe.build(workspace, notes);
-    return {.inputs = std::move(notes.inputs)};
-  } catch (const BuildStopped& stopped) {
-    return stopped.failure();
-  }
-}
-
-model::BuildResult attempt(const Request& request, BuildNotes& notes) {
+model::BuildResult attempt(const Request& request, model::BuildResult& notes) {
   const auto start = std::chrono::steady_clock::now();
   const bool is_system = request.build.system.has_value();
   vm::write_file(request.log, "");
@@ -134,7 +123,13 @@ model::BuildResult attempt(const Request& request, BuildNotes& notes) {
     return {Outcome::Build, conflict.what()};
   }
   Workspace workspace(request, builder, checkout, recipe->toolchain(), clean);
-  model::BuildResult result = run_recipe(*recipe, workspace, notes);
+  model::BuildResult result;
+  try {
+    recipe->build(workspace, notes);
+    result.inputs = std::move(notes.inputs);
+  } catch (const BuildStopped& stopped) {
+    result = stopped.failure();
+  }
   notes.cached = notes.cached || workspace.compiler_cache().may_have_served();
 
   // A command may hide what stopped it, or succeed with its files cut short.
@@ -222,7 +217,7 @@ model::Facts recipe_summary(const config::Settings& settings, const config::Buil
 model::BuildResult build(const Request& request) {
   const auto start = std::chrono::steady_clock::now();
   model::BuildResult result;
-  BuildNotes notes;
+  model::BuildResult notes;
   try {
     result = attempt(request, notes);
     const bool failed = result.outcome == Outcome::Build || result.outcome == Outcome::Skipped;

@@ -40,10 +40,7 @@ std::filesystem::path plain_stand_in(const std::filesystem::path& folder) {
 }
 
 /// Part of a stamp, since a power cut may have kept the stamp and lost the objects.
-std::string this_boot() {
-  const std::filesystem::path file = "/proc/sys/kernel/random/boot_id";
-  return std::filesystem::exists(file) ? vm::read_file(file) : "";
-}
+std::string this_boot() { return vm::read_if_present("/proc/sys/kernel/random/boot_id"); }
 
 /// In its place once the objects are known to be on the disk.
 constexpr std::string_view synced_mark = "synced\n";
@@ -74,10 +71,7 @@ Builder::Builder(const std::filesystem::path& folder, bool plain_path) {
 
 std::string Builder::take_stamp() const {
   const std::filesystem::path file = folder_ / "stamp";
-  if (!std::filesystem::exists(file)) {
-    return {};
-  }
-  const std::string left = vm::read_file(file);
+  const std::string left = vm::read_if_present(file);
   std::filesystem::remove(file);
   const std::string boot = left.starts_with(synced_mark) ? std::string(synced_mark) : this_boot();
   return left.starts_with(boot) && std::filesystem::exists(tree()) ? left.substr(boot.size()) : "";

@@ -47,7 +47,7 @@ class CommandRecipe : public Recipe {
     return facts;
   }
 
-  void build(Workspace& workspace, BuildNotes& /*notes*/) const override {
+  void build(Workspace& workspace, model::BuildResult& /*notes*/) const override {
     if (options().test.empty()) {
       workspace.run("the build command", step(options().command));
       return;

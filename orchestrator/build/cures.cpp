@@ -3,7 +3,6 @@
 #include <re2/re2.h>
 
 #include <array>
-#include <string_view>
 
 namespace culprit::build {
 namespace {

@@ -8,6 +8,7 @@
 #include <sstream>
 #include <utility>
 
+#include "model/mapped.h"
 #include "vm/host/text.h"
 
 namespace culprit::build {
@@ -35,11 +36,7 @@ std::string Kconfig::value(const std::string& name) const {
 }
 
 std::vector<std::string> Kconfig::names() const {
-  std::vector<std::string> names;
-  names.reserve(settings_.size());
-  for (const auto& [name, setting] : settings_) {
-    names.push_back(name);
-  }
+  auto names = mapped(settings_ | std::views::keys);
   std::ranges::sort(names, {}, [&](const std::string& name) { return settings_.at(name).order; });
   return names;
 }

@@ -19,14 +19,6 @@ struct Tool {
   std::string package;
 };
 
-/// What a recipe learned while it built.
-struct BuildNotes {
-  std::vector<std::string> inputs;
-  std::vector<std::string> warnings;
-  bool clean = true;
-  bool cached = false;
-};
-
 /// How one kind of system is built. Both arguments must outlive it.
 class Recipe {
  public:
@@ -44,8 +36,8 @@ class Recipe {
   virtual std::string own_settings() const { return {}; }
   /// What old trees need so that today's tools can build them. Other trees are left as they are.
   virtual std::vector<history::Amendment> edits() const { return {}; }
-  /// Fills the builder's out() folder. Throws BuildStopped.
-  virtual void build(Workspace& workspace, BuildNotes& notes) const = 0;
+  /// Fills the builder's out() folder, and notes its inputs and warnings. Throws BuildStopped.
+  virtual void build(Workspace& workspace, model::BuildResult& notes) const = 0;
 
  protected:
   const config::Settings& settings() const { return *settings_; }

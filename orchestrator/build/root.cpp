@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <set>
 #include <string_view>
 #include <vector>
 
@@ -57,8 +56,8 @@ fs::path unpacked(const fs::path& archive, const std::string& digest) {
 
 /// Ubuntu denies them by default.
 std::string cure_for_apparmor() {
-  const fs::path setting = "/proc/sys/kernel/apparmor_restrict_unprivileged_userns";
-  return fs::exists(setting) && vm::read_file(setting).starts_with('1')
+  return vm::read_if_present("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+                 .starts_with('1')
              ? ". AppArmor denies them here: give bwrap a profile that allows `userns`, or run: "
                "sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0"
              : "";

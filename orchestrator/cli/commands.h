@@ -6,7 +6,8 @@
 
 namespace culprit::cli {
 
-// Each gives `command` its description and options, and is in NAME_command.cpp.
+// Each gives `command` its description and options, and is in NAME_command.cpp; `retry` is with
+// `skip`.
 Action define_init(CLI::App& command);
 Action define_doctor(CLI::App& command);
 Action define_run(CLI::App& command);

@@ -54,7 +54,6 @@ Action define_compare(CLI::App& command) {
       command
           .add_option("--variant", options->variants,
                       "Use this [variant.NAME] of the config; may be repeated (default: all)")
-          ->allow_extra_args(false)
           ->type_name("NAME");
   command
       .add_flag_callback(

@@ -38,7 +38,7 @@ void set_up_demo(const std::filesystem::path& folder, const std::filesystem::pat
   const std::filesystem::path config = folder / "culprit.toml";
   const std::string_view heading = "# Written by `culprit demo`";
   if (std::filesystem::exists(folder) && !std::filesystem::is_empty(folder) &&
-      !(std::filesystem::exists(config) && vm::read_file(config).starts_with(heading))) {
+      !vm::read_if_present(config).starts_with(heading)) {
     throw model::InputError(fmt::format(
         "{} holds something other than a demo; name a new or an empty folder", folder.string()));
   }

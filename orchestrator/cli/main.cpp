@@ -38,6 +38,10 @@ std::map<const CLI::App*, Action> add_commands(CLI::App& app, Common& common) {
     CLI::App* command = app.add_subcommand(name);
     actions[command] = define(*command);
     add_common_options(*command);
+    // An option that may be repeated takes one value each time, and leaves the rest to others.
+    for (CLI::Option* option : command->get_options(&CLI::Option::nonpositional)) {
+      option->allow_extra_args(false);
+    }
   }
   add_common_options(app);
   return actions;

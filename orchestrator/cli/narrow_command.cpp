@@ -91,13 +91,11 @@ Action define_narrow(CLI::App& command) {
           .add_option("--variant", options->question.variants,
                       "Narrow the difference between two variants, or from the plain config to "
                       "one. In place of a step, name a revision (default: the branch's tip)")
-          ->allow_extra_args(false)
           ->excludes(search)
           ->type_name("NAME");
   command
       .add_option("--workload", options->question.workloads,
                   "Compare the variants only under this workload; may be repeated")
-      ->allow_extra_args(false)
       ->needs(variant)
       ->type_name("NAME");
   command

@@ -123,7 +123,6 @@ void add_one_line_options(CLI::App& command, OneLineOptions& options) {
       .add_option("--metric", options.metrics,
                   "Measure the command; may be repeated. Without this, it passes or fails as for "
                   "`git bisect run`")
-      ->allow_extra_args(false)
       ->transform(CLI::IsMember({"time", "real", "user", "sys", "instructions", "peak_memory"},
                                 CLI::ignore_case))
       ->group(group);

@@ -56,7 +56,6 @@ void add_limit_options(CLI::App& command, control::Limits& limits) {
 
 void add_comparison_options(CLI::App& command, compare::CompareOptions& options) {
   command.add_option("--workload", options.workloads, "Use only this workload; may be repeated")
-      ->allow_extra_args(false)
       ->type_name("NAME");
   command
       .add_option("--max-rounds", options.most_rounds,
@@ -73,11 +72,6 @@ CLI::Option* add_search_option(CLI::App& command, std::optional<state::SearchId>
                   "An id from `culprit searches` (default: the config's latest)")
       ->check(at_least_one())
       ->type_name("ID");
-}
-
-void add_variant_option(CLI::App& command, std::string& variant) {
-  command.add_option("--variant", variant, "Use this [variant.NAME] of the config")
-      ->type_name("NAME");
 }
 
 CLI::Validator at_least_one() {

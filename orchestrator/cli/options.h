@@ -31,7 +31,11 @@ void add_comparison_options(CLI::App& command, compare::CompareOptions& options)
 /// --search
 CLI::Option* add_search_option(CLI::App& command, std::optional<state::SearchId>& search);
 /// --variant
-void add_variant_option(CLI::App& command, std::string& variant);
+template <typename Name>
+void add_variant_option(CLI::App& command, Name& variant) {
+  command.add_option("--variant", variant, "Use this [variant.NAME] of the config")
+      ->type_name("NAME");
+}
 
 /// Refuses "0", "-1" and "many" with a message that says what is wanted.
 CLI::Validator at_least_one();

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
-#include <cmath>
 #include <memory>
 
 #include "bisect/range_search.h"
@@ -87,7 +86,6 @@ Action define_run(CLI::App& command) {
   command.add_flag("--stop-at-merges", search.stop_at_merges,
                    "Name the merge that brought a step in, and do not search its branch");
   command.add_option("--suspect", search.suspects, "Try this commit first; may be repeated")
-      ->allow_extra_args(false)
       ->type_name("COMMIT");
   command
       .add_option_function<std::string>(
@@ -106,10 +104,8 @@ Action define_run(CLI::App& command) {
           },
           "Also find where runs start to fail as rarely as this, such as 5%")
       ->type_name("SHARE");
-  command.add_option("--variant", search.variant, "Use this [variant.NAME] of the config")
-      ->type_name("NAME");
+  add_variant_option(command, search.variant);
   command.add_option("--workload", search.workloads, "Use only this workload; may be repeated")
-      ->allow_extra_args(false)
       ->type_name("NAME");
   command.add_flag("--dry-run", options->dry_run, "Only say what the search is likely to cost");
   command.add_flag(

@@ -1,4 +1,3 @@
-#include <fmt/format.h>
 #include <spdlog/spdlog.h>
 
 #include <memory>
@@ -6,7 +5,6 @@
 #include "cli/commands.h"
 #include "cli/options.h"
 #include "cli/wiring.h"
-#include "model/errors.h"
 #include "proof/direct_run.h"
 #include "state/named_target.h"
 

@@ -50,8 +50,7 @@ Action define_suspects(CLI::App& command) {
   command.description(
       "Build and profile only the two ends, and guess which commits made the change");
   command.add_option("range", options->search.range, "OLD..NEW, as for `run`");
-  command.add_option("--variant", options->search.variant, "Use this [variant.NAME] of the config")
-      ->type_name("NAME");
+  add_variant_option(command, options->search.variant);
   add_output_options(command, options->output);
   return [options](const Common& common) {
     print_suspects(common, *options);

@@ -84,14 +84,12 @@ Action define_verify(CLI::App& command) {
       .add_option("--patch", options->fix.patches,
                   "Try this patch in place of the revert; may be repeated")
       ->check(CLI::ExistingFile.description(""))
-      ->allow_extra_args(false)
       ->type_name("FILE");
   command
       .add_option("--branch", options->fix.branch,
                   "Try the commits of this branch that the new end lacks")
       ->type_name("BRANCH");
   command.add_option("--commit", options->fix.commits, "Try this one commit; may be repeated")
-      ->allow_extra_args(false)
       ->type_name("COMMIT");
   command
       .add_flag(

@@ -6,6 +6,7 @@
 #include "cli/live_status.h"
 #include "control/executors.h"
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "report/narrative/progress.h"
 #include "support/text.h"
 
@@ -74,11 +75,7 @@ control::Drive Progress::drive() {
     }
     LiveStatus status;
     return control::drive(session_, *executor, strategy, limits, [&](const auto& activities) {
-      std::vector<std::string> shown;
-      shown.reserve(activities.size());
-      for (const control::Activity& activity : activities) {
-        shown.push_back(describe(activity));
-      }
+      auto shown = mapped(activities, [](const auto& activity) { return describe(activity); });
       shown.insert(shown.end(), lines_.begin(), lines_.end());
       status.show(shown);
     });

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "state/named_target.h"
 #include "support/text.h"
 
@@ -84,11 +85,9 @@ Layout lay_out_columns(state::Session& session, const std::vector<std::string>& 
   for (const std::string& variant : variants) {
     session.project.settings_of(variant);
   }
-  std::vector<state::Target> subjects;
-  subjects.reserve(names.size());
-  for (const std::string& name : names) {
-    subjects.push_back(state::target_named(session.state, session.project, name, variants.front()));
-  }
+  const auto subjects = mapped(names, [&](const std::string& name) {
+    return state::target_named(session.state, session.project, name, variants.front());
+  });
   for (const std::string& variant : variants) {
     for (std::size_t i = 0; i < names.size(); ++i) {
       state::Target target = subjects[i];

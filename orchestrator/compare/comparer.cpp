@@ -9,6 +9,7 @@
 
 #include "bisect/gather.h"
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "state/overrules.h"
 #include "state/stored_json.h"
 #include "support/digest.h"
@@ -71,12 +72,9 @@ void Comparer::review() {
 }
 
 std::vector<const state::Series*> Comparer::series_under(const std::string& workload) const {
-  std::vector<const state::Series*> series;
-  series.reserve(layout_.columns.size());
-  for (const Column& entry : layout_.columns) {
-    series.push_back(&session_.results.series(entry.target, workload));
-  }
-  return series;
+  return mapped(layout_.columns, [&](const Column& entry) {
+    return &session_.results.series(entry.target, workload);
+  });
 }
 
 void Comparer::mark_pause() const {
@@ -167,12 +165,7 @@ std::vector<state::ProbeRequest> Comparer::rounds_to_start(
   // Workloads take turns, so that a comparison that is stopped has something of each.
   std::ranges::sort(wishes, {}, [](const Wish& wish) { return std::pair(wish.turn, wish.judged); });
   wishes.resize(std::min(wishes.size(), slots));
-  std::vector<state::ProbeRequest> requests;
-  requests.reserve(wishes.size());
-  for (const Wish& wish : wishes) {
-    requests.push_back(round_for(*wish.judged, wish.turn));
-  }
-  return requests;
+  return mapped(wishes, [&](const Wish& wish) { return round_for(*wish.judged, wish.turn); });
 }
 
 state::ProbeRequest Comparer::round_for(const WorkloadTable& judged, std::size_t turn) {

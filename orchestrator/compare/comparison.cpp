@@ -8,6 +8,7 @@
 #include "compare/comparer.h"
 #include "compare/comparison_builder.h"
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "state/saved_reports.h"
 #include "state/stored_json.h"
 #include "support/text.h"
@@ -32,14 +33,12 @@ void announce(const state::State& state, const Comparer& comparer, const control
 }
 
 std::vector<std::string> round_lines(const Comparer& comparer) {
-  std::vector<std::string> lines;
-  for (const WorkloadTable& judged : comparer.tables()) {
-    lines.push_back(fmt::format(
+  return mapped(comparer.tables(), [](const WorkloadTable& judged) {
+    return fmt::format(
         "{}: {} done, {}", judged.runs.workload, support::count_of(judged.runs.rounds, "round"),
         judged.open.empty() ? "finished"
-                            : support::count_of(judged.open.size(), "column") + " to run on"));
-  }
-  return lines;
+                            : support::count_of(judged.open.size(), "column") + " to run on");
+  });
 }
 
 }  // namespace

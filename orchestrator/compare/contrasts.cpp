@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include "model/mapped.h"
 
 namespace culprit::compare {
 namespace {
@@ -21,11 +22,8 @@ void reopen_unmeasured(WorkloadTable& judged, const Contrast& contrast, std::siz
 
 Contrast judge_columns(WorkloadTable& judged, const std::vector<std::size_t>& columns,
                        const search::ComparisonLimits& limits) {
-  std::vector<std::vector<search::Rounds>> values;
-  values.reserve(columns.size());
-  for (const std::size_t column : columns) {
-    values.push_back(judged.runs.columns[column].values);
-  }
+  const auto values =
+      mapped(columns, [&](const std::size_t column) { return judged.runs.columns[column].values; });
   search::ComparisonPlan plan = search::plan_comparison(judged.runs.metrics, values, limits);
   for (const std::size_t place : plan.another_round) {
     judged.open.insert(columns[place]);

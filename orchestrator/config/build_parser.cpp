@@ -20,14 +20,10 @@ std::string name_or_file(const Value& value) {
 template <typename Recipe>
 void read_recipe(Table& table, Recipe& recipe) {
   table.read("command", recipe.command);
-  if (const auto base = table.get("base_config")) {
-    recipe.base_config = name_or_file(*base);
-  }
+  table.read("base_config", recipe.base_config, name_or_file);
   table.read("fragments", recipe.fragments);
   table.read("compiler", recipe.compiler);
-  if (const auto root = table.get("root")) {
-    recipe.root = root->existing_path();
-  }
+  table.read("root", recipe.root, &Value::existing_path);
   table.read("make_variables", recipe.make_variables);
   table.read("env", recipe.env);
   table.read("patches", recipe.patches);
@@ -88,18 +84,14 @@ Build parse_build(Table table) {
   table.read("test", build.test);
   table.read("incremental", build.incremental);
   table.read("toolchain", build.toolchain);
-  for (const Value& file : table.list("files")) {
-    build.files.push_back(file.existing_path());
-  }
+  table.read("files", build.files);
   table.read("modules", build.modules);
-  if (const auto list = table.get("loaded_modules")) {
-    build.loaded_modules = list->existing_path();
-  }
+  table.read("loaded_modules", build.loaded_modules, &Value::existing_path);
   table.read("scope", build.scope, {{"kernel", Scope::Kernel}, {"release", Scope::Release}});
   if (const auto jobs = table.get("jobs")) {
     build.jobs = static_cast<unsigned>(jobs->whole_number(1, 4096));
   }
-  table.read("timeout", build.timeout);
+  table.read("timeout", build.timeout, &Value::duration);
   const std::vector<Value> ranges = table.list("range");
   table.refuse_unknown_keys();
 

@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
-#include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
 
 #include "config/sections.h"

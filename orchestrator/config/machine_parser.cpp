@@ -11,26 +11,19 @@ namespace culprit::config {
 namespace {
 
 /// One of QEMU's names, all of which are in lower case.
-void read_qemu_name(Table& table, const std::string& key, std::string& name) {
-  if (const auto value = table.get(key)) {
-    name = boost::to_lower_copy(value->word());
-  }
-}
+std::string qemu_name(const Value& value) { return boost::to_lower_copy(value.word()); }
 
 void read_emulator(Table& table, Machine& machine) {
   table.read("accel", machine.accel,
              {{"auto", Accel::Auto}, {"kvm", Accel::Kvm}, {"tcg", Accel::Tcg}});
   table.read("clock", machine.clock,
              {{"real", Clock::Real}, {"instructions", Clock::Instructions}});
-  read_qemu_name(table, "arch", machine.arch);
+  table.read("arch", machine.arch, qemu_name);
   // As Debian and the BSDs spell them.
   if (machine.arch == "amd64" || machine.arch == "arm64") {
     machine.arch = machine.arch == "amd64" ? "x86_64" : "aarch64";
   }
-  if (const auto qemu = table.get("qemu")) {
-    const bool on_path = qemu->word().find('/') == std::string::npos;
-    machine.qemu = on_path ? qemu->word() : qemu->path().string();
-  }
+  table.read("qemu", machine.qemu, &Value::program);
   table.read("qemu_machine", machine.qemu_machine);
   table.read("qemu_args", machine.qemu_args);
   table.read(
@@ -48,15 +41,13 @@ void read_hardware(Table& table, Machine& machine) {
       memory->refuse(R"(no guest boots in so little. Write a size with its unit, like "512M".)");
     }
   }
-  if (const auto image = table.get("image")) {
-    machine.image = image->existing_path();
-  }
+  table.read("image", machine.image, &Value::existing_path);
   Choices<std::string> models;
   for (const vm::DiskModel& model : vm::disk_models()) {
     models.emplace_back(model.name, model.name);
   }
   table.read("disk_model", machine.disk_model, models);
-  read_qemu_name(table, "network_card", machine.network_card);
+  table.read("network_card", machine.network_card, qemu_name);
   if (const auto scratch = table.get("scratch_disk")) {
     machine.scratch_disk = scratch->size();
     if (machine.scratch_disk > 0 && machine.scratch_disk < std::uint64_t{1} << 20U) {
@@ -101,9 +92,7 @@ void read_lab(Table& table, Machine& machine) {
     }
     lab.hosts.push_back(host.word());
   }
-  if (const auto file = table.get("ssh_config")) {
-    lab.ssh_config = file->existing_path();
-  }
+  table.read("ssh_config", lab.ssh_config, &Value::existing_path);
   table.read(
       "boot_method", lab.boot_method,
       {{"auto", "auto"}, {"kexec", "kexec"}, {"grub", "grub"}, {"systemd-boot", "systemd-boot"}});
@@ -217,7 +206,7 @@ Machine parse_machine(Table table, const std::optional<Build>& build) {
   machine.pin = pinned_cpus(table);
   table.read("user", machine.user);
   table.read("password", machine.password);
-  table.read("boot_timeout", machine.boot_timeout);
+  table.read("boot_timeout", machine.boot_timeout, &Value::duration);
   table.read("install", machine.rig.install);
   table.read("boot", machine.rig.boot);
   table.read("verify", machine.rig.verify);

@@ -6,6 +6,7 @@
 
 #include "config/metric_reader.h"
 #include "config/sections.h"
+#include "model/mapped.h"
 #include "model/metric_names.h"
 #include "workloads/units.h"
 
@@ -120,9 +121,7 @@ void read_metric(Table table, Metric& metric) {
     }
   }
   read_unit(table, metric);
-  if (const auto threshold = table.get("threshold")) {
-    metric.judged.threshold = parse_threshold(*threshold);
-  }
+  table.read("threshold", metric.judged.threshold, parse_threshold);
   if (const auto min_change = table.get("min_change")) {
     read_min_change(*min_change, metric.judged);
   }
@@ -169,11 +168,8 @@ bool applies_to(const Value& entry, const Workload& workload, const std::vector<
   if (!tie) {
     return true;
   }
-  std::vector<std::string> names;
-  names.reserve(all.size());
-  for (const Workload& other : all) {
-    names.push_back(model::without_point(other.name));
-  }
+  const auto names =
+      mapped(all, [](const Workload& other) { return model::without_point(other.name); });
   bool applies = false;
   for (const Value& name : tie->list()) {
     const auto is_named = [&](const std::string& other) { return same_word(other, name.text()); };

@@ -8,12 +8,8 @@ Executor parse_executor(Table table) {
   Executor executor;
   table.read("kind", executor.kind,
              {{"local", ExecutorKind::Local}, {"slurm", ExecutorKind::Slurm}});
-  if (const auto folder = table.get("shared_dir")) {
-    executor.shared_dir = folder->path();
-  }
-  if (const auto folder = table.get("scratch_dir")) {
-    executor.scratch_dir = folder->path();
-  }
+  table.read("shared_dir", executor.shared_dir, &Value::path);
+  table.read("scratch_dir", executor.scratch_dir, &Value::path);
   table.read("partition", executor.partition);
   table.read("sbatch_args", executor.sbatch_args);
   table.refuse_unknown_keys();
@@ -30,9 +26,7 @@ Executor parse_executor(Table table) {
 
 Cache parse_cache(Table table) {
   Cache cache;
-  if (const auto size = table.get("max_size")) {
-    cache.max_size = size->size();
-  }
+  table.read("max_size", cache.max_size, &Value::size);
   table.refuse_unknown_keys();
   return cache;
 }
@@ -47,12 +41,8 @@ Notify parse_notify(Table table) {
 Nightly parse_nightly(Table table) {
   Nightly nightly;
   table.read("alert_after", nightly.alert_after, 1, 3650);
-  if (const auto file = table.get("html")) {
-    nightly.html = file->path();
-  }
-  if (const auto file = table.get("junit")) {
-    nightly.junit = file->path();
-  }
+  table.read("html", nightly.html, &Value::path);
+  table.read("junit", nightly.junit, &Value::path);
   table.refuse_unknown_keys();
   return nightly;
 }

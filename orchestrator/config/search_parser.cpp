@@ -14,9 +14,7 @@ double parse_threshold(const Value& value) {
 
 Search parse_search(Table table, double& threshold) {
   Search search;
-  if (const auto value = table.get("threshold")) {
-    threshold = parse_threshold(*value);
-  }
+  table.read("threshold", threshold, parse_threshold);
   if (const auto value = table.get("confidence")) {
     search.confidence = value->percentage();
     if (search.confidence < 0.5 || search.confidence >= 1) {

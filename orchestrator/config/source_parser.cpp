@@ -15,15 +15,9 @@ std::string url_or_path(const Value& repo) {
 
 Source parse_source(Table table) {
   Source source;
-  if (const auto repo = table.get("repo")) {
-    source.repo = url_or_path(*repo);
-  }
-  if (const auto range = table.get("range")) {
-    source.range = range->word();
-  }
-  if (const auto branch = table.get("branch")) {
-    source.branch = branch->word();
-  }
+  table.read("repo", source.repo, url_or_path);
+  table.read("range", source.range, &Value::word);
+  table.read("branch", source.branch, &Value::word);
   table.read("paths", source.paths);
   table.read("ignore", source.ignore);
   table.read("commit_url", source.commit_url);

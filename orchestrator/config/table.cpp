@@ -37,33 +37,9 @@ std::vector<Value> Table::list(const std::string& key) {
   return value ? value->list() : std::vector<Value>();
 }
 
-void Table::read(const std::string& key, std::string& target) {
-  if (const auto value = get(key)) {
-    target = value->text();
-  }
-}
-
-void Table::read(const std::string& key, std::optional<std::string>& target) {
-  if (const auto value = get(key)) {
-    target = value->text();
-  }
-}
-
-void Table::read(const std::string& key, bool& target) {
-  if (const auto value = get(key)) {
-    target = value->flag();
-  }
-}
-
 void Table::read(const std::string& key, unsigned& target, unsigned least, unsigned most) {
   if (const auto value = get(key)) {
     target = static_cast<unsigned>(value->whole_number(least, most));
-  }
-}
-
-void Table::read(const std::string& key, std::chrono::milliseconds& target) {
-  if (const auto value = get(key)) {
-    target = value->duration();
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include <functional>
 #include "config/value.h"
 
 namespace culprit::config {
@@ -27,20 +28,26 @@ class Table {
   std::vector<Value> list(const std::string& key);
 
   // Each leaves `target` alone if the key is absent. Lists and maps are added to.
-  void read(const std::string& key, std::string& target);
-  void read(const std::string& key, std::optional<std::string>& target);
-  void read(const std::string& key, bool& target);
+  template <typename Target, typename Parse>
+    requires std::invocable<Parse, Value>
+  void read(const std::string& key, Target& target, Parse parse) {
+    if (const auto value = get(key)) {
+      target = std::invoke(parse, *value);
+    }
+  }
+  void read(const std::string& key, std::string& target) { read(key, target, &Value::text); }
+  void read(const std::string& key, std::optional<std::string>& target) {
+    read(key, target, &Value::text);
+  }
+  void read(const std::string& key, bool& target) { read(key, target, &Value::flag); }
   void read(const std::string& key, unsigned& target, unsigned least, unsigned most);
-  void read(const std::string& key, std::chrono::milliseconds& target);
   void read(const std::string& key, std::vector<std::string>& target);
   void read(const std::string& key, std::vector<std::filesystem::path>& existing_files);
   void read(const std::string& key, std::map<std::string, std::string>& variables);
 
   template <typename Choice>
   void read(const std::string& key, Choice& target, const Choices<Choice>& choices) {
-    if (const auto value = get(key)) {
-      target = value->choice(choices);
-    }
+    read(key, target, [&](const Value& value) { return value.choice(choices); });
   }
 
   void refuse_unknown_keys() const;

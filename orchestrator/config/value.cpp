@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
-#include <cmath>
 #include <cstdlib>
 
 #include "config/quantities.h"
@@ -135,6 +134,10 @@ std::filesystem::path Value::existing_path() const {
                        document_->folder.string()));
   }
   return found;
+}
+
+std::string Value::program() const {
+  return word().find('/') == std::string::npos ? word() : path().string();
 }
 
 std::map<std::string, std::string> Value::variables() const {

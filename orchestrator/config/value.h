@@ -37,6 +37,7 @@ class Value {
   double bit_rate() const;
   std::filesystem::path path() const;  ///< Absolute, with "~" expanded.
   std::filesystem::path existing_path() const;
+  std::string program() const;  ///< A name to look up on PATH, or else a path.
   /// A table of NAME = "value", for an environment or for make.
   std::map<std::string, std::string> variables() const;
 

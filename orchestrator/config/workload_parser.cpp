@@ -67,15 +67,14 @@ void read_steps_and_inputs(Table& table, Workload& workload) {
   read_step(table, "check", workload.check);
   table.read("warmups", workload.warmups, 0, 1000);
   table.read("repeats", workload.repeats, 1, most_repeats);
-  table.read("timeout", workload.timeout);
+  table.read("timeout", workload.timeout, &Value::duration);
   for (const Value& entry : table.list("files")) {
     if (const auto file = parse_guest_file(entry)) {
       workload.files.push_back(*file);
     }
   }
   for (const Value& program : table.list("programs")) {
-    const bool on_path = program.word().find('/') == std::string::npos;
-    workload.programs.push_back(on_path ? program.word() : program.path().string());
+    workload.programs.push_back(program.program());
   }
   read_packages(table, "packages", workload.packages);
   table.read("env", workload.env);
@@ -94,9 +93,7 @@ void expand_preset(const Preset& preset, Workload& workload, double threshold) {
   Table table = preset.workload();
   read_steps_and_inputs(table, workload);
   read_packages(table, "needs_in_root", workload.needs_in_root);
-  if (const auto space = table.get("disk_space")) {
-    workload.disk_space = space->size();
-  }
+  table.read("disk_space", workload.disk_space, &Value::size);
   table.refuse_unknown_keys();
   for (const Table& metric : preset.metrics()) {
     workload.metrics.push_back(parse_metric(metric, threshold));

@@ -15,6 +15,7 @@
 #include "control/interrupt.h"
 #include "control/rate_limited.h"
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "probe/notes.h"
 
 namespace culprit::control {
@@ -346,12 +347,10 @@ Ending drive(state::Session& session, Executor& executor, Strategy& strategy, co
 }
 
 std::vector<Activity> activities_in(const state::State& state) {
-  std::vector<Activity> list;
-  for (const db::ProbeRow& row : state.store().pending_probes()) {
-    list.push_back({describe(probe::from_row(row).request), row.waits_for,
-                    static_cast<double>(std::time(nullptr) - row.created_at)});
-  }
-  return list;
+  return mapped(state.store().pending_probes(), [&](const db::ProbeRow& row) {
+    return Activity{describe(probe::from_row(row).request), row.waits_for,
+                    static_cast<double>(std::time(nullptr) - row.created_at)};
+  });
 }
 
 }  // namespace culprit::control

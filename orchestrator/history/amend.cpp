@@ -117,20 +117,16 @@ git_oid patched(const std::filesystem::path& checkout, const git_oid& tree,
 
 git_oid edited(git_repository* repository, const git_oid& tree, const Amendment& edit) {
   const auto before = lookup_tree(repository, tree);
-  git_tree_entry* found = nullptr;
-  if (git_tree_entry_bypath(&found, before.get(), edit.file.c_str()) != 0) {
-    return tree;
-  }
-  const Owned<git_tree_entry> entry(found, git_tree_entry_free);
-  std::string text = git_tree_entry_type(found) == GIT_OBJECT_BLOB
-                         ? blob_text(repository, *git_tree_entry_id(found))
+  const auto entry = entry_at(before.get(), edit.file);
+  std::string text = entry && git_tree_entry_type(entry.get()) == GIT_OBJECT_BLOB
+                         ? blob_text(repository, *git_tree_entry_id(entry.get()))
                          : "";
-  if ((!edit.unless.empty() && text.find(edit.unless) != std::string::npos) ||
+  if (!entry || (!edit.unless.empty() && text.find(edit.unless) != std::string::npos) ||
       RE2::GlobalReplace(&text, RE2(edit.from, RE2::Latin1), edit.to) == 0) {
     return tree;
   }
   git_tree_update update{.action = GIT_TREE_UPDATE_UPSERT,
-                         .filemode = git_tree_entry_filemode(found),
+                         .filemode = git_tree_entry_filemode(entry.get()),
                          .path = edit.file.c_str()};
   check(git_blob_create_from_buffer(&update.id, repository, text.data(), text.size()),
         "store an edited file");

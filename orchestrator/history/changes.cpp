@@ -19,8 +19,8 @@ class TreeWalk {
     std::size_t old_index = 0;
     std::size_t new_index = 0;
     while (true) {
-      const git_tree_entry* old_entry = entry_at(before, old_index);
-      const git_tree_entry* new_entry = entry_at(after, new_index);
+      const git_tree_entry* old_entry = entry_number(before, old_index);
+      const git_tree_entry* new_entry = entry_number(after, new_index);
       if (old_entry == nullptr && new_entry == nullptr) {
         return false;
       }
@@ -35,7 +35,7 @@ class TreeWalk {
   }
 
  private:
-  static const git_tree_entry* entry_at(const git_tree* tree, std::size_t index) {
+  static const git_tree_entry* entry_number(const git_tree* tree, std::size_t index) {
     return tree != nullptr ? git_tree_entry_byindex(tree, index) : nullptr;
   }
 

@@ -41,10 +41,6 @@ recurse = false
 auto = 0
 )";
 
-std::string read_if_present(const std::filesystem::path& file) {
-  return std::filesystem::exists(file) ? vm::read_file(file) : "";
-}
-
 std::vector<std::string> split_at_nul(const std::string& text) {
   std::vector<std::string> parts;
   std::istringstream stream(text);
@@ -143,7 +139,7 @@ void Checkout::write_files(const std::string& tree_id) const {
   const std::filesystem::path index = tree_ / ".git/index";
   const std::filesystem::path record = tree_ / ".git/culprit-attributes";
   const std::string digest = support::digest_of_bytes(attributes);
-  const bool changed = read_if_present(record) != digest;
+  const bool changed = vm::read_if_present(record) != digest;
   try {
     if (changed && std::filesystem::exists(index)) {
       std::filesystem::remove(record);
@@ -172,13 +168,13 @@ void Checkout::link_to_repository() const {
     return source_git_folder.string() + '\0' + stamp_of_tags(source_git_folder) + '\0' +
            repository_.string();
   };
-  const std::string recorded = read_if_present(record);
+  const std::string recorded = vm::read_if_present(record);
   // What a build told git must not shape the next checkout.
   if (std::filesystem::is_directory(git_folder)) {
     vm::remove_tree(git_folder / "info");
   }
   if (!recorded.empty() && recorded == record_for(recorded.substr(0, recorded.find('\0'))) &&
-      read_if_present(git_folder / "config").ends_with(checkout_config)) {
+      vm::read_if_present(git_folder / "config").ends_with(checkout_config)) {
     return;
   }
   const auto source = open_handle(repository_);
@@ -195,7 +191,7 @@ void Checkout::link_to_repository() const {
 std::vector<std::string> Checkout::move_submodules(const std::string& tree_id,
                                                    Leftovers leftovers) const {
   const std::filesystem::path record = tree_ / ".git" / "culprit-submodules";
-  const std::string recorded = read_if_present(record);
+  const std::string recorded = vm::read_if_present(record);
   std::vector<Submodule> submodules = std::filesystem::exists(tree_ / ".gitmodules")
                                           ? submodules_of(tree_, tree_id)
                                           : std::vector<Submodule>();

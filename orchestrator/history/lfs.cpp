@@ -18,10 +18,7 @@ vm::Command with_lfs(vm::Command git, const std::filesystem::path& repository) {
         "install git-lfs");
   }
   const Repository source = Repository::open(repository);
-  const auto config = acquire("read the repository's config", git_config_free,
-                              git_repository_config_snapshot, source.handle());
   const std::string remote = source.remote_url();
-  const std::filesystem::path common = git_repository_commondir(source.handle());
   // git-lfs finds the repository's own store through the checkout's alternates. The rest goes by
   // the environment, since an address may hold a password.
   std::map<std::string, std::string> settings{
@@ -30,9 +27,10 @@ vm::Command with_lfs(vm::Command git, const std::filesystem::path& repository) {
       {"lfs.fetchinclude", ""},
       {"lfs.fetchexclude", ""},
       {"lfs.skipdownloaderrors", "false"},
-      {"remote.origin.url", remote.empty() ? "file://" + common.parent_path().string() : remote}};
+      {"remote.origin.url",
+       remote.empty() ? "file://" + source.git_folder().parent_path().string() : remote}};
   for (const char* name : {"lfs.url", "remote.origin.lfsurl"}) {
-    if (const std::string value = config_value(config.get(), name); !value.empty()) {
+    if (const std::string value = config_value(config_of(source.handle()), name); !value.empty()) {
       settings[name] = value;
     }
   }

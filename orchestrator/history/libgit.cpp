@@ -104,9 +104,20 @@ std::string blob_text(git_repository* repository, const git_oid& id) {
           static_cast<std::size_t>(git_blob_rawsize(blob.get()))};
 }
 
-std::string config_value(git_config* config, const std::string& name) {
+Owned<git_tree_entry> entry_at(const git_tree* tree, const std::string& path) {
+  git_tree_entry* found = nullptr;
+  return {git_tree_entry_bypath(&found, tree, path.c_str()) == 0 ? found : nullptr,
+          git_tree_entry_free};
+}
+
+Owned<git_config> config_of(git_repository* repository) {
+  return acquire("read the repository's config", git_config_free, git_repository_config_snapshot,
+                 repository);
+}
+
+std::string config_value(const Owned<git_config>& config, const std::string& name) {
   git_config_entry* found = nullptr;
-  if (git_config_get_entry(&found, config, name.c_str()) != 0) {
+  if (git_config_get_entry(&found, config.get(), name.c_str()) != 0) {
     return {};
   }
   const Owned<git_config_entry> entry(found, git_config_entry_free);

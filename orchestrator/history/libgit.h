@@ -34,8 +34,13 @@ Owned<git_tree> lookup_tree(git_repository* repository, const git_oid& id);
 Owned<git_tree> tree_of(git_repository* repository, const model::CommitId& commit);
 std::string blob_text(git_repository* repository, const git_oid& id);
 
+/// Null if the tree has nothing at `path`.
+Owned<git_tree_entry> entry_at(const git_tree* tree, const std::string& path);
+
+Owned<git_config> config_of(git_repository* repository);
+
 /// Empty if it is not set.
-std::string config_value(git_config* config, const std::string& name);
+std::string config_value(const Owned<git_config>& config, const std::string& name);
 
 git_oid to_oid(const model::CommitId& id);
 model::CommitId to_id(const git_oid& oid);

@@ -114,9 +114,8 @@ void copy_replacements(const std::string& source, const std::filesystem::path& f
       {"fetch", "--quiet", "--prune", "--no-tags", "origin", "+refs/replace/*:refs/replace/*"},
       patience);
   const auto repository = open_handle(source);
-  const auto config = acquire("read the repository's config", git_config_free,
-                              git_repository_config_snapshot, repository.get());
-  if (const std::string used = config_value(config.get(), "core.usereplacerefs"); !used.empty()) {
+  const auto config = config_of(repository.get());
+  if (const std::string used = config_value(config, "core.usereplacerefs"); !used.empty()) {
     run_git(git_command(folder, {"config", "core.useReplaceRefs", used}));
   }
   const auto grafts =

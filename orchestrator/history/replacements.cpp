@@ -63,10 +63,8 @@ std::string commit_text(git_odb* objects, const std::string& hash) {
 
 /// From each replaced object's hash to its replacement's; none if git is told to pass over them.
 std::map<std::string, std::string> replace_refs(git_repository* repository) {
-  const auto config = acquire("read the repository's config", git_config_free,
-                              git_repository_config_snapshot, repository);
   int used = 1;
-  git_config_get_bool(&used, config.get(), "core.usereplacerefs");
+  git_config_get_bool(&used, config_of(repository).get(), "core.usereplacerefs");
   std::map<std::string, std::string> replacements;
   if (used == 0 || std::getenv("GIT_NO_REPLACE_OBJECTS") != nullptr) {
     return replacements;
@@ -111,7 +109,7 @@ void add_replace_refs(git_repository* repository, git_odb* objects, ReplacedComm
 /// Each line of the file is a commit, and then the parents that it is to have.
 void add_grafts(const std::filesystem::path& file, git_odb* objects, ReplacedCommits& replaced) {
   static const RE2 ancestry(R"(\A(tree \w+\n)(?:parent \w+\n)*)", RE2::Latin1);
-  std::istringstream lines(std::filesystem::exists(file) ? vm::read_file(file) : "");
+  std::istringstream lines(vm::read_if_present(file));
   for (std::string line; std::getline(lines, line);) {
     static const RE2 graft(R"([0-9a-f]{40}(?: [0-9a-f]{40})*\s*)");
     if (!RE2::FullMatch(line, graft)) {

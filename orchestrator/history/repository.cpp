@@ -20,11 +20,6 @@
 namespace culprit::history {
 namespace {
 
-Owned<git_config> config_of(git_repository* repository) {
-  return acquire("read the repository's config", git_config_free, git_repository_config_snapshot,
-                 repository);
-}
-
 std::vector<std::string> remote_names(git_repository* repository) {
   git_strarray list{};
   check(git_remote_list(&list, repository), "list the remotes");
@@ -41,19 +36,19 @@ void require_full_clone(git_repository* repository, const std::filesystem::path&
     throw model::InputError(
         fmt::format("the repository {} {}; run: {}", path.string(), cause, cure));
   };
-  if (config_value(config.get(), "extensions.objectformat") == "sha256") {
+  if (config_value(config, "extensions.objectformat") == "sha256") {
     refuse("has SHA-256 hashes, which culprit cannot read, so it needs a SHA-1 copy",
            fmt::format("git init --bare --object-format=sha1 COPY && {} fast-export --all "
                        "--signed-tags=strip --reencode=no | git -C COPY fast-import",
                        git));
   }
-  if (config_value(config.get(), "extensions.refstorage") == "reftable") {
+  if (config_value(config, "extensions.refstorage") == "reftable") {
     refuse("keeps its refs in a reftable, which culprit cannot read",
            git + " refs migrate --ref-format=files");
   }
   for (const std::string& remote : remote_names(repository)) {
     const std::string promisor = "remote." + remote + ".promisor";
-    if (config_value(config.get(), promisor) == "true") {
+    if (config_value(config, promisor) == "true") {
       refuse("is a partial clone, which lacks files",
              fmt::format("{0} fetch --refetch --no-filter {1} && {0} config --unset {2}", git,
                          vm::shell_quote(remote), vm::shell_quote(promisor)));
@@ -111,8 +106,7 @@ std::string Repository::cure_if_shallow() const {
 }
 
 std::optional<model::CommitId> Repository::cut_within(const Range& ends) const {
-  const auto file = git_folder() / "shallow";
-  std::istringstream cuts(std::filesystem::exists(file) ? vm::read_file(file) : "");
+  std::istringstream cuts(vm::read_if_present(git_folder() / "shallow"));
   for (std::string hash; cuts >> hash;) {
     const auto cut = model::CommitId::from_hex(hash);
     if (contains(cut) && is_ancestor(cut, ends.old_end) != is_ancestor(cut, ends.new_end)) {
@@ -131,13 +125,9 @@ void Repository::require_whole(const Range& ends) const {
 
 std::optional<std::string> Repository::file_at(const model::CommitId& commit,
                                                const std::string& path) const {
-  git_tree_entry* found = nullptr;
-  if (git_tree_entry_bypath(&found, tree_of(handle(), commit).get(), path.c_str()) != 0) {
-    return std::nullopt;
-  }
-  const Owned<git_tree_entry> entry(found, git_tree_entry_free);
-  return git_tree_entry_type(found) == GIT_OBJECT_BLOB
-             ? std::optional(blob_text(handle(), *git_tree_entry_id(found)))
+  const auto entry = entry_at(tree_of(handle(), commit).get(), path);
+  return entry && git_tree_entry_type(entry.get()) == GIT_OBJECT_BLOB
+             ? std::optional(blob_text(handle(), *git_tree_entry_id(entry.get())))
              : std::nullopt;
 }
 
@@ -215,10 +205,10 @@ model::Commit Repository::commit(const model::CommitId& id, WithFiles files) con
 
 std::string Repository::remote_url() const {
   const auto config = config_of(handle());
-  std::string url = config_value(config.get(), "remote.origin.url");
+  std::string url = config_value(config, "remote.origin.url");
   const std::vector<std::string> names = remote_names(handle());
   if (url.empty() && !names.empty()) {
-    url = config_value(config.get(), "remote." + names.front() + ".url");
+    url = config_value(config, "remote." + names.front() + ".url");
   }
   return url;
 }

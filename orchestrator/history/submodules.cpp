@@ -44,29 +44,11 @@ std::string absolute_url(std::string_view url, std::string base) {
 /// As for git, the repository's own config overrules .gitmodules.
 std::string url_of(const std::string& name, const std::string& listed,
                    const Repository& repository) {
-  const auto config = acquire("read the repository's config", git_config_free,
-                              git_repository_config_snapshot, repository.handle());
-  const std::string configured = config_value(config.get(), "submodule." + name + ".url");
+  const std::string configured =
+      config_value(config_of(repository.handle()), "submodule." + name + ".url");
   const std::string remote = repository.remote_url();
   return absolute_url(configured.empty() ? listed : configured,
                       remote.empty() ? repository.location().string() : remote);
-}
-
-/// Empty if HEAD has no such submodule.
-std::string url_at_head(const Submodule& submodule, const Repository& repository) {
-  git_object* found = nullptr;
-  if (git_revparse_single(&found, repository.handle(), "HEAD:.gitmodules") != 0) {
-    return {};
-  }
-  const Owned<git_object> object(found, git_object_free);
-  const vm::Output listed = vm::run(
-      {.arguments = {"git", "config", "--file=-", "--get", "submodule." + submodule.name + ".url"},
-       .folder = "/",
-       .unset_env = repository_variables()},
-      {.input = blob_text(repository.handle(), *git_object_id(found))});
-  return listed.exit.ok()
-             ? url_of(submodule.name, listed.out.substr(0, listed.out.find('\n')), repository)
-             : "";
 }
 
 /// Whether `mirror` has the commit afterwards. Throws as update_mirror() does.
@@ -110,15 +92,11 @@ std::vector<Submodule> listed_in(const std::filesystem::path& gitmodules,
   std::vector<Submodule> submodules;
   for (const std::string& name : submodule_names(modules.get())) {
     const auto setting = [&](std::string_view key) {
-      return config_value(modules.get(), fmt::format("submodule.{}.{}", name, key));
+      return config_value(modules, fmt::format("submodule.{}.{}", name, key));
     };
-    git_tree_entry* found = nullptr;
     // Only a path that git itself has checked out is followed, so none leads out of the tree.
-    if (git_tree_entry_bypath(&found, tree.get(), setting("path").c_str()) != 0) {
-      continue;
-    }
-    const Owned<git_tree_entry> entry(found, git_tree_entry_free);
-    if (git_tree_entry_filemode(entry.get()) == GIT_FILEMODE_COMMIT) {
+    const auto entry = entry_at(tree.get(), setting("path"));
+    if (entry && git_tree_entry_filemode(entry.get()) == GIT_FILEMODE_COMMIT) {
       submodules.push_back({.name = name,
                             .path = setting("path"),
                             .url = setting("url"),
@@ -140,9 +118,16 @@ std::vector<Submodule> listed_at(const Repository& repository, const std::string
   return listed_in(folder.path() / "list", repository.handle(), revision);
 }
 
+std::vector<Submodule> listed_at_head(const Repository& repository) {
+  try {
+    return listed_at(repository, "HEAD");
+  } catch (const CheckoutConflict&) {
+    return {};  // That is a fault of one commit, which its build will report.
+  }
+}
+
 std::filesystem::path own_copy_of(const Submodule& submodule, const Repository& outer) {
-  return std::filesystem::path(git_repository_commondir(outer.handle())) / "modules" /
-         submodule.name;
+  return outer.git_folder() / "modules" / submodule.name;
 }
 
 }  // namespace
@@ -154,14 +139,10 @@ bool is_left_out(const Submodule& submodule, const std::filesystem::path& reposi
 
 std::vector<std::string> optional_submodules_of(const Repository& repository) {
   std::vector<std::string> paths;
-  try {
-    for (const Submodule& submodule : listed_at(repository, "HEAD")) {
-      if (submodule.is_optional && !is_left_out(submodule, repository.location())) {
-        paths.push_back(submodule.path);
-      }
+  for (const Submodule& submodule : listed_at_head(repository)) {
+    if (submodule.is_optional && !is_left_out(submodule, repository.location())) {
+      paths.push_back(submodule.path);
     }
-  } catch (const CheckoutConflict&) {
-    return {};  // That is a fault of one commit, which its build will report.
   }
   return paths;
 }
@@ -186,7 +167,9 @@ std::filesystem::path source_of(const Submodule& submodule, const std::filesyste
     }
   }
   // A submodule that has moved took its commits along.
-  const std::string now = url_at_head(submodule, outer);
+  const std::vector<Submodule> at_head = listed_at_head(outer);
+  const auto same = std::ranges::find(at_head, submodule.name, &Submodule::name);
+  const std::string now = same == at_head.end() ? "" : url_of(same->name, same->url, outer);
   std::vector<std::string> urls{then};
   if (!now.empty() && now != then) {
     urls.insert(urls.begin(), now);

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "support/digest.h"
 #include "support/text.h"
 #include "vm/host/files.h"
@@ -16,12 +17,7 @@
 namespace culprit::narrow {
 
 std::vector<model::Part> Change::parts_in(const Selection& selection) const {
-  std::vector<model::Part> parts;
-  parts.reserve(selection.size());
-  for (const std::size_t part : selection) {
-    parts.push_back(parts_[part]);
-  }
-  return parts;
+  return mapped(selection, [&](const std::size_t part) { return parts_[part]; });
 }
 
 state::Target Change::with(const Selection& selection) const {
@@ -52,11 +48,7 @@ Selection Change::fewest(const SelectionTest& test) const {
     return parts_of(fewest_needed(units.size(),
                                   [&](const Selection& chosen) { return test(parts_of(chosen)); }));
   };
-  std::vector<Selection> units;
-  units.reserve(groups_.size());
-  for (const auto& [name, parts] : groups_) {
-    units.push_back(parts);
-  }
+  auto units = mapped(groups_ | std::views::values);
   const Selection in_needed_groups = fewest_among(units);
   units.clear();
   for (const std::size_t part : in_needed_groups) {

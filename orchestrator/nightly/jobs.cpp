@@ -7,6 +7,7 @@
 
 #include "bisect/search_spec.h"
 #include "model/errors.h"
+#include "model/mapped.h"
 #include "nightly/overview.h"
 #include "search/stats/numbers.h"
 #include "state/keys.h"
@@ -79,8 +80,7 @@ class TrendReader {
       }
     }
     for (const auto& [place, rows] : runs) {
-      std::vector<double> values;
-      std::ranges::transform(rows, std::back_inserter(values), &db::MeasurementRow::value);
+      const auto values = mapped(rows, &db::MeasurementRow::value);
       trends_[{workload, place.first}].tips.push_back({model::CommitId::from_hex(place.second),
                                                        rows.front().started_at, series,
                                                        search::median(values)});

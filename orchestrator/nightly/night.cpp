@@ -12,6 +12,7 @@
 #include "control/budget.h"
 #include "control/interrupt.h"
 #include "history/mirror.h"
+#include "model/mapped.h"
 #include "nightly/alert.h"
 #include "nightly/journal_report.h"
 #include "nightly/night_range.h"
@@ -132,12 +133,10 @@ class OneNight {
 
   void search(const Lineage& lineage, const NightRange& range) {
     const bisect::SearchSpec spec = spec_for(range);
-    std::vector<const state::Series*> series;
-    series.reserve(spec.workloads.size());
-    for (const std::string& workload : spec.workloads) {
-      series.push_back(
-          &session_.results.series(session_.project.target_at(range.tip, spec.variant), workload));
-    }
+    const auto series = mapped(spec.workloads, [&](const std::string& workload) {
+      return &session_.results.series(session_.project.target_at(range.tip, spec.variant),
+                                      workload);
+    });
     bisect::mark_pause(session_.state.store(), series);
     bisect::StartedSearch started(session_, state::SearchKind::Nightly, range.start, spec,
                                   earlier_steps_in(journal_));

@@ -8,17 +8,17 @@
 #include <boost/algorithm/string/trim.hpp>
 #include <map>
 
+#include "model/mapped.h"
 #include "support/digest.h"
 
 namespace culprit::nightly {
 namespace {
 
 std::string series_at(state::Session& session, const model::CommitId& commit) {
-  std::vector<std::string> keys;
-  for (const config::Workload& workload : session.project.settings().workloads) {
-    keys.push_back(session.keys.series_of(
-        session.project.target_at(commit, session.project.settings().variant), workload.name));
-  }
+  auto keys = mapped(session.project.settings().workloads, [&](const config::Workload& workload) {
+    return session.keys.series_of(
+        session.project.target_at(commit, session.project.settings().variant), workload.name);
+  });
   std::ranges::sort(keys);
   return support::digest_of_bytes(fmt::to_string(fmt::join(keys, " ")));
 }

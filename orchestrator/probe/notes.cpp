@@ -8,20 +8,13 @@
 #include "vm/host/files.h"
 
 namespace culprit::probe {
-namespace {
-
-std::string note_named(const std::filesystem::path& file) {
-  return std::filesystem::exists(file) ? vm::read_file(file) : "";
-}
-
-}  // namespace
 
 void note_waiting(const std::filesystem::path& folder, const std::string& for_what) {
   vm::publish_file(folder / "waiting", for_what);
 }
 
 std::string waiting_in(const std::filesystem::path& folder) {
-  return support::one_line(note_named(folder / "waiting"));
+  return support::one_line(vm::read_if_present(folder / "waiting"));
 }
 
 std::string line_of(const vm::Command& command) {
@@ -39,7 +32,7 @@ void note_command(const std::filesystem::path& folder, const vm::Command& comman
 
 std::vector<std::string> commands_in(const std::filesystem::path& folder) {
   std::vector<std::string> commands;
-  std::istringstream lines(note_named(folder / "commands"));
+  std::istringstream lines(vm::read_if_present(folder / "commands"));
   for (std::string line; std::getline(lines, line) && !lines.eof();) {
     commands.push_back(line);
   }

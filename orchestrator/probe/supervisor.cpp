@@ -10,9 +10,7 @@
 
 #include <array>
 #include <csignal>
-#include <cstdlib>
 #include <thread>
-#include <vector>
 
 #include "vm/host/descendants.h"
 #include "vm/host/files.h"

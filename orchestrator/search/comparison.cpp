@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <numbers>
-#include <utility>
 
+#include "model/mapped.h"
 #include "search/failures/rate_changes.h"
 #include "search/stats/numbers.h"
 #include "search/stats/scale.h"
@@ -54,7 +54,7 @@ class RowJudge {
       : metric_(&metric),
         columns_(&columns),
         limits_(&limits),
-        scale_(metric, all_numbers(columns)),
+        scale_(metric, mapped(columns, numbers_in)),
         risk_(risk) {}
 
   model::Row judge() const {
@@ -71,12 +71,6 @@ class RowJudge {
   }
 
  private:
-  static std::vector<std::vector<double>> all_numbers(const std::vector<Rounds>& columns) {
-    std::vector<std::vector<double>> numbers(columns.size());
-    std::ranges::transform(columns, numbers.begin(), numbers_in);
-    return numbers;
-  }
-
   model::Cell describe(const Rounds& rounds) const {
     std::vector<double> levels = numbers_in(rounds);
     if (levels.empty()) {

@@ -23,7 +23,7 @@ std::string log_entry(const Folders& folders, std::string_view what, const db::A
                      support::format_time(attempt.started_at),
                      support::format_duration(attempt.seconds), model::name_of(attempt.outcome)) +
          log_section("reason", attempt.reason) +
-         log_section(file.string(), std::filesystem::exists(file) ? vm::read_file(file) : "");
+         log_section(file.string(), vm::read_if_present(file));
 }
 
 const char* kind_of(const db::BuildRow& build) {

@@ -42,7 +42,7 @@ std::string json_without_secrets(const std::string& json, const config::Secrets&
 }
 
 void hide_secrets_in(const std::filesystem::path& log, const config::Secrets& secrets) {
-  const std::string text = std::filesystem::exists(log) ? vm::read_file(log) : "";
+  const std::string text = vm::read_if_present(log);
   if (const std::string hidden = secrets.hidden_in(text); hidden != text) {
     vm::write_file(log, hidden);
   }

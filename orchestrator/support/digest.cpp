@@ -18,6 +18,7 @@
 #include <span>
 #include <vector>
 
+#include "model/mapped.h"
 #include "vm/host/files.h"
 
 namespace culprit::support {
@@ -149,11 +150,7 @@ std::vector<std::string> differing_files(const fs::path& one, const fs::path& ot
   model::Facts differing;
   std::ranges::set_symmetric_difference(entries_of(one), entries_of(other),
                                         std::inserter(differing, differing.end()));
-  std::vector<std::string> names;
-  for (const auto& [name, description] : differing) {
-    names.push_back(name);
-  }
-  return names;
+  return mapped(differing | std::views::keys);
 }
 
 }  // namespace culprit::support

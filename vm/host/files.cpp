@@ -86,6 +86,10 @@ std::string read_file(const fs::path& path, std::size_t limit) {
   return bytes;
 }
 
+std::string read_if_present(const fs::path& path) {
+  return fs::exists(path) ? read_file(path) : "";
+}
+
 void write_file(const fs::path& path, std::string_view bytes, unsigned mode) {
   fs::create_directories(fs::absolute(path).parent_path());
   Descriptor::open(path, O_WRONLY | O_CREAT | O_TRUNC, mode).write(bytes);

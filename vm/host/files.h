@@ -43,6 +43,9 @@ struct Pipe {
 /// At most the first `limit` bytes.
 std::string read_file(const std::filesystem::path& path, std::size_t limit = std::string::npos);
 
+/// Empty if there is no such file.
+std::string read_if_present(const std::filesystem::path& path);
+
 /// Creates missing folders.
 void write_file(const std::filesystem::path& path, std::string_view bytes, unsigned mode = 0666);
 

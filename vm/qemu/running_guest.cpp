@@ -1,6 +1,5 @@
 #include "vm/qemu/running_guest.h"
 
-#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>

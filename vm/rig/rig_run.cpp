@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <vector>
 
 #include "vm/image/archives.h"
 #include "vm/session/bundle.h"

@@ -60,14 +60,14 @@ void BsdRecipe::write_kernel_config(const std::filesystem::path& file,
           : fmt::format("include \"{}{}\"\n", include_prefix,
                         options().base_config.empty() ? default_config() : options().base_config);
   const std::string text = base + forced + fragments_text(options());
-  if (!std::filesystem::exists(file) || vm::read_file(file) != text) {
+  if (vm::read_if_present(file) != text) {
     vm::write_file(file, text);
   }
 }
 
 void BsdRecipe::unless_current(const std::filesystem::path& stamp, const std::string& key,
                                const std::function<void()>& make) {
-  if (std::filesystem::exists(stamp) && vm::read_file(stamp) == key) {
+  if (vm::read_if_present(stamp) == key) {
     return;
   }
   std::filesystem::remove(stamp);

@@ -116,7 +116,7 @@ class FreeBsdRecipe : public BsdRecipe {
                  "date -u -d @$SOURCE_DATE_EPOCH")};
   }
 
-  void build(Workspace& workspace, BuildNotes& notes) const override {
+  void build(Workspace& workspace, model::BuildResult& notes) const override {
     const std::filesystem::path work = workspace.builder().work();
     if (workspace.clean()) {
       vm::remove_tree(whole_release() ? objects(workspace) : objects(workspace) / "sys");
@@ -272,7 +272,7 @@ class FreeBsdRecipe : public BsdRecipe {
                        (objects(workspace) / "tmp").string());
   }
 
-  void make_image(const Workspace& workspace, BuildNotes& notes) const {
+  void make_image(const Workspace& workspace, model::BuildResult& notes) const {
     const std::filesystem::path stage = workspace.builder().work() / "stage";
     const std::filesystem::path manifest = workspace.builder().work() / "manifest";
     const std::filesystem::path partition = workspace.builder().work() / "root.ufs";

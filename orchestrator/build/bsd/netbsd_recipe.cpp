@@ -111,7 +111,7 @@ class NetBsdRecipe : public BsdRecipe {
             edit("usr.sbin/makefs/ffs/buf.c", offset, R"(offset = (off_t)\1)")};
   }
 
-  void build(Workspace& workspace, BuildNotes& notes) const override {
+  void build(Workspace& workspace, model::BuildResult& notes) const override {
     if (workspace.clean()) {
       remove_all_but_tools(workspace);
     }
@@ -262,7 +262,7 @@ class NetBsdRecipe : public BsdRecipe {
                     options().make_variables, options().env);
     const std::filesystem::path built_from = workspace.builder().work() / "compiler-stamp";
     unless_current(workspace.builder().work() / "tools-stamp", all_tools, [&] {
-      if (!std::filesystem::exists(built_from) || vm::read_file(built_from) != compiler) {
+      if (vm::read_if_present(built_from) != compiler) {
         vm::remove_tree(tooldir(workspace));
         vm::remove_tree(objects(workspace));
       }
@@ -310,7 +310,7 @@ class NetBsdRecipe : public BsdRecipe {
 
   /// One file system that fills the disk, with boot blocks and the label in its first sectors.
   void make_image(const Workspace& workspace, const std::filesystem::path& kernel,
-                  BuildNotes& notes) const {
+                  model::BuildResult& notes) const {
     const std::filesystem::path stage = workspace.builder().work() / "stage";
     const std::filesystem::path manifest = workspace.builder().work() / "manifest";
     const std::filesystem::path image = workspace.builder().out() / artifact::disk;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/mapped.h"
 #include "vm/host/files.h"
 #include "workloads/presets.h"
 
@@ -23,15 +24,11 @@ std::vector<config::Workload> presets_with_c_programs() {
 }  // namespace
 
 std::vector<std::string> precompiled_folders() {
-  std::vector<std::string> folders;
-  for (const config::Workload& preset : presets_with_c_programs()) {
-    folders.push_back(preset.precompiled);
-  }
-  return folders;
+  return mapped(presets_with_c_programs(), &config::Workload::precompiled);
 }
 
 void add_precompiled(StagedRoot& root, const std::string& compiler, const Workspace& workspace,
-                     BuildNotes& notes) {
+                     model::BuildResult& notes) {
   const std::filesystem::path folder = workspace.builder().work() / "precompiled";
   for (const config::Workload& preset : presets_with_c_programs()) {
     vm::remove_tree(folder);

@@ -15,6 +15,6 @@ std::vector<std::string> precompiled_folders();
 /// `compiler` is a command line that makes programs for the image. One that does not compile is
 /// left out with a warning, since the search may not need it.
 void add_precompiled(StagedRoot& root, const std::string& compiler, const Workspace& workspace,
-                     BuildNotes& notes);
+                     model::BuildResult& notes);
 
 }  // namespace culprit::build

@@ -27,7 +27,7 @@ StagedRoot::StagedRoot(std::filesystem::path folder, const std::string& metalog)
 }
 
 std::string StagedRoot::read(const std::string& path) const {
-  return std::filesystem::exists(folder_ / path) ? vm::read_file(folder_ / path) : "";
+  return vm::read_if_present(folder_ / path);
 }
 
 void StagedRoot::put(const std::string& path, const std::string& bytes, unsigned mode) {

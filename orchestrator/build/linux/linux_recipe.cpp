@@ -97,7 +97,7 @@ class LinuxRecipe : public Recipe {
     return all;
   }
 
-  void build(Workspace& workspace, BuildNotes& notes) const override {
+  void build(Workspace& workspace, model::BuildResult& notes) const override {
     const std::filesystem::path tree = workspace.builder().tree();
     const vm::Command make = kbuild_.make(workspace, toolchain());
     const std::string recipe = support::digest_of_facts(recipe_facts(settings(), options()));
@@ -159,7 +159,7 @@ class LinuxRecipe : public Recipe {
 
   void compile(Workspace& workspace, const vm::Command& make,
                const std::vector<std::string>& targets, const std::string& recipe,
-               BuildNotes& notes) const {
+               model::BuildResult& notes) const {
     if (!workspace.mentions("Makefile", "\nprepare:")) {
       workspace.run("make", with(make, targets));
       return;
@@ -202,12 +202,12 @@ class LinuxRecipe : public Recipe {
   /// Leaves the commit's .config in the tree. Making one takes as long as a small rebuild, so the
   /// last is used again, but for a fresh build, while nothing that went into it has changed.
   Kconfig configure(Workspace& workspace, const vm::Command& make, const std::string& recipe,
-                    BuildNotes& notes) const {
+                    model::BuildResult& notes) const {
     const std::filesystem::path in_tree = workspace.builder().tree() / ".config";
     const std::filesystem::path memo = workspace.builder().work() / "linux-config";
     const std::string key =
         support::digest_of_bytes(recipe + workspace.digest_of_files(shapes_config));
-    const std::string remembered = std::filesystem::exists(memo) ? vm::read_file(memo) : "";
+    const std::string remembered = vm::read_if_present(memo);
     if (!remembered.starts_with(key) || (workspace.clean() && workspace.request().uncached)) {
       make_config(workspace, make);
       vm::publish_file(memo, key + vm::read_file(in_tree));

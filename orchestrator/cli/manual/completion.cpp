@@ -3,6 +3,7 @@
 
 #include "cli/manual/outline.h"
 #include "cli/manual/templates.h"
+#include "model/mapped.h"
 #include "report/render.h"
 #include "vm/host/process.h"
 
@@ -58,11 +59,9 @@ std::string zsh_specs(const CommandOutline& command) {
 }  // namespace
 
 std::string bash_completion(const Outline& outline) {
-  std::vector<std::string> commands;
-  commands.reserve(outline.commands.size());
-  for (const CommandOutline& command : outline.commands) {
-    commands.push_back(command.name + " " + bash_words(command));
-  }
+  const auto commands = mapped(outline.commands, [](const CommandOutline& command) {
+    return command.name + " " + bash_words(command);
+  });
   return filled_template("culprit.bash",
                          {{"OPTIONS", bash_words(outline.program)},
                           {"COMMANDS", fmt::format("{}", fmt::join(commands, "'\n    '"))},

@@ -5,7 +5,6 @@
 #include <re2/re2.h>
 #include <spdlog/spdlog.h>
 
-#include <algorithm>
 #include <cstdlib>
 #include <set>
 

@@ -2,7 +2,6 @@
 
 #include <map>
 #include <utility>
-
 #include "vm/plugin/counts_file.h"
 
 namespace culprit::machine {

@@ -22,7 +22,7 @@ namespace fs = std::filesystem;
 
 /// The host's own release, if that is Debian.
 std::string default_distribution() {
-  const std::string text = fs::exists("/etc/os-release") ? vm::read_file("/etc/os-release") : "";
+  const std::string text = vm::read_if_present("/etc/os-release");
   std::string name;
   return RE2::PartialMatch(text, "(?m)^ID=debian$") &&
                  RE2::PartialMatch(text, R"((?m)^VERSION_CODENAME=(\w+))", &name)

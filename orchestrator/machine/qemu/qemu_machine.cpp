@@ -41,9 +41,7 @@ constexpr int slowdown_of_emulation = 30;
 constexpr double slowdown_of_plugin = 2;
 
 Symbols symbols_in(const std::filesystem::path& artifact) {
-  const auto text_of = [&](const char* name) {
-    return std::filesystem::exists(artifact / name) ? vm::read_file(artifact / name) : "";
-  };
+  const auto text_of = [&](const char* name) { return vm::read_if_present(artifact / name); };
   return {text_of("symbols"), text_of("sources")};
 }
 

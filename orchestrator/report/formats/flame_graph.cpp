@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "report/formats/markup.h"
 #include "report/narrative/words.h"

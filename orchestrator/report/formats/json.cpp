@@ -1,6 +1,7 @@
 #include <array>
 #include <nlohmann/json.hpp>
 
+#include "model/mapped.h"
 #include "report/formats/formats.h"
 #include "report/narrative/culprits.h"
 #include "report/narrative/narrative.h"
@@ -12,22 +13,16 @@ using Json = nlohmann::ordered_json;
 
 constexpr int json_format_version = 1;
 
-template <typename Item, typename Convert>
-Json json_list(const std::vector<Item>& items, Convert convert) {
-  Json list = Json::array();
-  for (const Item& item : items) {
-    list.push_back(std::invoke(convert, item));
-  }
-  return list;
-}
-
 template <typename Value, typename Convert = std::identity>
 Json json_or_null(const std::optional<Value>& value, Convert convert = {}) {
   return value ? Json(std::invoke(convert, *value)) : Json();
 }
 
+/// Null for an empty one.
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json json_hashes(const std::vector<model::CommitId>& ids) {
-  return json_list(ids, &model::CommitId::hex);
+  return mapped(ids, &model::CommitId::hex);
 }
 
 Json json_interval(const model::Interval& interval) {
@@ -113,7 +108,7 @@ Json json_share(const model::Share& share) {
 Json json_layouts(const model::LayoutCheck& check) {
   constexpr std::array verdicts{"unknown", "survives", "partly", "layout"};
   return {{"verdict", verdicts.at(static_cast<std::size_t>(check.verdict()))},
-          {"trials", json_list(check.trials, [](const model::LayoutCheck::Trial& trial) {
+          {"trials", mapped(check.trials, [](const model::LayoutCheck::Trial& trial) {
              return Json{{"layout", trial.layout}, {"makes", json_share(trial.share)}};
            })}};
 }
@@ -121,7 +116,7 @@ Json json_layouts(const model::LayoutCheck& check) {
 Json json_narrowing(const model::Narrowing& found) {
   const auto inner_commit = [](const model::InnerCommit& inner) {
     Json json = json_commit(inner.commit);
-    json.update(Json{{"submodule", inner.submodule.empty() ? Json() : Json(inner.submodule)},
+    json.update(Json{{"submodule", text_or_null(inner.submodule)},
                      {"candidates", inner.candidates},
                      {"dropped", inner.dropped},
                      {"mends", json_hashes(inner.mends)},
@@ -138,10 +133,10 @@ Json json_narrowing(const model::Narrowing& found) {
           {"metric", found.metric},
           {"variants", found.variants},
           {"whole", json_or_null(found.whole, json_difference)},
-          {"problem", found.problem.empty() ? Json() : Json(found.problem)},
-          {"commits", json_list(found.commits, inner_commit)},
+          {"problem", text_or_null(found.problem)},
+          {"commits", mapped(found.commits, inner_commit)},
           {"all_parts", found.all_parts},
-          {"parts", json_list(found.parts, part)},
+          {"parts", mapped(found.parts, part)},
           {"makes", found.parts.empty() ? Json() : json_share(found.share)}};
 }
 
@@ -168,15 +163,15 @@ Json json_step(const model::Step& step) {
                    {"runs_before", step.runs_before},
                    {"runs_after", step.runs_after},
                    {"config_changes", step.config_changes},
-                   {"verifications", json_list(step.verifications, json_verification)},
-                   {"profile", json_list(step.profile, json_function)},
+                   {"verifications", mapped(step.verifications, json_verification)},
+                   {"profile", mapped(step.profile, json_function)},
                    {"profile_method", step.profile_method},
-                   {"stacks", json_list(step.stacks, json_call)},
-                   {"counters", json_list(step.counters, json_counter)},
+                   {"stacks", mapped(step.stacks, json_call)},
+                   {"counters", mapped(step.counters, json_counter)},
                    {"layouts", json_or_null(step.layouts, json_layouts)},
                    {"narrowing", json_or_null(step.narrowing, json_narrowing)},
                    {"bad_runs", json_or_null(step.bad_runs, json_bad_runs)},
-                   {"sweep", json_list(step.sweep, json_sweep_point)},
+                   {"sweep", mapped(step.sweep, json_sweep_point)},
                    {"releases", step.releases},
                    {"earlier", step.earlier},
                    {"accepted", json_or_null(step.accepted)}});
@@ -184,7 +179,7 @@ Json json_step(const model::Step& step) {
 }
 
 Json json_numbered_steps(const model::Report& report) {
-  Json steps = json_list(report.steps, json_step);
+  Json steps = mapped(report.steps, json_step);
   for (const Culprit& culprit : culprits_of(report)) {
     for (const model::Step* step : culprit.steps) {
       steps[static_cast<std::size_t>(step - report.steps.data())]["number"] = culprit.number;
@@ -196,7 +191,7 @@ Json json_numbered_steps(const model::Report& report) {
 Json json_undecided(const model::Undecided& open) {
   Json json = json_span(open.span);
   json["reason"] = name_of(open.reason);
-  json["candidates"] = json_list(open.candidates, [](const model::Undecided::Suspect& suspect) {
+  json["candidates"] = mapped(open.candidates, [](const model::Undecided::Suspect& suspect) {
     return Json{{"before", suspect.before.hex()},
                 {"after", suspect.after.hex()},
                 {"chance", suspect.chance}};
@@ -216,7 +211,7 @@ Json json_failure(const model::FailedStretch& failure) {
        {"reason", failure.reason},
        {"last_reason", failure.last_reason.empty() ? failure.reason : failure.last_reason},
        {"step", json_or_null(failure.step, json_step)},
-       {"metric", failure.metric.empty() ? Json() : Json(failure.metric)},
+       {"metric", text_or_null(failure.metric)},
        {"rate_before", json_or_null(failure.before, &model::FailureCount::rate)},
        {"rate_after", json_or_null(failure.within, &model::FailureCount::rate)}},
       failure);
@@ -225,7 +220,7 @@ Json json_failure(const model::FailedStretch& failure) {
 Json json_switch(const model::SettingsSwitch& each) {
   return {{"commit", each.commit.hex()},
           {"description", each.description},
-          {"effects", json_list(each.effects, json_span)}};
+          {"effects", mapped(each.effects, json_span)}};
 }
 
 Json json_shift(const model::MachineShift& shift) {
@@ -248,10 +243,10 @@ Json json_metric_report(const model::MetricReport& each) {
   Json json = json_metric(each.metric);
   json.update(Json{{"total", json_or_null(each.total, json_difference)},
                    {"remainder", each.remainder},
-                   {"unexplained", json_list(each.unexplained, json_span)},
+                   {"unexplained", mapped(each.unexplained, json_span)},
                    {"noise", each.noise},
                    {"jitter", each.jitter},
-                   {"levels", json_list(each.levels, [](const model::Level& level) {
+                   {"levels", mapped(each.levels, [](const model::Level& level) {
                       return Json{{"position", level.position}, {"value", level.value}};
                     })}});
   return json;
@@ -288,7 +283,7 @@ Json json_setup(const model::Setup& setup) {
 Json json_column(const model::Column& column) {
   return {{"label", column.label},
           {"commit", json_or_null(column.commit, json_commit)},
-          {"counters", json_list(column.counters, json_counter)},
+          {"counters", mapped(column.counters, json_counter)},
           {"failure", json_or_null(column.failure, [](const model::Failure& failure) {
              return Json{{"kind", model::name_of(failure.kind)}, {"reason", failure.reason}};
            })}};
@@ -305,7 +300,7 @@ Json json_cell(const model::Cell& cell) {
 
 Json json_row(const model::Row& row) {
   Json json = json_metric(row.metric);
-  json["cells"] = json_list(row.cells, json_cell);
+  json["cells"] = mapped(row.cells, json_cell);
   return json;
 }
 
@@ -329,14 +324,14 @@ Json json_watch(const model::Watch& watch) {
   };
   return {{"nights", watch.nights},
           {"last_night", watch.nights == 0 ? Json() : Json(watch.last_night)},
-          {"open", json_list(watch.open, finding)},
-          {"accepted", json_list(watch.accepted, finding)},
-          {"fixed", json_list(watch.fixed, finding)}};
+          {"open", mapped(watch.open, finding)},
+          {"accepted", mapped(watch.accepted, finding)},
+          {"fixed", mapped(watch.fixed, finding)}};
 }
 
 Json json_trend(const model::Trend& trend) {
   Json json = json_metric(trend.metric);
-  json["tips"] = json_list(trend.tips, [](const model::Trend::Tip& tip) {
+  json["tips"] = mapped(trend.tips, [](const model::Trend::Tip& tip) {
     return Json{{"commit", tip.commit.hex()}, {"measured_at", tip.measured_at},
                 {"series", tip.series},       {"value", tip.value},
                 {"chained", tip.chained},     {"joined", tip.is_joined}};
@@ -350,7 +345,7 @@ Json json_job(const model::Job& job) {
             {"state_folder", job.state_folder},
             {"alerts", job.alerts}};
   json.update(json_watch(job.watch));
-  json["trends"] = json_list(job.trends, json_trend);
+  json["trends"] = mapped(job.trends, json_trend);
   return json;
 }
 
@@ -373,59 +368,57 @@ std::string as_json(const model::Report& report) {
   const auto point = [](const model::Point& each) {
     return Json{{"commit", each.commit.hex()}, {"position", each.position}};
   };
-  return json_text(
-      {{"format", json_format_version},
-       {"state", report.finished ? "finished" : "unfinished"},
-       {"steps", json_numbered_steps(report)},
-       {"minor_steps", json_list(report.minor_steps, json_step)},
-       {"undecided", json_list(report.undecided, json_undecided)},
-       {"suspects", json_list(report.suspects, json_suspect)},
-       {"gradual", json_list(report.gradual, json_span)},
-       {"failures", json_list(report.failures, json_failure)},
-       {"cost", json_cost(report.cost)},
-       {"remaining", json_or_null(report.remaining, estimate)},
-       {"range", report.range},
-       {"old_end", report.old_end.hex()},
-       {"new_end", report.new_end.hex()},
-       {"merge_base", json_or_null(report.merge_base, &model::CommitId::hex)},
-       {"length", report.length},
-       {"longest_unmeasured", report.longest_unmeasured},
-       {"confidence", report.confidence},
-       {"not_reproduced", report.not_reproduced},
-       {"expected", json_or_null(report.expected)},
-       {"setup", json_setup(report.setup)},
-       {"switches", json_list(report.switches, json_switch)},
-       {"machine_shifts", json_list(report.machine_shifts, json_shift)},
-       {"builds_repeat", json_or_null(report.builds_repeat)},
-       {"differing_files", report.differing_files},
-       {"blind_spot", report.blind_spot.empty() ? nlohmann::ordered_json()
-                                                : nlohmann::ordered_json(report.blind_spot)},
-       {"environment_moved_at", json_or_null(report.environment_moved_at)},
-       {"nightly", report.nightly ? json_watch(report.watch) : Json()},
-       {"notes", report.notes},
-       {"metrics", json_list(report.metrics, json_metric_report)},
-       {"points", json_list(report.points, point)},
-       {"commits", std::move(commits)},
-       {"measurements", json_list(report.measurements, json_measurement)}});
+  return json_text({{"format", json_format_version},
+                    {"state", report.finished ? "finished" : "unfinished"},
+                    {"steps", json_numbered_steps(report)},
+                    {"minor_steps", mapped(report.minor_steps, json_step)},
+                    {"undecided", mapped(report.undecided, json_undecided)},
+                    {"suspects", mapped(report.suspects, json_suspect)},
+                    {"gradual", mapped(report.gradual, json_span)},
+                    {"failures", mapped(report.failures, json_failure)},
+                    {"cost", json_cost(report.cost)},
+                    {"remaining", json_or_null(report.remaining, estimate)},
+                    {"range", report.range},
+                    {"old_end", report.old_end.hex()},
+                    {"new_end", report.new_end.hex()},
+                    {"merge_base", json_or_null(report.merge_base, &model::CommitId::hex)},
+                    {"length", report.length},
+                    {"longest_unmeasured", report.longest_unmeasured},
+                    {"confidence", report.confidence},
+                    {"not_reproduced", report.not_reproduced},
+                    {"expected", json_or_null(report.expected)},
+                    {"setup", json_setup(report.setup)},
+                    {"switches", mapped(report.switches, json_switch)},
+                    {"machine_shifts", mapped(report.machine_shifts, json_shift)},
+                    {"builds_repeat", json_or_null(report.builds_repeat)},
+                    {"differing_files", report.differing_files},
+                    {"blind_spot", text_or_null(report.blind_spot)},
+                    {"environment_moved_at", json_or_null(report.environment_moved_at)},
+                    {"nightly", report.nightly ? json_watch(report.watch) : Json()},
+                    {"notes", report.notes},
+                    {"metrics", mapped(report.metrics, json_metric_report)},
+                    {"points", mapped(report.points, point)},
+                    {"commits", std::move(commits)},
+                    {"measurements", mapped(report.measurements, json_measurement)}});
 }
 
 std::string as_json(const model::Comparison& comparison) {
   return json_text({{"format", json_format_version},
                     {"state", comparison.finished ? "finished" : "unfinished"},
-                    {"columns", json_list(comparison.columns, json_column)},
-                    {"metrics", json_list(comparison.rows, json_row)},
+                    {"columns", mapped(comparison.columns, json_column)},
+                    {"metrics", mapped(comparison.rows, json_row)},
                     {"bisect_commands", comparison.bisect_commands},
-                    {"narrowings", json_list(comparison.narrowings, json_narrowing)},
-                    {"causes", json_list(comparison.causes, json_cause)},
+                    {"narrowings", mapped(comparison.narrowings, json_narrowing)},
+                    {"causes", mapped(comparison.causes, json_cause)},
                     {"cost", json_cost(comparison.cost)},
                     {"confidence", comparison.confidence},
                     {"setup", json_setup(comparison.setup)},
                     {"notes", comparison.notes},
-                    {"measurements", json_list(comparison.measurements, json_measurement)}});
+                    {"measurements", mapped(comparison.measurements, json_measurement)}});
 }
 
 std::string as_json(const model::Overview& overview) {
-  return json_text({{"format", json_format_version}, {"jobs", json_list(overview.jobs, json_job)}});
+  return json_text({{"format", json_format_version}, {"jobs", mapped(overview.jobs, json_job)}});
 }
 
 }  // namespace culprit::report

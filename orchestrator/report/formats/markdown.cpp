@@ -1,8 +1,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
-
 #include "report/formats/formats.h"
 #include "report/narrative/narrative.h"
 #include "support/text.h"

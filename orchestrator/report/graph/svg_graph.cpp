@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "model/mapped.h"
 #include "report/formats/markup.h"
 #include "support/text.h"
 
@@ -31,11 +32,8 @@ std::vector<double> value_ticks(const Staircase& graph) {
   if (!graph.logarithmic) {
     return round_ticks(graph.low, graph.high, 5);
   }
-  std::vector<double> ticks;
-  for (const double power : round_ticks(std::log10(graph.low), std::log10(graph.high), 5, 1)) {
-    ticks.push_back(std::pow(10, power));
-  }
-  return ticks;
+  return mapped(round_ticks(std::log10(graph.low), std::log10(graph.high), 5, 1),
+                [](const double power) { return std::pow(10, power); });
 }
 
 class Plot {

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "model/mapped.h"
 #include "report/graph/waterfall.h"
 #include "report/narrative/narrative.h"
 #include "support/text.h"
@@ -92,21 +93,15 @@ std::string describe_placed(const model::Report& report, const model::Span& span
 }
 
 Section minor_section(const model::Report& report) {
-  std::vector<std::string> items;
-  items.reserve(report.minor_steps.size());
-  for (const model::Step& step : report.minor_steps) {
-    items.push_back(describe_placed(report, step.span));
-  }
+  auto items = mapped(report.minor_steps,
+                      [&](const model::Step& step) { return describe_placed(report, step.span); });
   return list_section("Minor steps", "These are real, but smaller than the threshold.",
                       std::move(items));
 }
 
 Section gradual_section(const model::Report& report) {
-  std::vector<std::string> items;
-  items.reserve(report.gradual.size());
-  for (const model::Span& span : report.gradual) {
-    items.push_back(describe_placed(report, span));
-  }
+  auto items = mapped(report.gradual,
+                      [&](const model::Span& span) { return describe_placed(report, span); });
   return list_section("Creep", "Here many small changes add up, and no one commit is to blame.",
                       std::move(items));
 }
@@ -180,11 +175,8 @@ Section unexplained_section(const model::Report& report) {
 Section switch_section(const model::Report& report) {
   std::vector<std::string> items;
   for (const model::SettingsSwitch& each : report.switches) {
-    std::vector<std::string> effects;
-    effects.reserve(each.effects.size());
-    for (const model::Span& span : each.effects) {
-      effects.push_back(describe_span(report, span));
-    }
+    const auto effects =
+        mapped(each.effects, [&](const model::Span& span) { return describe_span(report, span); });
     items.push_back(fmt::format(
         "At {}: {}. {}", each.commit.brief(), each.description,
         effects.empty() ? "No step was found there."
@@ -194,13 +186,10 @@ Section switch_section(const model::Report& report) {
 }
 
 Section machine_section(const model::Report& report) {
-  std::vector<std::string> items;
-  items.reserve(report.machine_shifts.size());
-  for (const model::MachineShift& shift : report.machine_shifts) {
-    items.push_back(fmt::format("{} {} between {} and {}", shift.metric, change(shift.change),
-                                support::format_time(shift.from),
-                                support::format_time(shift.until)));
-  }
+  auto items = mapped(report.machine_shifts, [](const model::MachineShift& shift) {
+    return fmt::format("{} {} between {} and {}", shift.metric, change(shift.change),
+                       support::format_time(shift.from), support::format_time(shift.until));
+  });
   return list_section("The machine moved",
                       "The same builds gave different figures at different times. The search "
                       "allowed for this, and blames no commit for it.",
@@ -230,10 +219,8 @@ std::vector<std::string> describe_metric_rules(const model::Report& report) {
   }
   std::vector<std::string> items;
   for (const auto& [rule, metrics] : by_rule) {
-    std::vector<std::string> names;
-    for (const model::MetricReport* each : metrics) {
-      names.push_back(each->metric.name);
-    }
+    const auto names =
+        mapped(metrics, [](const model::MetricReport* each) { return each->metric.name; });
     items.push_back(
         fmt::format("{}: {}. {} by {} between runs and by {} between neighbouring commits.",
                     listed(names), rule, names.size() == 1 ? "It varies" : "They vary",
@@ -348,12 +335,10 @@ Section sums(const model::Report& report) {
 }
 
 Section suspects_section(const model::Report& report) {
-  std::vector<std::string> items;
-  items.reserve(report.suspects.size());
-  for (const model::Suspect& suspect : report.suspects) {
-    items.push_back(fmt::format("{} {}{}.", cite(report, suspect.commit), suspect.reason,
-                                report.metrics.size() > 1 ? " (" + suspect.metric + ")" : ""));
-  }
+  auto items = mapped(report.suspects, [&](const model::Suspect& suspect) {
+    return fmt::format("{} {}{}.", cite(report, suspect.commit), suspect.reason,
+                       report.metrics.size() > 1 ? " (" + suspect.metric + ")" : "");
+  });
   return list_section("Suspects",
                       "These are guesses from profiles, likeliest first. None has been shown to "
                       "make a step, and most are innocent.",

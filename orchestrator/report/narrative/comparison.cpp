@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "model/mapped.h"
 #include "report/narrative/narrative.h"
 #include "support/text.h"
 
@@ -164,11 +165,9 @@ std::string headline(const model::Comparison& comparison) {
   if (comparison.columns.empty()) {
     return "Nothing to compare";
   }
-  std::vector<std::string> names;
-  names.reserve(comparison.columns.size());
-  for (const model::Column& column : comparison.columns) {
-    names.push_back(shortened(with_brief_hashes(column.label), 60));
-  }
+  const auto names = mapped(comparison.columns, [](const model::Column& column) {
+    return shortened(with_brief_hashes(column.label), 60);
+  });
   const std::vector others(names.begin() + 1, names.end());
   const std::string outcome =
       others.size() == 1 ? outcome_of_pair(comparison) : count_of_outcomes(comparison);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "model/mapped.h"
 #include "report/narrative/narrative.h"
 #include "support/text.h"
 
@@ -35,8 +36,7 @@ void add_inner_commit(const model::InnerCommit& inner, std::size_t most, Blocks&
               : fmt::format("one of the {} commits up to {}", inner.candidates, cited);
   text += " makes " + share_of_step(inner.share) + ".";
   if (!inner.mends.empty()) {
-    std::vector<std::string> mends;
-    std::ranges::transform(inner.mends, std::back_inserter(mends), &model::CommitId::brief);
+    const auto mends = mapped(inner.mends, &model::CommitId::brief);
     text += fmt::format(" It was measured with the fewest hunks of {} that make it work.",
                         listed(mends));
   }
@@ -76,8 +76,7 @@ void add_parts(const model::Narrowing& found, std::size_t most, Blocks& blocks) 
     blocks.emplace_back(
         Paragraph{fmt::format("Of {}, these {} together make {}{}:", all, count, share,
                               found.finished ? ", and each of them is needed" : "")});
-    std::vector<std::string> names;
-    std::ranges::transform(found.parts, std::back_inserter(names), &model::Part::name);
+    const auto names = mapped(found.parts, &model::Part::name);
     blocks.push_back(found.parts.back().others ? Block(table_of_parts(found.parts))
                                                : Bullets{at_most(std::move(names), most)});
   }

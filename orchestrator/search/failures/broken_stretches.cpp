@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "model/mapped.h"
 
 namespace culprit::search {
 namespace {
@@ -94,12 +95,7 @@ std::vector<model::FailedStretch> broken_stretches(const Trials& trials) {
   std::ranges::sort(breakages, {}, [&](const Breakage& one) {
     return trials.graph().position(one.first->commit);
   });
-  std::vector<model::FailedStretch> stretches;
-  stretches.reserve(breakages.size());
-  for (const Breakage& breakage : breakages) {
-    stretches.push_back(describe(trials, breakage));
-  }
-  return stretches;
+  return mapped(breakages, [&](const Breakage& breakage) { return describe(trials, breakage); });
 }
 
 }  // namespace culprit::search

@@ -34,9 +34,7 @@ void add_swings(const Analysis& analysis, std::span<const std::size_t> nodes,
 }
 
 bool may_step_between(const Analysis& analysis, const Node& one, const Node& other) {
-  const CommitSet first = analysis.trials.graph().ancestors(one.trial->commit);
-  const CommitSet second = analysis.trials.graph().ancestors(other.trial->commit);
-  const CommitSet between = (first - second) | (second - first);
+  const CommitSet between = analysis.trials.graph().between(one.trial->commit, other.trial->commit);
   return one.zone != other.zone ||
          std::ranges::any_of(analysis.candidates, [&](const StepCandidate& candidate) {
            return analysis.chance_in(*candidate.change, between) > least_reported;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "model/mapped.h"
 #include "search/check_tuning.h"
 
 namespace culprit::search {
@@ -35,8 +36,7 @@ int rebuilds_against_oddness(const Analysis& analysis, const StepCandidate& step
   const auto at = static_cast<std::size_t>(&side - nodes.data());
   // Where builds vary, those of other commits were made until they agreed, and so say no more than
   // one.
-  std::vector<double> builds(nodes.size());
-  std::ranges::transform(nodes, builds.begin(), [&](const Node& node) {
+  const auto builds = mapped(nodes, [&](const Node& node) {
     return &node == &side || vary
                ? 1
                : real(analysis.trials.builds().builds_of(node.trial->subject).size());

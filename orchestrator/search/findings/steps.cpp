@@ -1,7 +1,6 @@
 #include "search/findings/steps.h"
 
 #include <algorithm>
-#include <functional>
 #include <set>
 #include <utility>
 
@@ -338,14 +337,12 @@ class StepWriter {
 model::Span span_between(const Analysis& analysis, Index ancestor, Index descendant, double before,
                          const Gaussian& change) {
   const SearchGraph& graph = analysis.trials.graph();
-  const CommitSet earlier = graph.ancestors(ancestor);
-  const CommitSet later = graph.ancestors(descendant);
   const double margin = analysis.margin(change.variance, 1 - analysis.trials.policy().confidence);
   model::Span span{
       .metric = analysis.trials.record().metrics[analysis.metric].name,
       .before = graph.id(ancestor),
       .after = graph.id(descendant),
-      .commits = (((later - earlier) | (earlier - later)) & graph.range()).count(),
+      .commits = (graph.between(ancestor, descendant) & graph.range()).count(),
       .difference = analysis.samples.scale.difference(before, before + change.mean, margin)};
   if (graph.on_old_side(descendant)) {
     span.side = model::Side::Old;

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <limits>
 #include <numeric>
-#include <ranges>
 #include <stdexcept>
 #include <utility>
 
+#include "model/mapped.h"
 #include "search/stats/numbers.h"
 
 namespace culprit::search {
@@ -161,8 +161,7 @@ void SearchGraph::find_spans() {
     spans_.resize(1);
     return;
   }
-  std::vector<model::CommitId> line(main_line_.size());
-  std::ranges::transform(main_line_, line.begin(), [this](Index commit) { return id(commit); });
+  auto line = mapped(main_line_, [this](Index commit) { return id(commit); });
   const auto backward = std::span(line).first(turn_ + 1);
   std::ranges::reverse(backward);
   const std::vector<SettingsSpan> back = facts_.settings_along(backward);

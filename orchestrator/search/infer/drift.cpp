@@ -1,7 +1,6 @@
 #include "search/infer/drift.h"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <optional>
 #include <utility>

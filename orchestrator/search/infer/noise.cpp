@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "model/mapped.h"
 #include "search/tuning.h"
 
 namespace culprit::search {
@@ -31,9 +32,7 @@ double median_level(const Samples& samples) {
   if (samples.size() == 1) {
     return samples.front().level;
   }
-  std::vector<double> levels(samples.size());
-  std::ranges::transform(samples, levels.begin(), &Sample::level);
-  return median(std::move(levels));
+  return median(mapped(samples, &Sample::level));
 }
 
 Pooled pool(const Samples& samples, const Noise& noise) {
