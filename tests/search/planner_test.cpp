@@ -344,6 +344,20 @@ TEST_F(Planner, AnEndThatAloneHasItsLevelIsBuiltFarMoreOftenThanItsChild) {
   EXPECT_LE(driver.record.builds.at({id_of(1)}).successes.size(), 2U);
 }
 
+TEST(ALoneSlowCommit, IsBuiltMoreOftenIfTheNextUndoesAllOfItsStep) {
+  const auto builds_if_next_is = [](double level) {
+    World world({.commits = 1000, .sigma = 0, .jitter = 0}, 1);
+    Driver driver(world);
+    driver.tamper = [&](const search::Subject& subject, model::Observation& run) {
+      const std::size_t commit = number_of(subject.commit);
+      run.values = {commit > 500 ? level : 100 + (commit == 500 ? 30 : 0)};
+    };
+    EXPECT_EQ(driver.search().report.steps.size(), 2U);
+    return driver.record.builds.at({id_of(500)}).successes.size();
+  };
+  EXPECT_GT(builds_if_next_is(100), builds_if_next_is(107));
+}
+
 TEST_F(Planner, FirstRunsThatAreHighWithinTheNoiseAreNotTakenForCold) {
   std::map<std::size_t, std::size_t> runs;
   driver.tamper = [&](const search::Subject& subject, model::Observation& run) {

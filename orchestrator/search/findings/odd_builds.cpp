@@ -19,9 +19,10 @@ double odds_of_moving(const Analysis& analysis, const Place& own, std::size_t ot
     if (const Place& place = change.places.front(); place.cell == other && change.chance > 0.5) {
       const auto [first, last] = std::minmax(
           {analysis.cell(own).commits.highest(), analysis.cell(place).commits.highest()});
-      const double gain = same_size(place.size, -own.size)
-                              ? 1 / std::clamp(odds[other], least_step_odds, 1.0)
-                              : chance_of_a_fitting_size;
+      const bool undoes =
+          same_size(place.size, -own.size) && std::abs(place.size + own.size) < least_step;
+      const double gain =
+          undoes ? 1 / std::clamp(odds[other], least_step_odds, 1.0) : chance_of_a_fitting_size;
       sum += gain / (std::max(odds[own.cell], least_step_odds) + odds_of_a_series / (last - first));
     }
   }
