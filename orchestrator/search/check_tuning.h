@@ -58,6 +58,8 @@ inline std::size_t runs_for_a_quartile = 5;
 inline double likely_change = 0.8;
 /// A commit is run no more once this many failures were to be expected of it.
 inline double most_expected_failures = 40;
+/// With so many, its own rate is no longer in question.
+inline double telling_expected_failures = 8;
 inline double most_runs_a_block = 20;
 inline double usual_least_change = 0.25;
 inline double sure_of_a_rate = 0.997;

@@ -444,6 +444,61 @@ TEST(PlannerProperty, ACommitThatFailsLeavesNoWiderGap) {
   }
 }
 
+class RareFailures : public ::testing::Test {
+ protected:
+  RareFailures() { driver.question.failure_rate = 0.05; }
+
+  void add_runs(std::size_t commit, std::size_t failed, std::size_t runs) {
+    driver.tamper = [&](const search::Subject&, model::Observation& run) {
+      if (failed > 0) {
+        --failed;
+        run.values.clear();
+        run.failure = model::Outcome::Boot;
+      }
+    };
+    driver.carry_out({search::Task::Kind::Build, {{id_of(commit)}}});
+    driver.carry_out({search::Task::Kind::Run, {runs, {id_of(commit)}}});
+    driver.tamper = {};
+  }
+
+  World world{{.commits = 200, .sigma = 0, .jitter = 0}, 1};
+  Driver driver{world};
+};
+
+TEST_F(RareFailures, CostNoRunsOfEarlyCommitsUntilOneIsSeen) {
+  EXPECT_TRUE(driver.search().report.finished);
+  const auto early = std::ranges::count_if(driver.record.runs, [](const search::RunRecord& run) {
+    return number_of(run.subject.commit) <= 50;
+  });
+  EXPECT_LT(early, 20);
+  EXPECT_GT(driver.record.runs.size(), 100U);
+}
+
+TEST_F(RareFailures, AreNotCountedFurtherAtACommitWhoseRateIsKnown) {
+  // Either the old end is better than the commits after it, or the new end is worse.
+  for (const auto& [commit, failed, runs] : std::vector<std::array<std::size_t, 3>>{{0, 0, 39},
+                                                                                    {25, 1, 84},
+                                                                                    {26, 7, 212},
+                                                                                    {27, 12, 210},
+                                                                                    {28, 4, 105},
+                                                                                    {31, 25, 574},
+                                                                                    {38, 4, 32},
+                                                                                    {50, 5, 65},
+                                                                                    {75, 2, 16},
+                                                                                    {100, 5, 121},
+                                                                                    {111, 4, 56},
+                                                                                    {125, 4, 41},
+                                                                                    {150, 1, 13},
+                                                                                    {175, 1, 31},
+                                                                                    {184, 3, 23},
+                                                                                    {200, 7, 44}}) {
+    add_runs(commit, failed, runs);
+  }
+  const std::vector<search::Subject> next = driver.plan().tasks.at(0).subjects;
+  EXPECT_GT(std::ranges::count(next, id_of(0), &search::Subject::commit), 0);
+  EXPECT_EQ(std::ranges::count(next, id_of(31), &search::Subject::commit), 0);
+}
+
 TEST(PeriodicStalls, NameNobody) {
   for (std::size_t period = 2; period <= 8; ++period) {
     for (std::size_t phase = 0; phase < period; ++phase) {

@@ -116,8 +116,8 @@ class RateSearch {
         rate_changes(sites.counts, priors(line, sites, patience), question_.least_change);
     for (const Direction direction : {Up, Down}) {
       const std::optional<Task> earlier = check;
- std::vector<double> open;
- for (std::size_t gap = 0; gap < gaps.size(); ++gap) {
+      std::vector<double> open;
+      for (std::size_t gap = 0; gap < gaps.size(); ++gap) {
         const double chance = gaps[gap].chance[direction];
         const bool located = chance >= sure_of_a_rate && !sites.inside(gap, sites.places[gap]);
         open.push_back(located ? 0 : chance);
@@ -131,8 +131,10 @@ class RateSearch {
         const bool stuck = !probe(line, sites, gaps, open);
         if (const std::size_t gap = quantile(open, 0.99); mass > likely_change) {
           changes.try_emplace(gap, RateChange{direction == Up, site(quantile(open, 0.01)),
-                                              site(gap + 1), mass, stuck}); } }
- check = question_.asked[direction] ? check : earlier;
+                                              site(gap + 1), mass, stuck});
+        }
+      }
+      check = question_.asked[direction] ? check : earlier;
     }
     return changes;
   }
@@ -195,15 +197,21 @@ class RateSearch {
     const double mass = std::min(1.0, std::reduce(open.begin(), open.end()));
     const std::size_t gap = quantile(open, 0.5);
     const double rate = gaps[gap].high_rate;
+    const std::vector outer{site(quantile(open, 0.15)), site(quantile(open, 0.85) + 1)};
     if (mass < likely_change) {
-      return run({site(quantile(open, 0.15)), site(quantile(open, 0.85) + 1)}, rate);
+      // Until a run has gone wrong, the earlier commit has nothing to be compared with.
+      const bool any_bad = std::ranges::any_of(sites.counts, &model::FailureCount::failed);
+      return run(any_bad ? outer : std::vector{outer.back()}, rate);
     }
     // A commit that is built already will do if it halves the chances nearly as well.
     const double before =
         std::reduce(open.begin(), open.begin() + static_cast<std::ptrdiff_t>(gap)) / mass;
     const double through = before + open[gap] / mass;
+    const std::size_t nearest = 0.5 - before < through - 0.5 ? gap : gap + 1;
+    // If its rate is known and both sides stay likely, they stand for different changes.
+    const bool is_known = real(sites.counts[nearest].runs) * rate >= telling_expected_failures;
     if (std::min(0.5 - before, through - 0.5) < 0.25 &&
-        run({site(0.5 - before < through - 0.5 ? gap : gap + 1)}, rate)) {
+        run(is_known ? outer : std::vector{site(nearest)}, rate)) {
       return true;
     }
     const double commits = real(sites.places[gap + 1] - sites.places[gap]);
