@@ -199,9 +199,9 @@ class RateSearch {
     const double rate = gaps[gap].high_rate;
     const std::vector outer{site(quantile(open, 0.15)), site(quantile(open, 0.85) + 1)};
     if (mass < likely_change) {
-      // Until a run has gone wrong, the earlier commit has nothing to be compared with.
+      // Until a run has gone wrong, the latest commit in doubt speaks for all before it.
       const bool any_bad = std::ranges::any_of(sites.counts, &model::FailureCount::failed);
-      return run(any_bad ? outer : std::vector{outer.back()}, rate);
+      return run(any_bad ? outer : std::vector{site(quantile(open, 0.99) + 1)}, rate);
     }
     // A commit that is built already will do if it halves the chances nearly as well.
     const double before =
