@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+
 #include "model/mapped.h"
 
 namespace culprit::model {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+
 #include "model/mapped.h"
 
 namespace culprit::compare {

@@ -2,6 +2,7 @@
 #include <boost/algorithm/string/case_conv.hpp>
 
 #include <re2/re2.h>
+
 #include "config/quantities.h"
 #include "config/sections.h"
 #include "vm/host/host_state.h"

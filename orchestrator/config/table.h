@@ -1,11 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include <functional>
 #include "config/value.h"
 
 namespace culprit::config {

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <utility>
+
 #include "vm/plugin/counts_file.h"
 
 namespace culprit::machine {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+
 #include "model/mapped.h"
 
 namespace culprit::search {

@@ -6,6 +6,7 @@
 #include "search/checks.h"
 #include "search/failures/rate_changes.h"
 #include "search/infer/trials.h"
+
 #include <array>
 
 // The one search for runs that go wrong now and then, be it that they fail, lack a figure or are
@@ -16,7 +17,7 @@ struct RateQuestion {
   std::vector<std::optional<bool>> is_bad;  ///< By run; nothing for one that cannot tell.
   Patience patience = unasked;
   double least_change = usual_least_change;
- std::array<bool, 2> asked{true, true};  ///< By Direction. Other changes get no run.
+  std::array<bool, 2> asked{true, true};  ///< By Direction. Other changes get no run.
 };
 
 /// A place on the way from the old end to the new where the share of bad runs changes.
