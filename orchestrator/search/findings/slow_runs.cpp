@@ -71,10 +71,12 @@ std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks, A
   slow.question.patience.doubt_left =
       std::max(unasked.doubt_left, doubt_about_slow_runs / square(slow.slowness));
   // The mean cannot move by more than the slow runs do.
-  const bool matters = std::log1p(scale.change(std::abs(slow.slowness))) >= analysis.least_magnitude;
-slow.question.asked = {matters && analysis.only_allows(true), matters && analysis.only_allows(false)};
-const auto stretches = search_rate(analysis.trials, slow.question, report.failures, checks);
-using Reason = model::OpenStep::Reason;
+  const bool matters =
+      std::log1p(scale.change(std::abs(slow.slowness))) >= analysis.least_magnitude;
+  slow.question.asked = {matters && analysis.only_allows(true),
+                         matters && analysis.only_allows(false)};
+  const auto stretches = search_rate(analysis.trials, slow.question, report.failures, checks);
+  using Reason = model::OpenStep::Reason;
   std::vector<Explained> explained;
   for (std::size_t i = 1; i < stretches.size(); ++i) {
     RateChange change = *stretches[i].start;
@@ -104,8 +106,9 @@ using Reason = model::OpenStep::Reason;
     explained.push_back({CommitSet(change.after, change.after + 1),
                          backwards ? -size.mean : size.mean, size.variance});
     if (!change.exact || checks.contains(Stage::Builds) || answer.cold_runs > 0) {
-      const Reason open = slow.question.asked[change.rises ? Up : Down] ? Reason::Unfinished : Reason::NotAsked;
-report.undecided.push_back({span,
+      const Reason open =
+          slow.question.asked[change.rises ? Up : Down] ? Reason::Unfinished : Reason::NotAsked;
+      report.undecided.push_back({span,
                                   change.settled ? Reason::Noise : open,
                                   {{span.before, span.after, change.chance}}});
       continue;
