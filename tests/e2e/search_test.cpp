@@ -154,8 +154,8 @@ command = 'echo value `cat "$CULPRIT_OUT/{0}"`'
   const auto found = nlohmann::json::parse(vm::run(run).out);
   ASSERT_THAT(culprits_in(found), ElementsAre(commits[9], commits[21]));
   EXPECT_EQ(found["steps"][1]["metric"], "cost2.value");
-  EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 2)
-      << "one to confirm each step";
+  EXPECT_EQ(sql("SELECT count(*) - count(DISTINCT commit_id) FROM builds"), 3)
+      << "one to confirm each step, and one against an odd build at the smaller";
 
   const vm::Command top =
       command({"run", "old..new", "--top", "1", "--state-dir", "other", "--format", "json"});
