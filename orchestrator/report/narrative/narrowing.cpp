@@ -76,7 +76,7 @@ void add_parts(const model::Narrowing& found, std::size_t most, Blocks& blocks) 
     blocks.emplace_back(
         Paragraph{fmt::format("Of {}, these {} together make {}{}:", all, count, share,
                               found.finished ? ", and each of them is needed" : "")});
-    const auto names = mapped(found.parts, &model::Part::name);
+    auto names = mapped(found.parts, &model::Part::name);
     blocks.push_back(found.parts.back().others ? Block(table_of_parts(found.parts))
                                                : Bullets{at_most(std::move(names), most)});
   }

@@ -58,6 +58,14 @@ Gaussian mean_level(const Scale& scale, const model::BadRuns& runs,
   return {at(count.rate()), square(at(count.rate() + error) - at(count.rate()))};
 }
 
+model::OpenStep::Reason why_open(const RateChange& change, const RateQuestion& question) {
+  using enum model::OpenStep::Reason;
+  if (change.settled) {
+    return Noise;
+  }
+  return question.asked[change.rises ? Up : Down] ? Unfinished : NotAsked;
+}
+
 }  // namespace
 
 std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks, Answer& answer) {
@@ -76,7 +84,6 @@ std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks, A
   slow.question.asked = {matters && analysis.only_allows(true),
                          matters && analysis.only_allows(false)};
   const auto stretches = search_rate(analysis.trials, slow.question, report.failures, checks);
-  using Reason = model::OpenStep::Reason;
   std::vector<Explained> explained;
   for (std::size_t i = 1; i < stretches.size(); ++i) {
     RateChange change = *stretches[i].start;
@@ -106,11 +113,8 @@ std::vector<Explained> add_slow_runs(const Analysis& analysis, Checks& checks, A
     explained.push_back({CommitSet(change.after, change.after + 1),
                          backwards ? -size.mean : size.mean, size.variance});
     if (!change.exact || checks.contains(Stage::Builds) || answer.cold_runs > 0) {
-      const Reason open =
-          slow.question.asked[change.rises ? Up : Down] ? Reason::Unfinished : Reason::NotAsked;
-      report.undecided.push_back({span,
-                                  change.settled ? Reason::Noise : open,
-                                  {{span.before, span.after, change.chance}}});
+      report.undecided.push_back(
+          {span, why_open(change, slow.question), {{span.before, span.after, change.chance}}});
       continue;
     }
     model::Step& step = report.steps.emplace_back(step_into(graph, change.after, {}, runs));
